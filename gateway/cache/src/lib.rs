@@ -1,0 +1,1 @@
+//! The artifact cache: package files on one replica's disk.

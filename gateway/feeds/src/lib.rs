@@ -1,0 +1,1 @@
+//! Reads threat feeds into the store.

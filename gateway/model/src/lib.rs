@@ -1,0 +1,1 @@
+//! Names, versions, policies, advisories and the decision itself.

@@ -1,0 +1,1 @@
+//! What each ecosystem's clients and registries say to each other.

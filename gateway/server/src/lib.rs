@@ -1,0 +1,1 @@
+//! A firewall between package managers and registries.

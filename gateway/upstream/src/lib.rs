@@ -1,0 +1,1 @@
+//! Calls to upstream registries, and the cache of their metadata.

@@ -1,0 +1,1 @@
+//! Reconciles Kubernetes manifests into Package Gateway.
