@@ -1,12 +1,42 @@
 //! Names, versions, policies, advisories and the decision itself.
 
+mod configuration;
+mod decision;
+mod digest;
 mod ecosystem;
+mod exception;
+mod facts;
+mod invalid;
+mod ledger;
 mod name;
+mod namespace;
+mod nullable;
+mod policy;
+mod repository;
+mod rule;
+mod secret;
+mod span;
 mod threats;
 mod version;
 
+pub use configuration::{Configuration, Source};
+pub use decision::{Decision, FileRole, Finding, Knowledge, Rulebook, Subject, Verdict};
+pub use digest::{Digest, DigestAlgorithm};
 pub use ecosystem::{Ecosystem, UnknownEcosystem};
+pub use exception::{Exception, ExceptionSpec};
+pub use facts::{Evidence, Fact, FactKind, Facts, Relative};
+pub use invalid::Invalid;
+pub use ledger::{Guard, LedgerEntry, Monitored};
 pub use name::{InvalidName, NamePattern, PackageName};
+pub use namespace::{Namespace, NamespaceSpec};
+pub use policy::{Action, Mode, OnUnknown, Policy, PolicySpec};
+pub use repository::{
+    BlockedVersions, DEFAULT_REPOSITORY, Repository, RepositoryKind, RepositorySpec, UpstreamAuth,
+    Visibility,
+};
+pub use rule::{InstallScripts, LicenseList, PackageSelector, Rule};
+pub use secret::Secret;
+pub use span::{InvalidSpan, Span};
 pub use threats::{
     Advisory, Affected, AffectedRange, CveId, EpssScores, Feed, FeedContent, FeedGap, InvalidCveId,
     KevCatalog, MalwareEntry, MalwareList, MalwareListing, OsvEntry, OsvIndex, OsvIndexBuilder,

@@ -1,0 +1,141 @@
+use uuid::Uuid;
+
+use crate::{Ecosystem, Exception, Namespace, Policy, Repository, RepositoryKind, Visibility};
+
+/// All that administrators have set up which bears on a download, as of one moment.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Configuration {
+    pub repositories: Vec<Repository>,
+    pub policies: Vec<Policy>,
+    pub exceptions: Vec<Exception>,
+    pub namespaces: Vec<Namespace>,
+}
+
+/// A remote that a repository draws on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source<'a> {
+    pub remote: &'a Repository,
+    /// The remote, and every virtual repository on any way to it: all their policies apply.
+    pub through: Vec<Uuid>,
+}
+
+impl Configuration {
+    pub fn repository(&self, ecosystem: Ecosystem, key: &str) -> Option<&Repository> {
+        self.repositories
+            .iter()
+            .find(|repository| repository.spec.ecosystem == ecosystem && repository.spec.key == key)
+    }
+
+    /// The enabled remotes behind `repository`, each once: internal ones first, else in the order
+    /// of the members. So no order of members puts a public copy ahead of our own package.
+    pub fn sources<'a>(&'a self, repository: &'a Repository) -> Vec<Source<'a>> {
+        let mut search = Search {
+            configuration: self,
+            sources: Vec::new(),
+            seen: Vec::new(),
+        };
+        search.visit(repository);
+        let mut sources = search.sources;
+        sources.sort_by_key(|source| source.remote.spec.visibility != Visibility::Internal);
+        sources
+    }
+}
+
+struct Search<'a> {
+    configuration: &'a Configuration,
+    sources: Vec<Source<'a>>,
+    /// Each repository met so far, with the positions of the sources behind it.
+    seen: Vec<(Uuid, Vec<usize>)>,
+}
+
+impl<'a> Search<'a> {
+    fn visit(&mut self, repository: &'a Repository) -> Vec<usize> {
+        if let Some((_, behind)) = self.seen.iter().find(|(id, _)| *id == repository.id) {
+            return behind.clone();
+        }
+        // Noted before its members are, so that even a cycle ends.
+        let slot = self.seen.len();
+        self.seen.push((repository.id, Vec::new()));
+        let spec = &repository.spec;
+        let mut behind = Vec::new();
+        match spec.kind {
+            _ if !spec.enabled => {}
+            RepositoryKind::Remote => {
+                behind.push(self.sources.len());
+                self.sources.push(Source {
+                    remote: repository,
+                    through: Vec::new(),
+                });
+            }
+            RepositoryKind::Virtual => {
+                for key in &spec.members {
+                    let member = self.configuration.repository(spec.ecosystem, key);
+                    behind.extend(member.into_iter().flat_map(|member| self.visit(member)));
+                }
+                behind.sort_unstable();
+                behind.dedup();
+            }
+        }
+        for &position in &behind {
+            self.sources[position].through.push(repository.id);
+        }
+        self.seen[slot].1.clone_from(&behind);
+        behind
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::DateTime;
+
+    use super::*;
+    use crate::RepositorySpec;
+
+    fn repository(key: &str, members: &[&str]) -> Repository {
+        let mut spec = RepositorySpec::remote(Ecosystem::Npm, key, None);
+        if !members.is_empty() {
+            spec.kind = RepositoryKind::Virtual;
+            spec.members = members.iter().map(ToString::to_string).collect();
+        }
+        if key == "ours" {
+            spec.visibility = Visibility::Internal;
+        }
+        spec.enabled = key != "off";
+        let (created_at, updated_at) = (DateTime::UNIX_EPOCH, DateTime::UNIX_EPOCH);
+        Repository {
+            id: Uuid::new_v4(),
+            spec,
+            has_auth: false,
+            managed_by: None,
+            created_at,
+            updated_at,
+        }
+    }
+
+    #[test]
+    fn internal_remotes_come_first_and_every_way_to_a_remote_counts() {
+        let configuration = Configuration {
+            repositories: vec![
+                repository("all", &["public", "team", "off", "gone"]),
+                repository("team", &["public", "ours", "all"]),
+                repository("public", &[]),
+                repository("ours", &[]),
+                repository("off", &[]),
+            ],
+            ..Configuration::default()
+        };
+        let key = |id: &Uuid| {
+            let found = configuration
+                .repositories
+                .iter()
+                .find(|repository| repository.id == *id);
+            found.unwrap().spec.key.as_str()
+        };
+        let sources = configuration.sources(&configuration.repositories[0]);
+        let ways: Vec<Vec<_>> = sources
+            .iter()
+            .map(|source| source.through.iter().map(key).collect())
+            .collect();
+        assert_eq!(ways, [["ours", "team", "all"], ["public", "team", "all"]]);
+    }
+}

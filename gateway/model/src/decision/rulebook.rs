@@ -1,0 +1,222 @@
+//! The configuration, compiled so that a decision touches only what concerns its package.
+
+use std::{collections::HashMap, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use super::{Decision, FileRole, Finding, Knowledge, Subject, matcher::Matcher, walk};
+use crate::{
+    Action, Configuration, Ecosystem, Guard, Mode, NamePattern, OnUnknown, PackageName, Policy,
+    Version, Visibility,
+};
+
+#[derive(Default)]
+pub struct Rulebook {
+    configuration: Configuration,
+    chapters: [Chapter; Ecosystem::ALL.len()],
+}
+
+/// One ecosystem's share.
+#[derive(Default)]
+struct Chapter {
+    reserved: Vec<(NamePattern, String)>,
+    /// In the order in which they are tried.
+    policies: Vec<CompiledPolicy>,
+    /// Positions of the policies that can match only packages they name, by name.
+    policies_naming: HashMap<String, Vec<usize>>,
+    /// Positions of the rest.
+    policies_for_all: Vec<usize>,
+    exceptions: HashMap<String, Vec<CompiledException>>,
+}
+
+pub(super) struct CompiledPolicy {
+    pub id: Uuid,
+    pub name: Arc<str>,
+    pub action: Action,
+    pub mode: Mode,
+    pub on_unknown: OnUnknown,
+    pub matcher: Matcher,
+    repositories: Vec<Uuid>,
+}
+
+pub(super) struct CompiledException {
+    pub id: Uuid,
+    pub expires_at: DateTime<Utc>,
+    version: Option<Version>,
+    repositories: Vec<Uuid>,
+    policies: Vec<Uuid>,
+}
+
+impl Rulebook {
+    pub fn compile(configuration: Configuration) -> Self {
+        let mut policies: Vec<&Policy> = configuration
+            .policies
+            .iter()
+            .filter(|policy| policy.spec.enabled)
+            .collect();
+        policies.sort_by_key(|policy| (policy.spec.priority, &policy.spec.name, policy.id));
+        let chapters =
+            Ecosystem::ALL.map(|ecosystem| Chapter::compile(ecosystem, &configuration, &policies));
+        Self {
+            configuration,
+            chapters,
+        }
+    }
+
+    /// What it was compiled from.
+    pub fn configuration(&self) -> &Configuration {
+        &self.configuration
+    }
+
+    pub fn decide(&self, subject: Subject<'_>, knowledge: Knowledge<'_>) -> Decision {
+        if subject.visibility == Visibility::Public
+            && let Some(finding) = self.reservation(subject.name)
+        {
+            return Decision::blocked(finding);
+        }
+        if let Some(entry) = knowledge.threats.malware(subject.name, subject.version) {
+            return Decision::blocked(Finding {
+                guard: Guard::Malware,
+                policy_id: None,
+                policy_name: "Malware list".into(),
+                reasons: vec![format!("known malware ({}): {}", entry.id, entry.reason)],
+            });
+        }
+        if subject.role == FileRole::GraphDescriptor {
+            return Decision::default();
+        }
+        let chapter = self.chapter(subject.name);
+        let exceptions: Vec<_> = chapter.exceptions_for(subject, knowledge.now).collect();
+        walk::policies(
+            chapter.policies_for(subject),
+            &exceptions,
+            subject,
+            knowledge,
+        )
+    }
+
+    /// Why `name` may not be asked of a public remote, if it is reserved.
+    pub fn reservation(&self, name: &PackageName) -> Option<Finding> {
+        self.reserved_by(name).map(|pattern| Finding {
+            guard: Guard::Namespace,
+            policy_id: None,
+            policy_name: "Namespace protection".into(),
+            reasons: vec![format!(
+                "{name} is in the reserved namespace {pattern}, so it may come only from an internal repository"
+            )],
+        })
+    }
+
+    /// The first reserved pattern that covers `name`.
+    pub fn reserved_by(&self, name: &PackageName) -> Option<&str> {
+        let mut reserved = self.chapter(name).reserved.iter();
+        reserved
+            .find(|(pattern, _)| pattern.matches(name))
+            .map(|(_, text)| text.as_str())
+    }
+
+    fn chapter(&self, name: &PackageName) -> &Chapter {
+        &self.chapters[name.ecosystem().index()]
+    }
+}
+
+impl Chapter {
+    fn compile(ecosystem: Ecosystem, configuration: &Configuration, policies: &[&Policy]) -> Self {
+        let mut chapter = Self::default();
+        for namespace in configuration
+            .namespaces
+            .iter()
+            .map(|namespace| &namespace.spec)
+        {
+            if namespace.ecosystem == ecosystem
+                && let Ok(pattern) = namespace.name_pattern()
+            {
+                chapter.reserved.push((pattern, namespace.pattern.clone()));
+            }
+        }
+        for policy in policies {
+            if policy.spec.scope().contains(&ecosystem)
+                && policy.spec.conditions.works_in(ecosystem)
+            {
+                chapter.add_policy(ecosystem, policy);
+            }
+        }
+        for exception in &configuration.exceptions {
+            let spec = &exception.spec;
+            if spec.ecosystem == ecosystem
+                && let (Ok(name), Ok(version)) = (spec.package(), spec.exact_version())
+            {
+                let exceptions = chapter.exceptions.entry(name.key().to_owned()).or_default();
+                exceptions.push(CompiledException {
+                    id: exception.id,
+                    expires_at: spec.expires_at,
+                    version,
+                    repositories: spec.repository_ids.clone(),
+                    policies: spec.policy_ids.clone(),
+                });
+            }
+        }
+        chapter
+    }
+
+    fn add_policy(&mut self, ecosystem: Ecosystem, Policy { id, spec, .. }: &Policy) {
+        let matcher = Matcher::compile(&spec.conditions, ecosystem, spec.decision);
+        let position = self.policies.len();
+        match matcher.only_names() {
+            Some(names) => {
+                for name in names {
+                    self.policies_naming
+                        .entry(name.to_owned())
+                        .or_default()
+                        .push(position);
+                }
+            }
+            None => self.policies_for_all.push(position),
+        }
+        self.policies.push(CompiledPolicy {
+            id: *id,
+            name: spec.name.as_str().into(),
+            action: spec.decision,
+            mode: spec.mode,
+            on_unknown: spec.on_unknown,
+            matcher,
+            repositories: spec.repository_ids.clone(),
+        });
+    }
+
+    fn policies_for(&self, subject: Subject<'_>) -> impl Iterator<Item = &CompiledPolicy> {
+        let naming = self.policies_naming.get(subject.name.key());
+        itertools::merge(naming.into_iter().flatten(), &self.policies_for_all)
+            .map(|&position| &self.policies[position])
+            .filter(move |policy| covers(&policy.repositories, subject.repositories))
+    }
+
+    fn exceptions_for(
+        &self,
+        subject: Subject<'_>,
+        now: DateTime<Utc>,
+    ) -> impl Iterator<Item = &CompiledException> {
+        let exceptions = self.exceptions.get(subject.name.key());
+        exceptions.into_iter().flatten().filter(move |exception| {
+            now < exception.expires_at
+                && exception
+                    .version
+                    .as_ref()
+                    .is_none_or(|version| version == subject.version)
+                && covers(&exception.repositories, subject.repositories)
+        })
+    }
+}
+
+impl CompiledException {
+    /// Lifting an `ALLOW` would make an exception tighten things, so it never does.
+    pub fn lifts(&self, policy: &CompiledPolicy) -> bool {
+        policy.action != Action::Allow && covers(&self.policies, &[policy.id])
+    }
+}
+
+/// An empty limit covers everything.
+fn covers(limit: &[Uuid], ids: &[Uuid]) -> bool {
+    limit.is_empty() || ids.iter().any(|id| limit.contains(id))
+}

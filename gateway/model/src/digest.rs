@@ -1,0 +1,36 @@
+/// A checksum that a registry published for a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Digest {
+    pub algorithm: DigestAlgorithm,
+    pub bytes: Box<[u8]>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DigestAlgorithm {
+    Md5,
+    Sha1,
+    Sha256,
+    Sha384,
+    Sha512,
+}
+
+impl Digest {
+    /// `None` when `bytes` is not as long as that algorithm's output.
+    pub fn new(algorithm: DigestAlgorithm, bytes: Vec<u8>) -> Option<Self> {
+        let length = match algorithm {
+            DigestAlgorithm::Md5 => 16,
+            DigestAlgorithm::Sha1 => 20,
+            DigestAlgorithm::Sha256 => 32,
+            DigestAlgorithm::Sha384 => 48,
+            DigestAlgorithm::Sha512 => 64,
+        };
+        (bytes.len() == length).then(|| Self {
+            algorithm,
+            bytes: bytes.into(),
+        })
+    }
+
+    pub fn from_hex(algorithm: DigestAlgorithm, text: &str) -> Option<Self> {
+        Self::new(algorithm, hex::decode(text).ok()?)
+    }
+}

@@ -1,0 +1,72 @@
+use std::{collections::BTreeMap, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{Action, Ecosystem};
+
+/// One download decision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LedgerEntry {
+    /// Also the request's id in the log and in `X-Request-Id`.
+    pub id: Uuid,
+    pub at: DateTime<Utc>,
+    pub ecosystem: Ecosystem,
+    /// Key of the repository that the client asked.
+    pub repository: Arc<str>,
+    /// Key of the remote that the file came from, or would have.
+    pub remote: Option<Arc<str>>,
+    pub package_name: String,
+    /// Absent when a reserved name was refused before any version was asked for.
+    pub version: Option<String>,
+    pub file: Option<String>,
+    pub decision: Action,
+    /// Which check decided.
+    pub feature: Guard,
+    pub policy_id: Option<Uuid>,
+    pub policy_name: Option<Arc<str>>,
+    pub reasons: Vec<String>,
+    /// The exception that lifted a policy, if one did.
+    pub exception_id: Option<Uuid>,
+    /// What policies in monitor mode would have done.
+    pub monitored: Vec<Monitored>,
+    /// The HTTP status that the client got. 503 with `BLOCK` means that data was missing.
+    pub status: u16,
+    /// A person's e-mail address or a service account's name.
+    pub actor: Arc<str>,
+    pub token_name: Option<Arc<str>>,
+    /// The CI token's build metadata.
+    pub metadata: Option<Arc<BTreeMap<String, String>>>,
+}
+
+/// The checks that a download passes, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Guard {
+    Namespace,
+    Malware,
+    Policy,
+}
+
+impl Guard {
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Namespace => "namespace",
+            Self::Malware => "malware",
+            Self::Policy => "policy",
+        }
+    }
+}
+
+/// What a policy in monitor mode would have done.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Monitored {
+    pub policy_id: Uuid,
+    pub policy_name: Arc<str>,
+    pub decision: Action,
+    pub reasons: Vec<String>,
+}
