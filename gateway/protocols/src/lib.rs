@@ -1,1 +1,116 @@
 //! What each ecosystem's clients and registries say to each other.
+//!
+//! A [`Protocol`] turns a request path into a [`Route`], reads a registry's metadata into a
+//! [`Listing`], and writes metadata back for clients. It does no I/O and makes no decision: it
+//! reaches a registry only through the [`Upstream`] that it is handed, and never touches a package
+//! file on its way to a client, so it cannot serve one unjudged.
+
+mod catalogue;
+mod listing;
+mod refusal;
+mod reply;
+mod request;
+mod route;
+mod setup;
+#[cfg(test)]
+#[allow(dead_code)]
+mod testing;
+mod upstream;
+
+use async_trait::async_trait;
+use gateway_model::{Ecosystem, FactKind, Facts, PackageName, Version};
+use url::Url;
+
+pub use crate::{
+    catalogue::{Catalogue, Offer, Standing},
+    listing::{FileSource, Listing, Release},
+    refusal::Refusal,
+    reply::Reply,
+    request::{ClientRequest, RouteError},
+    route::{PackageFile, PackageView, Repository, Route, Service},
+    setup::{ClientSetup, SetupFile},
+    upstream::{Document, Exchange, Upstream, UpstreamError, under},
+};
+
+#[async_trait]
+pub trait Protocol: Send + Sync {
+    /// The address of the ecosystem's `default` remote, where one is built in.
+    fn public_registry(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Says what a request is for. The path is parsed here once, and never looked at again.
+    fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError>;
+
+    /// Reads a package's versions, with the facts that come at no extra cost. `None` when the
+    /// registry has no such package. Others call [`Upstream::listing`], which caches the result.
+    async fn read_listing(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+    ) -> Result<Option<Listing>, UpstreamError>;
+
+    /// Reads a fact that the listing left unread, along with any others found in the same place.
+    /// The version need not be listed. The result is cached.
+    async fn read_fact(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+        version: &Version,
+        kind: FactKind,
+    ) -> Result<Facts, UpstreamError>;
+
+    /// Finds where an allowed file is, and its published digest. `None` when it is known not to
+    /// exist. The address must be that of exactly this package, version and file.
+    async fn locate(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<Option<FileSource>, UpstreamError>;
+
+    /// Words a refusal so that this client prints it. The reason phrase is set for every client.
+    fn explain(&self, refusal: &Refusal, _user_agent: &str) -> Reply {
+        refusal.to_json()
+    }
+
+    /// The response header that this ecosystem's clients print, if they have one.
+    fn notice_header(&self) -> Option<http::HeaderName> {
+        None
+    }
+
+    /// Whether a cached file is served only while the registry still lists its version.
+    fn cache_follows_listing(&self) -> bool {
+        false
+    }
+
+    /// Whether clients find a package by asking for names that do not exist, and give up at any
+    /// answer but 404. A reserved name that the internal remotes lack is then simply absent.
+    fn probes_for_names(&self) -> bool {
+        false
+    }
+
+    /// How to point each of the ecosystem's clients at `repository`, which ends in a slash.
+    fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup>;
+}
+
+/// The protocol that `ecosystem` speaks.
+#[allow(clippy::match_same_arms)]
+pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
+    match ecosystem {
+        Ecosystem::Npm => None,
+
+        Ecosystem::Pypi => None,
+
+        Ecosystem::Go => None,
+
+        Ecosystem::Maven => None,
+
+        Ecosystem::Nuget => None,
+
+        Ecosystem::Cargo => None,
+
+        Ecosystem::Composer => None,
+
+        Ecosystem::Rubygems => None,
+    }
+}

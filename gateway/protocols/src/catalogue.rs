@@ -1,0 +1,81 @@
+//! What one repository offers of one package: its remotes' listings, merged and judged.
+
+use std::sync::Arc;
+
+use gateway_model::{PackageName, ReleaseType, Version};
+use url::Url;
+
+use crate::{Release, Upstream, listing::closest_spelling};
+
+pub struct Catalogue {
+    pub name: PackageName,
+    /// Where clients reach the repository; ends in a slash. Every link we write lies under it.
+    pub address: Url,
+    /// The remotes that have the package, in search order; never empty, and never a mix of
+    /// internal and public ones.
+    pub sources: Vec<Arc<dyn Upstream>>,
+    /// Each version once, lowest first.
+    pub offers: Vec<Offer>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Offer {
+    /// The position in [`Catalogue::sources`] of the remote that supplies this version.
+    pub source: usize,
+    pub release: Release,
+    pub standing: Standing,
+}
+
+/// How a version is to be shown. The text names the policy and gives its reasons, on one line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Standing {
+    /// Not known to be blocked.
+    Open,
+    /// Blocked, but shown like any other.
+    Listed(Arc<str>),
+    /// Blocked: ranges should avoid it, while a pin should still reach the refusal.
+    Steered(Arc<str>),
+    /// Blocked, and left out.
+    Hidden(Arc<str>),
+}
+
+impl Standing {
+    /// Whether a range or `latest` may land on it.
+    pub fn is_choosable(&self) -> bool {
+        matches!(self, Self::Open | Self::Listed(_))
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        matches!(self, Self::Hidden(_))
+    }
+
+    /// Why it is blocked, if it is.
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Open => None,
+            Self::Listed(reason) | Self::Steered(reason) | Self::Hidden(reason) => Some(reason),
+        }
+    }
+}
+
+impl Catalogue {
+    pub fn offer(&self, version: &Version) -> Option<&Offer> {
+        closest_spelling(&self.offers, version, |offer| &offer.release.version)
+    }
+
+    /// The offer for a version met in the document of source number `source`. `None` means that
+    /// the entry is to be left out: it is unreadable, unjudged, or an earlier source supplies it.
+    pub fn offer_from(&self, source: usize, version: &str) -> Option<&Offer> {
+        let version = Version::parse(self.name.ecosystem(), version).ok()?;
+        self.offer(&version).filter(|offer| offer.source == source)
+    }
+
+    /// The highest choosable version, a stable one if there is any.
+    pub fn latest(&self) -> Option<&Offer> {
+        let choosable = self
+            .offers
+            .iter()
+            .filter(|offer| offer.standing.is_choosable());
+        choosable.max_by_key(|offer| offer.release.version.release_type() == ReleaseType::Stable)
+    }
+}

@@ -1,0 +1,88 @@
+//! The three things that a request can be for.
+
+use std::{borrow::Cow, sync::Arc};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use gateway_model::{FileRole, PackageName, Version};
+use url::Url;
+
+use crate::{Catalogue, Reply, Upstream, UpstreamError};
+
+pub enum Route {
+    /// A file of one version. The gateway judges, records, caches and streams it.
+    File(PackageFile),
+    /// Metadata of one package. The gateway finds its sources and judges each version.
+    Package(PackageName, Box<dyn PackageView>),
+    /// Anything about the repository as a whole: a service index, a search, an audit.
+    Service(Box<dyn Service>),
+}
+
+/// The identity from which policy, upstream address, cache key and ledger entry all come.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PackageFile {
+    pub name: PackageName,
+    pub version: Version,
+    /// Tells the files of one version apart.
+    pub file_name: String,
+    pub role: FileRole,
+    /// Whether the artifact cache may keep it.
+    pub immutable: bool,
+    pub content_type: &'static str,
+}
+
+/// One way of presenting a package to clients.
+#[async_trait]
+pub trait PackageView: Send + Sync {
+    /// Tells apart the views of one package: replies with equal keys are shared between clients.
+    fn cache_key(&self) -> Cow<'_, str>;
+
+    /// `None` is answered 404.
+    async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError>;
+
+    /// The answer when no source lists the package, where that may be other than 404.
+    /// `upstreams` are those that may be asked about the name, internal ones first.
+    async fn render_unlisted(
+        &self,
+        _upstreams: &[Arc<dyn Upstream>],
+    ) -> Result<Option<Reply>, UpstreamError> {
+        Ok(None)
+    }
+}
+
+#[async_trait]
+pub trait Service: Send + Sync {
+    /// Where set, replies with equal keys are shared between clients for the metadata lifetime, or
+    /// until the configuration changes.
+    fn cache_key(&self) -> Option<Cow<'_, str>> {
+        None
+    }
+
+    /// Whether it is a `POST` that only asks a question.
+    fn takes_body(&self) -> bool {
+        false
+    }
+
+    /// `body` is already decompressed. `None` is answered 404.
+    async fn answer(
+        &self,
+        repository: &dyn Repository,
+        body: Bytes,
+    ) -> Result<Option<Reply>, UpstreamError>;
+}
+
+/// The repository that a client asked, remote or virtual, as a [`Service`] sees it.
+#[async_trait]
+pub trait Repository: Send + Sync {
+    /// Where clients reach it; ends in a slash. Every link that we write lies under it.
+    fn address(&self) -> &Url;
+
+    /// Its remotes in search order: internal ones first.
+    fn upstreams(&self) -> Vec<Arc<dyn Upstream>>;
+
+    /// A reserved name must never be sent to a public upstream, nor taken from one.
+    fn is_reserved(&self, name: &PackageName) -> bool;
+
+    /// What the repository offers under that name.
+    async fn catalogue(&self, name: &PackageName) -> Result<Option<Catalogue>, UpstreamError>;
+}

@@ -1,0 +1,151 @@
+//! A protocol's only window on a registry.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use chrono::{DateTime, Utc};
+use gateway_model::{PackageName, Visibility};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use url::Url;
+
+use crate::Listing;
+
+/// One remote. Credentials, redirects, limits and caching are its business. In every method
+/// `None` means that the registry answered 404 or 410.
+#[async_trait]
+pub trait Upstream: Send + Sync {
+    /// The remote's key, for messages.
+    fn key(&self) -> &str;
+
+    /// The address as configured, less any `sparse+`. It may or may not end in a slash.
+    fn base(&self) -> &Url;
+
+    fn visibility(&self) -> Visibility;
+
+    /// Metadata, from a short-lived cache that also bridges outages.
+    async fn document(
+        &self,
+        url: Url,
+        accept: &'static str,
+    ) -> Result<Option<Document>, UpstreamError>;
+
+    /// The cached result of [`Protocol::read_listing`](crate::Protocol::read_listing).
+    async fn listing(&self, name: &PackageName) -> Result<Option<Arc<Listing>>, UpstreamError>;
+
+    /// A request whose answer is not kept.
+    async fn exchange(
+        &self,
+        url: Url,
+        exchange: Exchange,
+    ) -> Result<Option<Document>, UpstreamError>;
+}
+
+#[derive(Debug, Clone)]
+pub enum Exchange {
+    /// A search, say.
+    Get {
+        accept: &'static str,
+    },
+    /// For `Last-Modified`.
+    Head,
+    PostJson(Bytes),
+    /// A package file, fetched only to read a fact out of it.
+    Archive,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Document {
+    /// Where it was found after redirects: the base of its relative links.
+    pub url: Url,
+    pub content_type: String,
+    pub last_modified: Option<DateTime<Utc>>,
+    /// Without any `Content-Encoding`.
+    pub body: Bytes,
+}
+
+impl Document {
+    /// The body as text, less any byte order mark.
+    pub fn text(&self) -> Result<&str, UpstreamError> {
+        let text = str::from_utf8(&self.body).map_err(|error| self.unreadable(error))?;
+        Ok(text.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, UpstreamError> {
+        serde_json::from_str(self.text()?).map_err(|error| self.unreadable(error))
+    }
+
+    /// Resolves a link found in it.
+    pub fn link(&self, reference: &str) -> Result<Url, UpstreamError> {
+        let bad_link = |error| self.unreadable(format!("it has a bad link: {error}"));
+        self.url.join(reference).map_err(bad_link)
+    }
+
+    pub fn unreadable(&self, why: impl fmt::Display) -> UpstreamError {
+        UpstreamError::Failed(format!(
+            "the registry's {} cannot be read: {why}",
+            self.url.path()
+        ))
+    }
+}
+
+/// The texts reach clients, so they hold neither credentials nor whole addresses.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum UpstreamError {
+    /// Answered 502.
+    #[error("{0}")]
+    Failed(String),
+    /// Answered 503.
+    #[error("requests to remote {remote} are paused after repeated failures")]
+    Paused {
+        remote: String,
+        retry_after: Duration,
+    },
+    /// Answered 400: the fault is in the client's own question to a [`Service`](crate::Service).
+    #[error("{0}")]
+    BadRequest(String),
+}
+
+/// All that is not plain in a path segment. `@`, `+`, `!` and `:` stay: registries expect them so.
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'@')
+    .remove(b'+')
+    .remove(b'!')
+    .remove(b':');
+
+/// `base` with `segments` appended, each encoded whole, slashes included. An empty last segment
+/// gives a trailing slash.
+pub fn under<S: AsRef<str>>(base: &Url, segments: impl IntoIterator<Item = S>) -> Url {
+    let mut path = base.path().trim_end_matches('/').to_owned();
+    for segment in segments {
+        path.push('/');
+        path.extend(utf8_percent_encode(segment.as_ref(), SEGMENT));
+    }
+    let mut url = base.clone();
+    url.set_path(&path);
+    url
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn segments_stay_under_the_base_with_or_without_its_slash() {
+        for base in [
+            "https://registry.example/npm",
+            "https://registry.example/npm/",
+        ] {
+            let url = under(&base.parse().unwrap(), ["@acme/demo", "a b?#", ""]);
+            assert_eq!(
+                url.as_str(),
+                "https://registry.example/npm/@acme%2Fdemo/a%20b%3F%23/"
+            );
+        }
+    }
+}
