@@ -1,1 +1,18 @@
 //! A firewall between package managers and registries.
+//!
+//! [`startup`] builds one [`Gateway`] and hands it to the [`listener`], which sends package
+//! managers' requests to [`registry`] and all others to [`api`].
+
+pub mod api;
+pub mod auth;
+pub mod cli;
+pub mod listener;
+pub mod problem;
+pub mod registry;
+pub mod settings;
+pub mod startup;
+pub mod state;
+pub mod telemetry;
+
+pub use problem::Problem;
+pub use state::Gateway;

@@ -1,0 +1,168 @@
+//! Handlers use these in place of axum's extractors of the same names. They refuse with a
+//! [`Problem`] that names the field, and keep out what PostgreSQL could not store.
+
+use std::{fmt::Display, sync::Arc, time::Duration};
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Request},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use http::{StatusCode, request::Parts};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use url::form_urlencoded;
+
+use crate::{Problem, auth::Principal};
+
+pub const MAX_BODY_BYTES: usize = 1024 * 1024;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const HOLDS_NUL: &str = "must not hold a NUL character";
+
+/// A JSON body, of a request or an answer. Any `Content-Type` will do: tokens come only in a
+/// header, which a cross-site form cannot set.
+pub struct Json<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let body = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state))
+            .await
+            .map_err(|_| {
+                let message = format!("The body did not arrive within {BODY_TIMEOUT:?}.");
+                Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message)
+            })?
+            .map_err(|rejection| match rejection.status() {
+                status @ StatusCode::PAYLOAD_TOO_LARGE => {
+                    let message = format!("The body is over {MAX_BODY_BYTES} bytes.");
+                    Problem::new(status, "too_large", message)
+                }
+                _ => Problem::bad_request("The body was cut short."),
+            })?;
+        from_value(parse_object(&body)?).map(Self)
+    }
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        axum::Json(self.0).into_response()
+    }
+}
+
+fn parse_object(body: &[u8]) -> Result<Value, Problem> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    if body.trim_ascii().is_empty() {
+        return Err(Problem::bad_request("The request needs a JSON body."));
+    }
+    let value: Value = serde_json::from_slice(body)
+        .map_err(|error| Problem::bad_request(format!("The body is not valid JSON: {error}.")))?;
+    if !value.is_object() {
+        return Err(Problem::bad_request("The body must be a JSON object."));
+    }
+    match find_nul(&value) {
+        Some(path) => Err(Problem::invalid(path.trim_start_matches('.'), HOLDS_NUL)),
+        None => Ok(value),
+    }
+}
+
+/// The path to the first key or string with a NUL in it.
+fn find_nul(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => text.contains('\0').then(String::new),
+        Value::Array(items) => (items.iter().enumerate())
+            .find_map(|(index, item)| Some(format!("[{index}]{}", find_nul(item)?))),
+        Value::Object(fields) => fields.iter().find_map(|(key, field)| {
+            if key.contains('\0') {
+                return Some(format!(".{}", key.escape_default()));
+            }
+            Some(format!(".{key}{}", find_nul(field)?))
+        }),
+        _ => None,
+    }
+}
+
+/// Like [`serde_json::from_value`], with an error that names the field.
+pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(value).map_err(|error| explain(&error))
+}
+
+fn explain<E: Display>(error: &serde_path_to_error::Error<E>) -> Problem {
+    let reason = without_value(&error.inner().to_string());
+    let path = error.path().to_string();
+    let missing = (reason.strip_prefix("missing field `")).and_then(|rest| rest.strip_suffix('`'));
+    match (path.as_str(), missing) {
+        (".", Some(field)) => Problem::invalid(field, "is required"),
+        (".", None) => Problem::bad_request(reason),
+        (_, Some(field)) => Problem::invalid(format!("{path}.{field}"), "is required"),
+        (_, None) => Problem::invalid(path, reason),
+    }
+}
+
+/// serde quotes a value of the wrong type, and that may be a password put in the wrong place.
+fn without_value(reason: &str) -> String {
+    let expected = (reason.strip_prefix("invalid type: "))
+        .and_then(|rest| rest.rsplit_once(", expected "))
+        .map(|(_, expected)| match expected {
+            "a sequence" => "an array",
+            "a map" => "an object",
+            "f32" | "f64" => "a number",
+            "i16" | "i32" | "i64" | "u16" | "u32" | "u64" | "usize" => "a whole number",
+            _ if expected.starts_with("struct ") => "an object",
+            _ => expected,
+        });
+    expected.map_or_else(|| reason.to_owned(), |it| format!("must be {it}"))
+}
+
+/// The query parameters. One with an empty value counts as left out, as forms send them.
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let query = parts.uri.query().unwrap_or_default();
+        let mut given = form_urlencoded::Serializer::new(String::new());
+        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+            if value.contains('\0') {
+                return Err(Problem::invalid(name, HOLDS_NUL));
+            }
+            if !value.is_empty() {
+                given.append_pair(&name, &value);
+            }
+        }
+        let given = given.finish();
+        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
+        let query = serde_path_to_error::deserialize(pairs).map_err(|error| explain(&error))?;
+        Ok(Self(query))
+    }
+}
+
+/// The path's parameters. Ids are opaque, so one of the wrong form is simply not found.
+pub struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        if parts.uri.path().contains("%00") {
+            return Err(Problem::bad_request(format!("The path {HOLDS_NUL}.")));
+        }
+        let parameters = axum::extract::Path::from_request_parts(parts, state).await;
+        parameters
+            .map(|parameters| Self(parameters.0))
+            .map_err(|_| Problem::not_found(format!("There is nothing at {}.", parts.uri.path())))
+    }
+}
+
+/// Whom the route's guard let in.
+pub struct Caller(pub Arc<Principal>);
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        (parts.extensions.get().cloned().map(Self))
+            .ok_or_else(|| Problem::internal("a route open to anyone asked for its caller"))
+    }
+}

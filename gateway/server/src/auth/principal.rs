@@ -1,0 +1,79 @@
+//! Who a token stands for.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Security,
+    Auditor,
+    Developer,
+}
+
+/// A verified caller. Serialised, this is the claims of a signed token.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Principal {
+    /// The id of the person or the service account.
+    #[serde(rename = "sub")]
+    pub account_id: Uuid,
+    /// The person's e-mail address or the service account's name.
+    pub actor: Arc<str>,
+    /// Only a service-account key has none.
+    #[serde(rename = "exp", with = "chrono::serde::ts_seconds_option")]
+    pub expires_at: Option<DateTime<Utc>>,
+    #[serde(flatten)]
+    pub grant: Grant,
+}
+
+/// The kind of token, with what only that kind carries. A person's `epoch` moves on whenever all
+/// their tokens must end.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Grant {
+    Session {
+        role: Role,
+        epoch: i32,
+    },
+    Registry {
+        epoch: i32,
+    },
+    Ci {
+        #[serde(rename = "jti")]
+        id: Uuid,
+        name: Arc<str>,
+        metadata: Arc<BTreeMap<String, String>>,
+    },
+    /// Never signed: a key is random, and known by its hash.
+    #[serde(skip)]
+    ServiceAccountKey,
+}
+
+impl Principal {
+    /// The name of a CI token.
+    pub fn token_name(&self) -> Option<Arc<str>> {
+        match &self.grant {
+            Grant::Ci { name, .. } => Some(Arc::clone(name)),
+            _ => None,
+        }
+    }
+
+    /// The build metadata of a CI token.
+    pub fn metadata(&self) -> Option<Arc<BTreeMap<String, String>>> {
+        match &self.grant {
+            Grant::Ci { metadata, .. } => Some(Arc::clone(metadata)),
+            _ => None,
+        }
+    }
+
+    /// Whose rate limit a call counts against: each CI token's own, otherwise the account's.
+    pub fn quota_holder(&self) -> Uuid {
+        match self.grant {
+            Grant::Ci { id, .. } => id,
+            _ => self.account_id,
+        }
+    }
+}

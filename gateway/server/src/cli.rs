@@ -1,0 +1,77 @@
+//! The command line.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+
+use crate::{
+    api,
+    settings::{self, Settings},
+    startup, telemetry,
+};
+
+/// The status for a wrong setting, the same as clap's for a wrong command line.
+const USAGE_ERROR: u8 = 2;
+
+/// A firewall between package managers and registries.
+#[derive(Parser)]
+#[command(name = "package-gateway", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run the gateway.
+    Serve(Box<Settings>),
+    /// Print the OpenAPI document of the REST API.
+    Openapi,
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match settings::parse::<Cli>(std::env::args_os()) {
+        Ok(cli) => execute(cli.command),
+        Err(settings::ParseError::CommandLine(error)) => error.exit(),
+        Err(settings::ParseError::Setting(error)) => Err(error.into()),
+    };
+    let Err(error) = outcome else {
+        return ExitCode::SUCCESS;
+    };
+    telemetry::report_fatal(&error);
+    if error.is::<settings::InvalidSetting>() {
+        ExitCode::from(USAGE_ERROR)
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+fn execute(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Serve(settings) => {
+            settings.validate()?;
+            telemetry::start_logging(&settings.logs);
+            block_on(startup::serve(*settings))
+        }
+        Command::Openapi => print(&api::document().to_pretty_json()?),
+    }
+}
+
+fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new().context("could not start the async runtime")?;
+    let outcome = runtime.block_on(work);
+    // What must finish has been awaited; a feed half-read on a blocking thread need not.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn print(text: &str) -> anyhow::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("could not write to standard output"),
+    }
+}

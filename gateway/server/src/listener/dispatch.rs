@@ -1,0 +1,201 @@
+//! What happens to every request before and after its handler.
+//!
+//! Downloads are the hot path, so this is plain code rather than a stack of tower layers, and a
+//! request for `/<ecosystem>/` never meets the router.
+
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use axum::{
+    Router,
+    body::Body,
+    extract::Request,
+    response::{IntoResponse, Response},
+};
+use futures::FutureExt;
+use gateway_model::Ecosystem;
+use http::{HeaderValue, Method, StatusCode, Uri, header};
+use hyper::body::Incoming;
+use tower::ServiceExt;
+use tracing::Instrument;
+
+use super::{ClientAddress, Peer};
+use crate::{
+    Gateway, Problem,
+    problem::ProblemCode,
+    registry,
+    telemetry::{HttpMetrics, RequestId, Surface},
+};
+
+const MAX_TARGET_BYTES: usize = 8 * 1024;
+const MAX_HEADER_BYTES: usize = 32 * 1024;
+
+pub struct Dispatcher {
+    pub(super) gateway: Arc<Gateway>,
+    pub(super) metrics: HttpMetrics,
+    router: Router,
+    /// Mirrors `gateway.draining`, which takes a lock to read.
+    draining: Arc<AtomicBool>,
+}
+
+impl Dispatcher {
+    pub fn new(gateway: Arc<Gateway>, router: Router) -> prometheus::Result<Self> {
+        let draining = Arc::new(AtomicBool::new(false));
+        let (signal, flag) = (gateway.draining.clone(), Arc::clone(&draining));
+        tokio::spawn(async move {
+            signal.cancelled().await;
+            flag.store(true, Ordering::Relaxed);
+        });
+        Ok(Self {
+            metrics: HttpMetrics::register(&gateway.metrics)?,
+            gateway,
+            router,
+            draining,
+        })
+    }
+
+    pub(super) async fn answer(&self, request: Request<Incoming>, peer: Peer) -> Response {
+        let started = Instant::now();
+        let mut request = request.map(Body::new);
+        if let Some(uri) = without_prefix(request.uri(), self.gateway.public_url.path()) {
+            *request.uri_mut() = uri;
+        }
+        let (method, uri) = (request.method().clone(), request.uri().clone());
+        let surface = surface_of(uri.path());
+        let id = RequestId::generate();
+        let span = id.span(request.headers());
+        request.extensions_mut().insert(id);
+
+        let mut response = AssertUnwindSafe(self.route(surface, request, peer))
+            .catch_unwind()
+            .map(|outcome| {
+                let response = outcome
+                    .unwrap_or_else(|_| Problem::internal("the handler panicked").into_response());
+                let latency = started.elapsed();
+                self.metrics.record(surface, response.status(), latency);
+                log(surface, &method, &uri, &response, latency);
+                response
+            })
+            .instrument(span)
+            .await;
+
+        let headers = response.headers_mut();
+        headers.insert(RequestId::HEADER, id.to_header_value());
+        if !peer.admitted || self.draining.load(Ordering::Relaxed) {
+            headers.insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    async fn route(&self, surface: Surface, mut request: Request, peer: Peer) -> Response {
+        if let Err(problem) = check_limits(&request, surface, peer) {
+            return problem.into_response();
+        }
+        if let Surface::Registry(ecosystem) = surface {
+            return registry::serve(Arc::clone(&self.gateway), ecosystem, request).await;
+        }
+        let trusted = &self.gateway.settings.listener.trusted_proxies;
+        let client = ClientAddress::of(peer.address.ip(), request.headers(), trusted);
+        request.extensions_mut().insert(client);
+        let Ok(response) = self.router.clone().oneshot(request).await;
+        response
+    }
+}
+
+fn check_limits(request: &Request, surface: Surface, peer: Peer) -> Result<(), Problem> {
+    // Probes pass, or a busy replica would be restarted for being busy.
+    if !peer.admitted && surface != Surface::Other {
+        let message = "This replica has as many connections as MAX_CONNECTIONS allows.";
+        let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", message);
+        return Err(problem.with_retry_after(Duration::from_secs(1)));
+    }
+    let target = request.uri().path_and_query();
+    if target.is_some_and(|target| target.as_str().len() > MAX_TARGET_BYTES) {
+        let message = format!("The path and query are over {MAX_TARGET_BYTES} bytes.");
+        return Err(Problem::new(StatusCode::URI_TOO_LONG, "too_large", message));
+    }
+    let headers = request.headers().iter();
+    let header_bytes: usize = headers
+        .map(|(name, value)| name.as_str().len() + value.len())
+        .sum();
+    if header_bytes > MAX_HEADER_BYTES {
+        let message = format!("The request's headers are over {MAX_HEADER_BYTES} bytes.");
+        let status = StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE;
+        return Err(Problem::new(status, "too_large", message));
+    }
+    Ok(())
+}
+
+/// Takes off the path prefix of `PUBLIC_URL`, unless the ingress already has.
+fn without_prefix(uri: &Uri, base_path: &str) -> Option<Uri> {
+    let prefix = base_path.strip_suffix('/').filter(|it| !it.is_empty())?;
+    let rest = uri.path_and_query()?.as_str().strip_prefix(prefix)?;
+    match rest.as_bytes().first() {
+        Some(b'/') => rest.parse().ok(),
+        Some(b'?') | None => format!("/{rest}").parse().ok(),
+        Some(_) => None,
+    }
+}
+
+fn surface_of(path: &str) -> Surface {
+    match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
+        Some(("api", _)) => Surface::Api,
+        Some((first, _)) => Ecosystem::ALL
+            .into_iter()
+            .find(|ecosystem| ecosystem.as_str() == first)
+            .map_or(Surface::Other, Surface::Registry),
+        None => Surface::Other,
+    }
+}
+
+/// Downloads have the ledger, and probes would drown the rest, so those log only at debug level
+/// unless they fail. The query is left out, as it may hold a credential.
+fn log(surface: Surface, method: &Method, uri: &Uri, response: &Response, latency: Duration) {
+    macro_rules! answered {
+        ($level:ident) => {
+            tracing::$level!(
+                %method,
+                path = uri.path(),
+                status = response.status().as_u16(),
+                code = response.extensions().get().map(|code: &ProblemCode| code.0),
+                seconds = latency.as_secs_f64(),
+                "answered"
+            )
+        };
+    }
+    match surface {
+        Surface::Other => answered!(debug),
+        _ if response.status().is_server_error() => answered!(warn),
+        Surface::Api => answered!(info),
+        Surface::Registry(_) => answered!(debug),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_prefix_comes_off_only_as_whole_segments() {
+        for (asked, routed) in [
+            (
+                "/tools/gw/npm/default/a%2fb?x=1",
+                Some("/npm/default/a%2fb?x=1"),
+            ),
+            ("/tools/gw/", Some("/")),
+            ("/tools/gw", Some("/")),
+            ("/tools/gw?x=1", Some("/?x=1")),
+            ("/tools/gwx/npm/default/a", None),
+            ("/npm/default/a", None),
+        ] {
+            let stripped = without_prefix(&asked.parse().unwrap(), "/tools/gw/");
+            assert_eq!(stripped.map(|uri| uri.to_string()).as_deref(), routed);
+        }
+    }
+}

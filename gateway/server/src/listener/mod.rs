@@ -1,0 +1,150 @@
+//! Accepts connections and serves HTTP on them.
+//!
+//! Only HTTP/1.1 is offered. Most package managers show nothing of a 403 but its reason phrase,
+//! and HTTP/2 has none.
+
+mod client_address;
+mod dispatch;
+mod socket;
+mod tls;
+
+use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::{GracefulShutdown, Watcher},
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+
+pub use self::{
+    client_address::ClientAddress,
+    dispatch::Dispatcher,
+    socket::{bind, raise_open_file_limit},
+    tls::Certificate,
+};
+
+/// Also how long an idle connection is kept: longer than the 60 s of common load balancers, so
+/// that they close first and never send into a closing connection.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a connection beyond the limit may take to ask and be refused.
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(2);
+const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(100);
+/// Where hyper stops reading and answers a bare 431. The dispatcher refuses sooner, with a body.
+const MAX_BUFFERED_HEADER_BYTES: usize = 128 * 1024;
+
+pub struct Listener {
+    socket: TcpListener,
+    connections: Arc<Connections>,
+    slots: Arc<Semaphore>,
+}
+
+/// What all of a listener's connections share.
+struct Connections {
+    http: http1::Builder,
+    tls: Option<TlsAcceptor>,
+    dispatcher: Dispatcher,
+}
+
+#[derive(Clone, Copy)]
+struct Peer {
+    address: SocketAddr,
+    /// False for a connection beyond `MAX_CONNECTIONS`.
+    admitted: bool,
+}
+
+impl Listener {
+    pub fn new(socket: TcpListener, tls: Option<TlsAcceptor>, dispatcher: Dispatcher) -> Self {
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIMEOUT)
+            .max_header_size(MAX_BUFFERED_HEADER_BYTES);
+        let limit = dispatcher.gateway.settings.listener.max_connections;
+        Self {
+            socket,
+            slots: Arc::new(Semaphore::new(limit.get() as usize)),
+            connections: Arc::new(Connections {
+                http,
+                tls,
+                dispatcher,
+            }),
+        }
+    }
+
+    /// Serves until `stop`, then closes the socket. Shutting down the result drains the
+    /// connections that are still open.
+    pub async fn serve_until(self, stop: impl Future<Output = ()>) -> GracefulShutdown {
+        let open = GracefulShutdown::new();
+        tokio::select! {
+            () = self.accept_forever(&open) => {}
+            () = stop => {}
+        }
+        open
+    }
+
+    async fn accept_forever(&self, open: &GracefulShutdown) {
+        loop {
+            match self.socket.accept().await {
+                Ok((stream, address)) => self.spawn_connection(stream, address, open.watcher()),
+                Err(error) => {
+                    // Most likely out of file descriptors, which only time mends.
+                    tracing::warn!(%error, "could not accept a connection");
+                    sleep(ACCEPT_RETRY_PAUSE).await;
+                }
+            }
+        }
+    }
+
+    fn spawn_connection(&self, stream: TcpStream, address: SocketAddr, watcher: Watcher) {
+        let connections = Arc::clone(&self.connections);
+        let slot = Arc::clone(&self.slots).try_acquire_owned().ok();
+        tokio::spawn(async move {
+            let admitted = slot.is_some();
+            let serving = connections.serve(stream, Peer { address, admitted }, watcher);
+            let gauge = &connections.dispatcher.metrics.open_connections;
+            gauge.inc();
+            let outcome = if admitted {
+                serving.await
+            } else {
+                timeout(REFUSAL_TIMEOUT, serving).await.unwrap_or(Ok(()))
+            };
+            gauge.dec();
+            drop(slot);
+            if let Err(error) = outcome {
+                tracing::debug!(%address, error = format!("{error:#}"), "connection failed");
+            }
+        });
+    }
+}
+
+impl Connections {
+    async fn serve(&self, stream: TcpStream, peer: Peer, watcher: Watcher) -> anyhow::Result<()> {
+        stream.set_nodelay(true)?;
+        match &self.tls {
+            Some(tls) => {
+                let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+                self.serve_http(stream, peer, watcher).await
+            }
+            None => self.serve_http(stream, peer, watcher).await,
+        }
+    }
+
+    async fn serve_http<S>(&self, stream: S, peer: Peer, watcher: Watcher) -> anyhow::Result<()>
+    where
+        S: AsyncRead + AsyncWrite + Unpin + 'static,
+    {
+        let dispatcher = &self.dispatcher;
+        let service = service_fn(move |request| async move {
+            Ok::<_, Infallible>(dispatcher.answer(request, peer).await)
+        });
+        let connection = self.http.serve_connection(TokioIo::new(stream), service);
+        Ok(watcher.watch(connection).await?)
+    }
+}

@@ -1,0 +1,134 @@
+//! `serve`, from the first check of the settings to the last flushed ledger row.
+
+mod secret_key;
+mod shutdown;
+
+use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc};
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use url::Url;
+
+use self::shutdown::StopSignals;
+use crate::{
+    Gateway, api,
+    auth::Authenticator,
+    listener::{self, Certificate, Dispatcher, Listener},
+    settings::{InvalidSetting, ListenerSettings, Settings},
+};
+
+pub async fn serve(settings: Settings) -> anyhow::Result<()> {
+    let mut signals = StopSignals::listen().context("could not listen for signals")?;
+    listener::raise_open_file_limit();
+    // What is quick to get wrong comes before what is slow to start.
+    let sockets = Sockets::open(&settings.listener)?;
+    let address = sockets.main.local_addr()?;
+    let public_url = public_url(&settings.listener, address)?;
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&settings.data_dir)
+        .map_err(|error| {
+            let directory = settings.data_dir.display();
+            InvalidSetting::new("DATA_DIR", format!("cannot create {directory}: {error}"))
+        })?;
+
+    let gateway = assemble(settings, public_url)?;
+    let served = listen(&gateway, sockets, &mut signals).await;
+    shutdown::finish_tasks(&gateway).await;
+    tracing::info!("stopped");
+    served
+}
+
+/// Builds the shared state and starts its background tasks.
+fn assemble(settings: Settings, public_url: Url) -> anyhow::Result<Arc<Gateway>> {
+    let secret_key = secret_key::resolve(&settings)?;
+    let auth = Authenticator::new(&[secret_key.expose()])?;
+    let metrics = prometheus::Registry::new();
+    let shutdown = CancellationToken::new();
+    let tasks = TaskTracker::new();
+
+    let gateway = Arc::new(Gateway {
+        settings,
+        public_url,
+        metrics,
+        auth,
+        draining: CancellationToken::new(),
+        shutdown,
+        tasks,
+    });
+    Ok(gateway)
+}
+
+async fn listen(
+    gateway: &Arc<Gateway>,
+    sockets: Sockets,
+    signals: &mut StopSignals,
+) -> anyhow::Result<()> {
+    let address = sockets.main.local_addr()?;
+    let metrics_address = sockets.metrics.as_ref().map(TcpListener::local_addr);
+    let metrics_address = metrics_address.transpose()?;
+    if let Some(socket) = sockets.metrics {
+        tokio::spawn(axum::serve(socket, api::metrics_router(gateway)).into_future());
+    }
+    let tls = sockets.certificate.map(|certificate| {
+        tokio::spawn(Arc::clone(&certificate).follow_renewals());
+        certificate.acceptor()
+    });
+    let dispatcher = Dispatcher::new(Arc::clone(gateway), api::router(gateway))?;
+    let listener = Listener::new(sockets.main, tls.transpose()?, dispatcher);
+    tracing::info!(
+        %address,
+        metricsAddress = metrics_address.map(tracing::field::display),
+        publicUrl = %gateway.public_url,
+        version = env!("CARGO_PKG_VERSION"),
+        "listening"
+    );
+    shutdown::serve_and_drain(gateway, listener, signals).await;
+    Ok(())
+}
+
+struct Sockets {
+    main: TcpListener,
+    metrics: Option<TcpListener>,
+    certificate: Option<Arc<Certificate>>,
+}
+
+impl Sockets {
+    fn open(settings: &ListenerSettings) -> Result<Self, InvalidSetting> {
+        let bind = |variable, address| {
+            listener::bind(address).map_err(|error| {
+                InvalidSetting::new(variable, format!("cannot listen on {address}: {error}"))
+            })
+        };
+        let certificate = match (&settings.tls_cert_file, &settings.tls_key_file) {
+            (Some(cert_file), Some(key_file)) => Some(Certificate::load(cert_file, key_file)?),
+            _ => None,
+        };
+        let main = bind("LISTEN_ADDR", settings.listen_addr)?;
+        let metrics = settings.metrics_addr.map(|at| bind("METRICS_ADDR", at));
+        Ok(Self {
+            main,
+            metrics: metrics.transpose()?,
+            certificate,
+        })
+    }
+}
+
+fn public_url(settings: &ListenerSettings, address: SocketAddr) -> anyhow::Result<Url> {
+    if let Some(url) = &settings.public_url {
+        return Ok(url.clone());
+    }
+    let scheme = match settings.tls_cert_file {
+        Some(_) => "https",
+        None => "http",
+    };
+    let url = if address.ip().is_unspecified() {
+        tracing::warn!("PUBLIC_URL is not set, so links will work only on this machine");
+        format!("{scheme}://localhost:{}/", address.port())
+    } else {
+        format!("{scheme}://{address}/")
+    };
+    Url::parse(&url).context("PUBLIC_URL: must be set, as LISTEN_ADDR does not make a URL")
+}
