@@ -1,1 +1,30 @@
-//! Runs the built programs against real databases, clients and clusters.
+//! A black-box harness: it starts the built programs against real PostgreSQL, Redis and package
+//! clients. Only the upstream registry is a stand-in.
+//!
+//! Helpers panic with an explanation instead of returning errors, since only tests call them.
+
+mod archive;
+pub mod clients;
+pub mod fixtures;
+mod gateway;
+mod http;
+mod locate;
+mod port;
+mod postgres;
+mod process;
+mod redis;
+pub mod tls;
+mod upstream;
+mod wait;
+
+pub use archive::{gzip, tar, tar_gz, zip};
+pub use fixtures::{Fixture, Release};
+pub use gateway::{ADMIN_EMAIL, ADMIN_PASSWORD, Gateway, GatewayBuilder, SECRET_KEY};
+pub use http::{Answer, Call, Caller};
+pub use locate::{built_program, find_tool, sample_data, skip, workspace};
+pub use port::Port;
+pub use postgres::{Database, Postgres};
+pub use process::{Daemon, Scratch};
+pub use redis::Redis;
+pub use upstream::{Reply, Request, Upstream};
+pub use wait::{eventually, wait_for};

@@ -1,0 +1,212 @@
+//! A stand-in registry on loopback.
+
+mod reply;
+mod server;
+
+use std::{collections::HashMap, sync::Arc};
+
+use bytes::Bytes;
+use hyper::HeaderMap;
+use parking_lot::Mutex;
+pub use reply::Reply;
+use server::Server;
+use tokio::sync::watch;
+
+use crate::{Fixture, Port, Release, fixtures::entry_point};
+
+/// Serves what a test puts at a path, answers 404 elsewhere, and records every request.
+///
+/// Paths start with `/` and are matched percent-decoded. A query is ignored, unless a reply was
+/// put at the path with that query. Each ecosystem lives under `/<ecosystem>/`.
+#[derive(Debug, Clone)]
+pub struct Upstream {
+    site: Arc<Site>,
+    server: Arc<Mutex<Option<Server>>>,
+}
+
+#[derive(Debug)]
+struct Site {
+    port: Port,
+    https: bool,
+    base_path: String,
+    state: Mutex<State>,
+    /// False until the test lets stalled replies go on.
+    resumed: watch::Sender<bool>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    replies: HashMap<String, Reply>,
+    releases: HashMap<&'static str, Vec<Release>>,
+    requests: Vec<Request>,
+    failure: Option<Reply>,
+    authorization: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub method: String,
+    /// Percent-decoded, without the base path or the query.
+    pub path: String,
+    /// The path and query as they were sent.
+    pub target: String,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+impl Upstream {
+    pub fn start() -> Self {
+        Self::new(false, "")
+    }
+
+    /// With a certificate from the test CA.
+    pub fn start_https() -> Self {
+        Self::new(true, "")
+    }
+
+    /// As artifact managers do, serves everything below a path such as `/repository/team`.
+    pub fn start_under(base_path: &str) -> Self {
+        Self::new(false, base_path)
+    }
+
+    fn new(https: bool, base_path: &str) -> Self {
+        let site = Site {
+            port: Port::reserve(),
+            https,
+            base_path: base_path.to_owned(),
+            state: Mutex::default(),
+            resumed: watch::Sender::new(false),
+        };
+        let upstream = Self {
+            site: Arc::new(site),
+            server: Arc::default(),
+        };
+        upstream.come_back();
+        upstream
+    }
+
+    /// `127.0.0.1:<port>`
+    pub fn authority(&self) -> String {
+        self.site.port.address().to_string()
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        let scheme = if self.site.https { "https" } else { "http" };
+        format!(
+            "{scheme}://{}{}{path}",
+            self.authority(),
+            self.site.base_path
+        )
+    }
+
+    /// The address that a remote repository is given for this registry.
+    pub fn remote_url(&self, ecosystem: &str) -> String {
+        self.url(&format!("/{ecosystem}/{}", entry_point(ecosystem)))
+    }
+
+    pub fn put(&self, path: &str, reply: impl Into<Reply>) {
+        self.site
+            .state
+            .lock()
+            .replies
+            .insert(path.to_owned(), reply.into());
+    }
+
+    /// What is served at `path`, to change and put back or elsewhere.
+    #[track_caller]
+    pub fn reply(&self, path: &str) -> Reply {
+        let reply = self.site.state.lock().replies.get(path).cloned();
+        reply.unwrap_or_else(|| panic!("the upstream has nothing at {path}"))
+    }
+
+    pub fn remove(&self, path: &str) {
+        self.site.state.lock().replies.remove(path);
+    }
+
+    /// Adds releases, with their archives and all metadata.
+    pub fn publish<'a>(
+        &self,
+        fixture: &dyn Fixture,
+        releases: impl IntoIterator<Item = &'a Release>,
+    ) {
+        self.restock(fixture, |published| {
+            published.extend(releases.into_iter().cloned());
+        });
+    }
+
+    /// Removes a release, along with whatever a test has put under its ecosystem's folder.
+    pub fn unpublish(&self, fixture: &dyn Fixture, release: &Release) {
+        let folder = format!("/{}/", fixture.ecosystem());
+        self.site
+            .state
+            .lock()
+            .replies
+            .retain(|path, _| !path.starts_with(&folder));
+        self.restock(fixture, |published| {
+            published.retain(|other| other != release);
+        });
+    }
+
+    fn restock(&self, fixture: &dyn Fixture, change: impl FnOnce(&mut Vec<Release>)) {
+        let mut state = self.site.state.lock();
+        let published = state.releases.entry(fixture.ecosystem()).or_default();
+        change(published);
+        let published = published.clone();
+        drop(state);
+        fixture.stock(self, &published);
+    }
+
+    /// Answers 401 to any request without exactly this `Authorization` value.
+    pub fn require_authorization(&self, value: &str) {
+        self.site.state.lock().authorization = Some(value.to_owned());
+    }
+
+    /// Gives this reply to every request, until [`Self::come_back`].
+    pub fn fail_with(&self, reply: Reply) {
+        self.site.state.lock().failure = Some(reply);
+    }
+
+    /// Closes its connections and refuses new ones, until [`Self::come_back`].
+    pub async fn go_down(&self) {
+        let server = self.server.lock().take();
+        if let Some(server) = server {
+            server.stop().await;
+        }
+    }
+
+    pub fn come_back(&self) {
+        self.site.state.lock().failure = None;
+        self.server
+            .lock()
+            .get_or_insert_with(|| Server::start(self.site.clone()));
+    }
+
+    /// Lets replies that hang or stall go on, now and from now on.
+    pub fn resume(&self) {
+        self.site.resumed.send_replace(true);
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.site.state.lock().requests.clone()
+    }
+
+    /// How many requests asked for `path`.
+    pub fn hits(&self, path: &str) -> usize {
+        let state = self.site.state.lock();
+        state
+            .requests
+            .iter()
+            .filter(|request| request.path == path)
+            .count()
+    }
+
+    pub fn forget_requests(&self) {
+        self.site.state.lock().requests.clear();
+    }
+}

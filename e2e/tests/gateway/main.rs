@@ -1,0 +1,5 @@
+//! The gateway over HTTP, with a module for each topic.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod harness;

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# What the test suites run besides our own code. A tool that fails to install does not stop
+# the run: the tests that need it report themselves as skipped.
+
+install_rust_linters() {
+    cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+    cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+}
+
+install_test_runner() {
+    have cargo-nextest && return
+    have micromamba && into_tools conda cargo-nextest cargo-nextest=bin/cargo-nextest && return
+    say "Building cargo-nextest into $TOOLS. A prebuilt one saves ten minutes: https://nexte.st"
+    cargo install --locked --root "$TOOLS" cargo-nextest
+}
+
+install_servers() {
+    from_debian redis-server redis-server
+    (need_postgres)
+}
+
+install_clients() {
+    from_debian npm nodejs npm
+    into_tools npm pnpm@10.34.10 pnpm=node_modules/.bin/pnpm
+    into_tools npm yarn@1.22.22 yarn=node_modules/.bin/yarn
+    into_tools npm @yarnpkg/cli-dist@4.18.1 yarn-berry=node_modules/.bin/yarn
+    into_tools npm bun@1.5.0 bun=node_modules/.bin/bun
+
+    python3 -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
+    into_tools pypi pip==26.3.1 pip=bin/pip python3=bin/python3
+    into_tools pypi uv==0.13.15 uv=bin/uv
+    into_tools pypi poetry==2.5.3 poetry=bin/poetry
+
+    into_tools conda go-nocgo=1.26.3 go=bin/go
+
+    # With the plugin from Debian, Maven resolves dependencies without downloading a plugin.
+    debian maven default-jdk-headless libmaven-dependency-plugin-java junit4
+    into_tools conda maven=3.9.16 mvn-3.9=bin/mvn
+    into_tools conda gradle=9.3.1 gradle=bin/gradle
+
+    into_tools conda dotnet-sdk=10.0.401 dotnet=lib/dotnet/dotnet
+
+    from_debian composer composer php-curl php-zip unzip
+
+    from_debian bundle ruby ruby-bundler
+    into_tools conda ruby=4.0.6 gem-4=bin/gem bundle-4=bin/bundle
+}
