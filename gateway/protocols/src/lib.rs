@@ -39,6 +39,11 @@ pub trait Protocol: Send + Sync {
         None
     }
 
+    /// The `Authorization` value that presents a remote's token to its registry.
+    fn authorization(&self, token: &str) -> String {
+        format!("Bearer {token}")
+    }
+
     /// Says what a request is for. The path is parsed here once, and never looked at again.
     fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError>;
 
