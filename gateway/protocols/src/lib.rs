@@ -7,6 +7,8 @@
 
 mod catalogue;
 mod listing;
+mod npm;
+mod raw_json;
 mod refusal;
 mod reply;
 mod request;
@@ -102,7 +104,7 @@ pub trait Protocol: Send + Sync {
 #[allow(clippy::match_same_arms)]
 pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
     match ecosystem {
-        Ecosystem::Npm => None,
+        Ecosystem::Npm => Some(&npm::Npm),
 
         Ecosystem::Pypi => None,
 

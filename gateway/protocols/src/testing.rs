@@ -142,3 +142,12 @@ pub fn catalogue(
             .collect(),
     }
 }
+
+/// The same few hundred cases on every run.
+pub fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

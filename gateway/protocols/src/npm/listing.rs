@@ -1,0 +1,114 @@
+//! Reads versions and their facts out of a package document.
+
+use std::{collections::HashMap, sync::Arc};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use chrono::{DateTime, Utc};
+use gateway_model::{Digest, DigestAlgorithm, Ecosystem, Fact, Facts, PackageName, Version};
+use serde_json::Value;
+
+use super::{ABBREVIATED, path::tarball_name};
+use crate::{Document, FileSource, Listing, Release, UpstreamError, raw_json::Object};
+
+pub(super) fn read(name: &PackageName, document: &Document) -> Result<Listing, UpstreamError> {
+    let package: Object<'_> = document.json()?;
+    let times = package.object("time");
+    // An error page in JSON must not pass for a package whose versions were all removed.
+    let versions: Object<'_> = match package.get("versions") {
+        Some(versions) => versions,
+        None if times.field("unpublished").is_some() => Object::default(),
+        None => return Err(document.unreadable("it has no list of versions")),
+    };
+    let times: HashMap<_, _> = times.fields().collect();
+
+    let releases = versions.fields().filter_map(|(number, manifest)| {
+        let version = Version::parse(Ecosystem::Npm, number).ok()?;
+        let manifest: Object<'_> = manifest.read()?;
+        let dist = manifest.object("dist");
+        let published_at = times.get(number).and_then(|time| time.read());
+        let tarball = FileSource {
+            file_name: tarball_name(name, &version),
+            url: document.link(&dist.get::<String>("tarball")?).ok()?,
+            digest: digest(&dist),
+            size: None,
+        };
+        let mut facts = facts(&manifest, &dist, published_at);
+        if document.content_type.starts_with(ABBREVIATED) {
+            facts.license = Fact::unavailable("the registry sends only abbreviated documents");
+        }
+        Some(Release {
+            version,
+            facts,
+            files: vec![tarball],
+        })
+    });
+    Ok(Listing::new(releases.collect()))
+}
+
+fn facts(manifest: &Object<'_>, dist: &Object<'_>, published_at: Option<DateTime<Utc>>) -> Facts {
+    let undated = || Fact::unavailable("the registry gives no date for this version");
+    let provenance = dist.object("attestations").field("provenance").is_some();
+    Facts {
+        published_at: published_at.map_or_else(undated, Fact::Known),
+        license: Fact::Known(license(manifest).map(Arc::from)),
+        deprecation: Fact::Known(deprecation(manifest).map(Arc::from)),
+        install_scripts: Fact::Known(has_install_script(manifest)),
+        provenance: Fact::Known(provenance),
+    }
+}
+
+/// Before SPDX expressions, packages gave `{"type": …}` objects, or a list to choose from.
+fn license(manifest: &Object<'_>) -> Option<String> {
+    fn named(license: &Value) -> Option<&str> {
+        let name = license.as_str().or_else(|| license["type"].as_str())?;
+        Some(name.trim()).filter(|name| !name.is_empty())
+    }
+    ["license", "licenses"].into_iter().find_map(|key| {
+        let choices = match manifest.get(key)? {
+            Value::Array(choices) => choices,
+            only => vec![only],
+        };
+        let names: Vec<_> = choices.iter().filter_map(named).collect();
+        (!names.is_empty()).then(|| names.join(" OR "))
+    })
+}
+
+/// An empty message is how a deprecation is taken back.
+fn deprecation(manifest: &Object<'_>) -> Option<String> {
+    match manifest.get("deprecated")? {
+        Value::String(message) if !message.is_empty() => Some(message),
+        Value::Bool(true) => Some("deprecated".to_owned()),
+        _ => None,
+    }
+}
+
+/// A `binding.gyp` counts: it makes the client run `node-gyp rebuild`.
+pub(super) fn has_install_script(manifest: &Object<'_>) -> bool {
+    let scripts = manifest.object("scripts");
+    let has_script = |event| scripts.get::<String>(event).is_some_and(|s| !s.is_empty());
+    let is_set = |flag| manifest.get(flag) == Some(true);
+    is_set("hasInstallScript")
+        || is_set("gypfile")
+        || ["preinstall", "install", "postinstall"]
+            .into_iter()
+            .any(has_script)
+}
+
+/// The strongest of the Subresource Integrity entries, or else the older `shasum`.
+fn digest(dist: &Object<'_>) -> Option<Digest> {
+    let integrity: String = dist.get("integrity").unwrap_or_default();
+    let strongest_first = [
+        ("sha512-", DigestAlgorithm::Sha512),
+        ("sha384-", DigestAlgorithm::Sha384),
+        ("sha256-", DigestAlgorithm::Sha256),
+        ("sha1-", DigestAlgorithm::Sha1),
+    ];
+    let from_integrity = strongest_first.into_iter().find_map(|(prefix, algorithm)| {
+        let mut entries = integrity.split_whitespace();
+        let entry = entries.find_map(|entry| entry.strip_prefix(prefix))?;
+        let encoded = entry.split_once('?').map_or(entry, |(encoded, _)| encoded);
+        Digest::new(algorithm, BASE64_STANDARD.decode(encoded).ok()?)
+    });
+    from_integrity
+        .or_else(|| Digest::from_hex(DigestAlgorithm::Sha1, &dist.get::<String>("shasum")?))
+}

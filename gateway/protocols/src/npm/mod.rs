@@ -1,0 +1,87 @@
+//! The npm registry protocol, as spoken by npm, pnpm, Yarn and Bun.
+//!
+//! One JSON document describes all versions of a package, and links to a tarball for each. We
+//! always read the full document, since the abbreviated one has neither dates nor licences.
+
+mod audit;
+mod document;
+mod listing;
+mod path;
+mod services;
+mod setup;
+mod steering;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+use gateway_model::{FactKind, Facts, PackageName, Version};
+use http::HeaderName;
+use url::Url;
+
+use crate::{
+    ClientRequest, ClientSetup, Document, FileSource, Listing, PackageFile, Protocol, Route,
+    RouteError, Upstream, UpstreamError, under,
+};
+
+const JSON: &str = "application/json";
+const ABBREVIATED: &str = "application/vnd.npm.install-v1+json";
+
+pub struct Npm;
+
+#[async_trait]
+impl Protocol for Npm {
+    fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
+        path::classify(request)
+    }
+
+    async fn read_listing(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+    ) -> Result<Option<Listing>, UpstreamError> {
+        let document = fetch_document(upstream, name).await?;
+        document
+            .map(|document| listing::read(name, &document))
+            .transpose()
+    }
+
+    /// The listing has all that the registry tells.
+    async fn read_fact(
+        &self,
+        _: &dyn Upstream,
+        _: &PackageName,
+        _: &Version,
+        _: FactKind,
+    ) -> Result<Facts, UpstreamError> {
+        Ok(Facts::default())
+    }
+
+    async fn locate(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<Option<FileSource>, UpstreamError> {
+        let listing = upstream.listing(&file.name).await?;
+        Ok(listing.and_then(|listing| listing.file(&file.version, &file.file_name).cloned()))
+    }
+
+    fn notice_header(&self) -> Option<HeaderName> {
+        Some(HeaderName::from_static("npm-notice"))
+    }
+
+    fn cache_follows_listing(&self) -> bool {
+        true
+    }
+
+    fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {
+        setup::all(repository, token)
+    }
+}
+
+async fn fetch_document(
+    upstream: &dyn Upstream,
+    name: &PackageName,
+) -> Result<Option<Document>, UpstreamError> {
+    let url = under(upstream.base(), [name.as_str()]);
+    upstream.document(url, JSON).await
+}
