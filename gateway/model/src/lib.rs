@@ -1,5 +1,7 @@
 //! Names, versions, policies, advisories and the decision itself.
 
+mod cache_purge;
+mod cache_settings;
 mod configuration;
 mod decision;
 mod digest;
@@ -12,6 +14,7 @@ mod name;
 mod namespace;
 mod nullable;
 mod policy;
+mod replica;
 mod repository;
 mod rule;
 mod secret;
@@ -19,6 +22,8 @@ mod span;
 mod threats;
 mod version;
 
+pub use cache_purge::{PurgeRequest, PurgeScope};
+pub use cache_settings::CacheSettings;
 pub use configuration::{Configuration, Source};
 pub use decision::{Decision, FileRole, Finding, Knowledge, Rulebook, Subject, Verdict};
 pub use digest::{Digest, DigestAlgorithm};
@@ -30,6 +35,7 @@ pub use ledger::{Guard, LedgerEntry, Monitored};
 pub use name::{InvalidName, NamePattern, PackageName};
 pub use namespace::{Namespace, NamespaceSpec};
 pub use policy::{Action, Mode, OnUnknown, Policy, PolicySpec};
+pub use replica::{CacheReport, CacheState, RedisKeys, ReplicaReport, SizeLimit};
 pub use repository::{
     BlockedVersions, DEFAULT_REPOSITORY, Repository, RepositoryKind, RepositorySpec, UpstreamAuth,
     Visibility,

@@ -1,0 +1,83 @@
+use chrono::{DateTime, Utc};
+
+use crate::key::{FileId, Tags};
+
+/// Microseconds since the Unix epoch: small enough for an atomic, fine enough to order requests.
+pub(crate) type Micros = u64;
+
+pub(crate) fn micros(time: DateTime<Utc>) -> Micros {
+    time.timestamp_micros().try_into().unwrap_or(0)
+}
+
+/// Everything known about a complete file.
+///
+/// All of it is spelled out in the file's name. One rename therefore publishes a file together
+/// with its record, and start-up only has to list directories.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct StoredFile {
+    pub id: FileId,
+    pub tags: Tags,
+    pub length: u64,
+    /// CRC-32 of the content. Files are not synced to disk; this catches what a power cut leaves.
+    pub checksum: u32,
+    pub stored_at: Micros,
+}
+
+impl StoredFile {
+    pub fn name(&self) -> String {
+        format!(
+            "{:032x}-{:x}-{:x}-{:x}-{:x}-{:x}",
+            self.id.number(),
+            self.tags.package,
+            self.tags.version,
+            self.length,
+            self.checksum,
+            self.stored_at,
+        )
+    }
+
+    /// Accepts only what [`Self::name`] writes.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut fields = name.split('-');
+        let id = u128::from_str_radix(fields.next()?, 16).ok()?;
+        let mut number = || u64::from_str_radix(fields.next()?, 16).ok();
+        let file = Self {
+            id: FileId(id.to_be_bytes()),
+            tags: Tags {
+                package: number()?,
+                version: number()?,
+            },
+            length: number()?,
+            checksum: number()?.try_into().ok()?,
+            stored_at: number()?,
+        };
+        (file.name() == name).then_some(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_name_reads_back_and_a_lookalike_does_not(
+            id: [u8; 16],
+            numbers: [u64; 4],
+            checksum: u32,
+        ) {
+            let [package, version, length, stored_at] = numbers;
+            let tags = Tags { package, version };
+            let file = StoredFile { id: FileId(id), tags, length, checksum, stored_at };
+            let name = file.name();
+            prop_assert_eq!(StoredFile::from_name(&name), Some(file));
+            for lookalike in [format!("{name}.bak"), format!("{name}-0"), format!("+{name}")] {
+                prop_assert_eq!(StoredFile::from_name(&lookalike), None);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What replicas tell each other, and the operator, through Redis.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+/// One row of the replica table.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReplicaReport {
+    /// The pod's name, or the host name and port.
+    pub name: String,
+    /// The release that it runs.
+    pub version: String,
+    pub started_at: DateTime<Utc>,
+    pub reported_at: DateTime<Utc>,
+    /// The generation of the configuration that it enforces.
+    pub generation: i64,
+    #[serde(flatten)]
+    pub cache: CacheReport,
+}
+
+impl ReplicaReport {
+    pub const INTERVAL: Duration = Duration::from_secs(15);
+    /// A replica that has been silent this long leaves the table.
+    pub const LIFETIME: Duration = Duration::from_mins(1);
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheReport {
+    pub state: CacheState,
+    /// Why the cache is off, or why the last file could not be stored.
+    pub error: Option<String>,
+    pub size_bytes: u64,
+    pub files: u64,
+    /// The most that this replica will store.
+    pub max_size_bytes: Option<u64>,
+    /// `disk` when the disk has less room than the size setting.
+    pub limited_by: Option<SizeLimit>,
+    /// Package files served in the last 24 hours, and how many of them came from the cache.
+    pub downloads: u64,
+    pub hits: u64,
+    /// `hits` over `downloads`, from 0 to 1. Null without downloads.
+    pub hit_share: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheState {
+    On,
+    #[default]
+    Off,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SizeLimit {
+    Setting,
+    Disk,
+}
+
+/// The names that one installation uses in Redis, which it may share with others.
+#[derive(Debug, Clone)]
+pub struct RedisKeys {
+    prefix: String,
+}
+
+impl RedisKeys {
+    pub fn new(installation: Uuid) -> Self {
+        Self {
+            prefix: format!("package-gateway:{installation}"),
+        }
+    }
+
+    /// The channel on which a change to the database is announced.
+    pub fn changes(&self) -> String {
+        format!("{}:changes", self.prefix)
+    }
+
+    /// The set of replica names. A member whose [`Self::replica`] has expired is gone.
+    pub fn replicas(&self) -> String {
+        format!("{}:replicas", self.prefix)
+    }
+
+    /// A [`ReplicaReport`] as JSON, which expires after [`ReplicaReport::LIFETIME`].
+    pub fn replica(&self, name: &str) -> String {
+        format!("{}:replica:{name}", self.prefix)
+    }
+
+    pub fn rate_limit(&self, key: &str) -> String {
+        format!("{}:rate-limit:{key}", self.prefix)
+    }
+}
