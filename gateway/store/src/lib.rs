@@ -1,1 +1,35 @@
 //! Everything that the gateway keeps in PostgreSQL.
+//!
+//! Reads are methods of [`Store`]. Administrative writes are methods of [`Change`], a
+//! transaction in which a write, its audit entry and the signal that makes replicas reload
+//! commit together.
+
+mod accounts;
+mod actor;
+mod change;
+mod configuration;
+mod error;
+mod events;
+mod keys;
+mod ledger;
+mod page;
+mod private;
+mod secrets;
+mod store;
+mod transaction;
+
+pub use accounts::{
+    CiToken, Credentials, KeyHash, NewCiToken, NewUser, Revocations, Role, ServiceAccount,
+    Standing, User, UserUpdate,
+};
+pub use actor::{Actor, ActorKind};
+pub use change::Change;
+pub use configuration::Record;
+pub use error::{Result, StoreError};
+pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType};
+pub use keys::KeyRing;
+pub use page::{Page, PageRequest};
+pub use private::{PrivatePostgres, PrivatePostgresError};
+pub use sqlx::postgres::PgConnectOptions;
+pub use store::{Store, database_options};
+pub use transaction::{Generations, Topic, Transaction};

@@ -1,0 +1,98 @@
+use std::collections::{HashMap, HashSet};
+
+use chrono::{DateTime, Utc};
+use sqlx::FromRow;
+use uuid::Uuid;
+
+use crate::{Change, KeyHash, Result, Role, ServiceAccount, Store, Topic};
+
+/// What a replica needs in order to judge a token without asking the database.
+///
+/// For signed tokens it lists what is refused rather than what is accepted, so a token or a
+/// user that is newer than the snapshot works at once.
+#[derive(Debug, Default)]
+pub struct Revocations {
+    pub generation: i64,
+    revoked: HashSet<Uuid>,
+    users: HashMap<Uuid, Standing>,
+    keys: HashMap<KeyHash, ServiceAccount>,
+}
+
+/// What has become of a user since their token was signed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Standing {
+    pub role: Role,
+    /// Tokens from a lower epoch have been ended.
+    pub token_epoch: i32,
+}
+
+impl Revocations {
+    /// Whether `id` is that of a revoked token or a deleted account. Ask about both.
+    pub fn revokes(&self, id: Uuid) -> bool {
+        self.revoked.contains(&id)
+    }
+
+    pub fn user(&self, id: Uuid) -> Option<&Standing> {
+        self.users.get(&id)
+    }
+
+    pub fn service_account(&self, key: &KeyHash) -> Option<&ServiceAccount> {
+        self.keys.get(key)
+    }
+}
+
+#[derive(FromRow)]
+struct Key {
+    sha256: KeyHash,
+    #[sqlx(flatten)]
+    account: ServiceAccount,
+}
+
+impl Store {
+    pub async fn revocations(&self) -> Result<Revocations> {
+        let mut transaction = self.read().await?;
+        let generation = transaction.generation(Topic::REVOCATIONS).await?;
+        let revoked: Vec<Uuid> = sqlx::query_scalar("SELECT id FROM revocations")
+            .fetch_all(transaction.sql())
+            .await?;
+        let users: Vec<(Uuid, Role, i32)> =
+            sqlx::query_as("SELECT id, role, token_epoch FROM users")
+                .fetch_all(transaction.sql())
+                .await?;
+        let keys: Vec<Key> = sqlx::query_as(
+            "SELECT sha256, account.*
+             FROM service_account_keys JOIN service_accounts account ON id = service_account_id",
+        )
+        .fetch_all(transaction.sql())
+        .await?;
+        Ok(Revocations {
+            generation,
+            revoked: revoked.into_iter().collect(),
+            users: users
+                .into_iter()
+                .map(|(id, role, token_epoch)| (id, Standing { role, token_epoch }))
+                .collect(),
+            keys: keys
+                .into_iter()
+                .map(|key| (key.sha256, key.account))
+                .collect(),
+        })
+    }
+}
+
+impl Change {
+    /// Refuses the tokens that carry `id`, all of which expire by `until`.
+    pub(super) async fn revoke(&mut self, id: Uuid, until: Option<DateTime<Utc>>) -> Result<()> {
+        // The day's grace covers any difference between the replicas' clocks.
+        sqlx::query(
+            "WITH spent AS (DELETE FROM revocations WHERE until < now() - interval '1 day')
+             INSERT INTO revocations (id, until) VALUES ($1, $2)",
+        )
+        .bind(id)
+        .bind(until)
+        .execute(self.sql())
+        .await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(())
+    }
+}

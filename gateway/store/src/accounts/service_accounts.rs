@@ -1,0 +1,103 @@
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use sqlx::FromRow;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    Change, Event, EventType, NewCiToken, Page, PageRequest, Result, Store, StoreError, Topic,
+    Transaction, error::check_label, page::Listing,
+};
+
+const MAX_NAME_CHARS: usize = 128;
+
+/// The SHA-256 of a service-account key. The key is random, so a slow hash would add nothing.
+pub type KeyHash = [u8; 32];
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct ServiceAccount {
+    pub id: Uuid,
+    pub name: String,
+    pub created_by: String,
+    pub created_at: DateTime<Utc>,
+}
+
+impl Transaction {
+    pub(super) async fn service_account(&mut self, id: Uuid) -> Result<ServiceAccount> {
+        sqlx::query_as("SELECT * FROM service_accounts WHERE id = $1")
+            .bind(id)
+            .fetch_optional(self.sql())
+            .await?
+            .ok_or_else(|| StoreError::not_found("service account", id))
+    }
+}
+
+impl Store {
+    pub async fn service_account(&self, id: Uuid) -> Result<ServiceAccount> {
+        self.read().await?.service_account(id).await
+    }
+
+    pub async fn service_accounts(&self, request: &PageRequest) -> Result<Page<ServiceAccount>> {
+        let listing = Listing {
+            rows: "SELECT * FROM service_accounts",
+            searched: "name",
+            order: "name",
+        };
+        self.read().await?.page(&listing, request).await
+    }
+
+    pub async fn service_account_by_key(&self, key: &KeyHash) -> Result<Option<ServiceAccount>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM service_accounts
+             WHERE id = (SELECT service_account_id FROM service_account_keys WHERE sha256 = $1)",
+        )
+        .bind(key);
+        Ok(query.fetch_optional(self.read().await?.sql()).await?)
+    }
+}
+
+impl Change {
+    pub async fn create_service_account(
+        &mut self,
+        name: &str,
+        key: KeyHash,
+    ) -> Result<ServiceAccount> {
+        let name = name.trim();
+        check_label("name", name, MAX_NAME_CHARS)?;
+        let account: ServiceAccount = sqlx::query_as(
+            "INSERT INTO service_accounts (id, name, created_by) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO NOTHING RETURNING *",
+        )
+        .bind(Uuid::now_v7())
+        .bind(name)
+        .bind(self.actor().name.clone())
+        .fetch_optional(self.sql())
+        .await?
+        .ok_or_else(|| {
+            StoreError::Conflict(format!("the service account {name:?} already exists"))
+        })?;
+        sqlx::query("INSERT INTO service_account_keys VALUES ($1, $2)")
+            .bind(key)
+            .bind(account.id)
+            .execute(self.sql())
+            .await?;
+        let event = Event::new(EventType::ServiceAccountCreated, name).id(account.id);
+        self.audit(event.after(&account)).await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(account)
+    }
+
+    /// Also revokes its key and every CI token that it minted.
+    pub async fn delete_service_account(&mut self, id: Uuid) -> Result<()> {
+        let account = self.transaction.service_account(id).await?;
+        sqlx::query("DELETE FROM service_accounts WHERE id = $1")
+            .bind(id)
+            .execute(self.sql())
+            .await?;
+        self.revoke(id, Some(Utc::now() + NewCiToken::MAX_LIFETIME))
+            .await?;
+        let event = Event::new(EventType::ServiceAccountDeleted, &account.name).id(id);
+        self.audit(event.before(&account)).await
+    }
+}

@@ -1,0 +1,242 @@
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Topic, Transaction,
+    error::check_label, page::Listing,
+};
+
+const MAX_EMAIL_CHARS: usize = 254;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum Role {
+    /// Administers everything.
+    Security,
+    /// Reads everything that is not secret.
+    Auditor,
+    /// Downloads and checks packages.
+    Developer,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct User {
+    pub id: Uuid,
+    pub email: String,
+    pub role: Role,
+    pub disabled: bool,
+    /// Goes into each of the user's tokens. Raising it ends all that were issued before.
+    #[serde(skip)]
+    pub token_epoch: i32,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+pub struct NewUser {
+    pub email: String,
+    pub role: Role,
+    pub password_hash: String,
+}
+
+/// What is `None` stays as it is.
+#[derive(Default)]
+pub struct UserUpdate {
+    pub role: Option<Role>,
+    pub disabled: Option<bool>,
+    pub password_hash: Option<String>,
+}
+
+/// What a sign-in is checked against.
+#[derive(FromRow)]
+pub struct Credentials {
+    #[sqlx(flatten)]
+    pub user: User,
+    /// `None` for someone who can't sign in with a password.
+    pub password_hash: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct UpdatedUser<'a> {
+    #[serde(flatten)]
+    user: &'a User,
+    password_changed: bool,
+}
+
+impl User {
+    fn administers(&self) -> bool {
+        self.role == Role::Security && !self.disabled
+    }
+
+    fn event(&self, kind: EventType) -> Event {
+        Event::new(kind, &self.email).id(self.id)
+    }
+}
+
+fn normalize_email(text: &str) -> Result<String> {
+    let email = text.trim().to_lowercase();
+    check_label("email", &email, MAX_EMAIL_CHARS)?;
+    let complete = email
+        .rsplit_once('@')
+        .is_some_and(|(mailbox, domain)| !mailbox.is_empty() && !domain.is_empty());
+    if !complete || email.contains(char::is_whitespace) {
+        let message = "must be an address like name@example.com";
+        return Err(StoreError::invalid("email", message));
+    }
+    Ok(email)
+}
+
+impl Transaction {
+    async fn user(&mut self, id: Uuid) -> Result<User> {
+        sqlx::query_as("SELECT * FROM users WHERE id = $1")
+            .bind(id)
+            .fetch_optional(self.sql())
+            .await?
+            .ok_or_else(|| StoreError::not_found("user", id))
+    }
+
+    async fn has_users(&mut self) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM users)");
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+}
+
+impl Store {
+    pub async fn user(&self, id: Uuid) -> Result<User> {
+        self.read().await?.user(id).await
+    }
+
+    pub async fn users(&self, request: &PageRequest) -> Result<Page<User>> {
+        let listing = Listing {
+            rows: "SELECT * FROM users",
+            searched: "email",
+            order: "email",
+        };
+        self.read().await?.page(&listing, request).await
+    }
+
+    pub async fn has_users(&self) -> Result<bool> {
+        self.read().await?.has_users().await
+    }
+
+    /// Finds a user, disabled or not, by an address in any letter case.
+    pub async fn credentials(&self, email: &str) -> Result<Option<Credentials>> {
+        let Ok(email) = normalize_email(email) else {
+            return Ok(None);
+        };
+        let query = sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email);
+        Ok(query.fetch_optional(self.read().await?.sql()).await?)
+    }
+}
+
+impl Change {
+    pub async fn create_user(&mut self, new: NewUser) -> Result<User> {
+        let email = normalize_email(&new.email)?;
+        let user: User = sqlx::query_as(
+            "INSERT INTO users (id, email, role, password_hash) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (email) DO NOTHING RETURNING *",
+        )
+        .bind(Uuid::now_v7())
+        .bind(&email)
+        .bind(new.role)
+        .bind(new.password_hash)
+        .fetch_optional(self.sql())
+        .await?
+        .ok_or_else(|| StoreError::Conflict(format!("the user {email} already exists")))?;
+        self.audit(user.event(EventType::UserCreated).after(&user))
+            .await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(user)
+    }
+
+    /// Creates a Security user unless there is any user already.
+    pub async fn create_first_admin(
+        &mut self,
+        email: &str,
+        password_hash: String,
+    ) -> Result<Option<User>> {
+        if self.transaction.has_users().await? {
+            return Ok(None);
+        }
+        let admin = NewUser {
+            email: email.to_owned(),
+            role: Role::Security,
+            password_hash,
+        };
+        self.create_user(admin).await.map(Some)
+    }
+
+    /// Disabling a user or setting their password ends all their tokens.
+    pub async fn update_user(&mut self, id: Uuid, update: UserUpdate) -> Result<User> {
+        let before = self.transaction.user(id).await?;
+        let wanted = User {
+            role: update.role.unwrap_or(before.role),
+            disabled: update.disabled.unwrap_or(before.disabled),
+            ..before.clone()
+        };
+        let password_changed = update.password_hash.is_some();
+        if wanted == before && !password_changed {
+            return Ok(before);
+        }
+        if !wanted.administers() {
+            self.require_another_administrator(&before).await?;
+        }
+        let user: User = sqlx::query_as(
+            "UPDATE users
+             SET role = $2, disabled = $3, password_hash = coalesce($4, password_hash),
+                 token_epoch = token_epoch + $5, updated_at = now()
+             WHERE id = $1 RETURNING *",
+        )
+        .bind(id)
+        .bind(wanted.role)
+        .bind(wanted.disabled)
+        .bind(update.password_hash)
+        .bind(i32::from(password_changed || wanted.disabled))
+        .fetch_one(self.sql())
+        .await?;
+        let after = UpdatedUser {
+            user: &user,
+            password_changed,
+        };
+        let event = user.event(EventType::UserUpdated);
+        self.audit(event.before(&before).after(&after)).await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(user)
+    }
+
+    pub async fn delete_user(&mut self, id: Uuid) -> Result<()> {
+        let user = self.transaction.user(id).await?;
+        self.require_another_administrator(&user).await?;
+        sqlx::query("DELETE FROM users WHERE id = $1")
+            .bind(id)
+            .execute(self.sql())
+            .await?;
+        self.revoke(id, None).await?;
+        self.audit(user.event(EventType::UserDeleted).before(&user))
+            .await
+    }
+
+    async fn require_another_administrator(&mut self, leaving: &User) -> Result<()> {
+        if !leaving.administers() {
+            return Ok(());
+        }
+        let another: bool = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM users WHERE role = $1 AND NOT disabled AND id <> $2)",
+        )
+        .bind(Role::Security)
+        .bind(leaving.id)
+        .fetch_one(self.sql())
+        .await?;
+        another.then_some(()).ok_or_else(|| {
+            StoreError::Conflict(format!(
+                "{} is the last active Security user; give that role to someone else first",
+                leaving.email
+            ))
+        })
+    }
+}

@@ -1,0 +1,60 @@
+use std::collections::BTreeSet;
+
+use sqlx::PgConnection;
+
+use crate::{Actor, Result, Store, Topic, Transaction, transaction::Lock};
+
+/// An administrative transaction: any number of writes, each with its audit entry.
+///
+/// Changes take turns across all replicas and the operator. So what one has checked (a name is
+/// free, a member exists, another Security user remains) still holds when it commits, and audit
+/// entries are numbered in commit order. Do nothing slow while holding one. Dropping it rolls
+/// it back.
+#[derive(Debug)]
+#[must_use = "a change is rolled back unless it is committed"]
+pub struct Change {
+    pub(crate) transaction: Transaction,
+    pub(crate) store: Store,
+    actor: Actor,
+    topics: BTreeSet<Topic>,
+}
+
+impl Store {
+    pub async fn change(&self, actor: &Actor) -> Result<Change> {
+        let mut transaction = self.write().await?;
+        transaction.lock(Lock::Change).await?;
+        Ok(Change {
+            transaction,
+            store: self.clone(),
+            actor: actor.clone(),
+            topics: BTreeSet::new(),
+        })
+    }
+}
+
+impl Change {
+    pub fn actor(&self) -> &Actor {
+        &self.actor
+    }
+
+    /// Makes the writes that follow in another's name.
+    pub fn act_as(&mut self, actor: Actor) {
+        self.actor = actor;
+    }
+
+    pub(crate) fn sql(&mut self) -> &mut PgConnection {
+        self.transaction.sql()
+    }
+
+    /// Makes replicas reload `topic` once this change commits.
+    pub(crate) fn bump(&mut self, topic: Topic) {
+        self.topics.insert(topic);
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        for topic in self.topics {
+            self.transaction.bump(topic).await?;
+        }
+        self.transaction.commit().await
+    }
+}

@@ -1,0 +1,60 @@
+use chrono::Utc;
+use gateway_model::{Exception, ExceptionSpec, Policy, Repository};
+
+use super::record::{Header, Kind};
+use crate::{Change, EventType, Result, StoreError};
+
+impl Kind<ExceptionSpec> for Exception {
+    const NOUN: &'static str = "exception";
+    const TABLE: &'static str = "exceptions";
+    const ORDER: &'static str = "id DESC";
+    const CREATED: EventType = EventType::ExceptionCreated;
+    const UPDATED: EventType = EventType::ExceptionUpdated;
+    const DELETED: EventType = EventType::ExceptionDeleted;
+
+    fn assemble(header: Header, spec: ExceptionSpec) -> Self {
+        Self {
+            id: header.id,
+            spec,
+            managed_by: header.managed_by,
+            created_at: header.created_at,
+            updated_at: header.updated_at,
+        }
+    }
+
+    fn label(spec: &ExceptionSpec) -> String {
+        format!("{}@{}", spec.package_name, spec.version)
+    }
+
+    fn identity(_: &ExceptionSpec) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn check(change: &mut Change, before: Option<&Self>, spec: &ExceptionSpec) -> Result<()> {
+        spec.validate()?;
+        // An update may end an exception early, and a manifest outlives its exception.
+        if before.is_none() && change.owner().is_none() && spec.expires_at <= Utc::now() {
+            return Err(StoreError::invalid("expiresAt", "must be in the future"));
+        }
+        let before = before.map(|before| &before.spec);
+        let known = before.map(|before| &*before.policy_ids);
+        change
+            .newly_named::<Policy>("policyIds", &spec.policy_ids, known)
+            .await?;
+        let known = before.map(|before| &*before.repository_ids);
+        let repositories: Vec<Repository> = change
+            .newly_named("repositoryIds", &spec.repository_ids, known)
+            .await?;
+        let mut repositories = repositories.iter().map(|repository| &repository.spec);
+        match repositories.find(|repository| repository.ecosystem != spec.ecosystem) {
+            Some(other) => Err(StoreError::invalid(
+                "repositoryIds",
+                format!(
+                    "{:?} is a repository for {}, not {}",
+                    other.key, other.ecosystem, spec.ecosystem
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,36 @@
+use gateway_model::{Namespace, NamespaceSpec};
+
+use super::record::{Header, Kind};
+use crate::{Change, EventType, Result};
+
+impl Kind<NamespaceSpec> for Namespace {
+    const NOUN: &'static str = "reserved namespace";
+    const TABLE: &'static str = "namespaces";
+    const ORDER: &'static str = "identity";
+    const CREATED: EventType = EventType::NamespaceCreated;
+    const UPDATED: EventType = EventType::NamespaceUpdated;
+    const DELETED: EventType = EventType::NamespaceDeleted;
+
+    fn assemble(header: Header, spec: NamespaceSpec) -> Self {
+        Self {
+            id: header.id,
+            spec,
+            managed_by: header.managed_by,
+            created_at: header.created_at,
+            updated_at: header.updated_at,
+        }
+    }
+
+    fn label(spec: &NamespaceSpec) -> String {
+        spec.pattern.clone()
+    }
+
+    fn identity(spec: &NamespaceSpec) -> Result<Option<String>> {
+        let pattern = spec.name_pattern()?;
+        Ok(Some(format!("{}/{}", spec.ecosystem, pattern.key())))
+    }
+
+    async fn check(_: &mut Change, _: Option<&Self>, spec: &NamespaceSpec) -> Result<()> {
+        Ok(spec.validate()?)
+    }
+}

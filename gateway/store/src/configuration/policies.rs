@@ -1,0 +1,42 @@
+use gateway_model::{Policy, PolicySpec, Repository};
+
+use super::record::{Header, Kind};
+use crate::{Change, EventType, Result};
+
+impl Kind<PolicySpec> for Policy {
+    const NOUN: &'static str = "policy";
+    const TABLE: &'static str = "policies";
+    /// The order in which they are tried, whatever the database's locale.
+    const ORDER: &'static str = r#"(spec ->> 'priority')::integer, label COLLATE "C""#;
+    const CREATED: EventType = EventType::PolicyCreated;
+    const UPDATED: EventType = EventType::PolicyUpdated;
+    const DELETED: EventType = EventType::PolicyDeleted;
+
+    fn assemble(header: Header, spec: PolicySpec) -> Self {
+        Self {
+            id: header.id,
+            spec,
+            managed_by: header.managed_by,
+            created_at: header.created_at,
+            updated_at: header.updated_at,
+        }
+    }
+
+    fn label(spec: &PolicySpec) -> String {
+        spec.name.clone()
+    }
+
+    /// A refusal names its policy, and so does a manifest's exception.
+    fn identity(spec: &PolicySpec) -> Result<Option<String>> {
+        Ok(Some(spec.name.trim().to_owned()))
+    }
+
+    async fn check(change: &mut Change, before: Option<&Self>, spec: &PolicySpec) -> Result<()> {
+        spec.validate()?;
+        let known = before.map(|before| &*before.spec.repository_ids);
+        change
+            .newly_named::<Repository>("repositoryIds", &spec.repository_ids, known)
+            .await
+            .map(drop)
+    }
+}

@@ -1,0 +1,142 @@
+use std::collections::HashMap;
+
+use gateway_model::{DEFAULT_REPOSITORY, Ecosystem, Repository, RepositorySpec, UpstreamAuth};
+use serde_json::json;
+use sqlx::types::Json;
+
+use super::{
+    membership::Membership,
+    record::{Header, Kind},
+};
+use crate::{Change, EventType, Result, StoreError};
+
+impl Kind<RepositorySpec> for Repository {
+    const NOUN: &'static str = "repository";
+    const TABLE: &'static str = "repositories";
+    const ORDER: &'static str = "identity";
+    const CREATED: EventType = EventType::RepositoryCreated;
+    const UPDATED: EventType = EventType::RepositoryUpdated;
+    const DELETED: EventType = EventType::RepositoryDeleted;
+
+    fn assemble(header: Header, spec: RepositorySpec) -> Self {
+        Self {
+            id: header.id,
+            has_auth: spec.auth.is_some(),
+            spec,
+            managed_by: header.managed_by,
+            created_at: header.created_at,
+            updated_at: header.updated_at,
+        }
+    }
+
+    fn label(spec: &RepositorySpec) -> String {
+        identity(spec.ecosystem, &spec.key)
+    }
+
+    fn identity(spec: &RepositorySpec) -> Result<Option<String>> {
+        Ok(Some(identity(spec.ecosystem, &spec.key)))
+    }
+
+    async fn check(
+        change: &mut Change,
+        before: Option<&Self>,
+        spec: &RepositorySpec,
+    ) -> Result<()> {
+        spec.validate()?;
+        let mut membership = change.membership(spec.ecosystem).await?;
+        if let Some(Self { spec: before, .. }) = before {
+            if before.ecosystem != spec.ecosystem {
+                return Err(StoreError::invalid("ecosystem", "cannot be changed"));
+            }
+            if before.key != spec.key {
+                require_unneeded(before, &membership, "renamed")?;
+                membership.remove(&before.key);
+            }
+        }
+        Ok(membership.admit(&spec.key, &spec.members)?)
+    }
+
+    async fn on_adoption(&self, change: &mut Change) -> Result<()> {
+        if self.spec.key == DEFAULT_REPOSITORY {
+            change.set_default_aside(self.id, &self.spec).await?;
+        }
+        Ok(())
+    }
+
+    async fn on_deletion(&self, change: &mut Change) -> Result<Option<RepositorySpec>> {
+        if self.spec.key == DEFAULT_REPOSITORY && self.managed_by.is_some() {
+            return change.take_default_back(self).await.map(Some);
+        }
+        let membership = change.membership(self.spec.ecosystem).await?;
+        require_unneeded(&self.spec, &membership, "deleted")?;
+        // A manifest that is gone cannot be refused; a person can be told.
+        if self.managed_by.is_none() {
+            change.require_no_policy_on(self).await?;
+        }
+        Ok(None)
+    }
+
+    fn secret(spec: &RepositorySpec) -> Option<Vec<u8>> {
+        let auth = match spec.auth.as_ref()? {
+            UpstreamAuth::Token { token } => json!({ "token": token.expose() }),
+            UpstreamAuth::Basic { username, password } => {
+                json!({ "username": username, "password": password.expose() })
+            }
+        };
+        Some(auth.to_string().into_bytes())
+    }
+
+    fn restore_secret(spec: &mut RepositorySpec, secret: &[u8]) -> Result<()> {
+        spec.auth = Some(serde_json::from_slice(secret)?);
+        Ok(())
+    }
+}
+
+pub(super) fn identity(ecosystem: Ecosystem, key: &str) -> String {
+    format!("{ecosystem}/{key}")
+}
+
+/// Refuses to take away a key that something else goes by.
+fn require_unneeded(spec: &RepositorySpec, membership: &Membership, fate: &str) -> Result<()> {
+    let obstacle = if spec.key == DEFAULT_REPOSITORY {
+        "it is built in; set enabled to false to turn it off".to_owned()
+    } else if let Some(holder) = membership.holder_of(&spec.key) {
+        format!("it is a member of {holder:?}; take it out there first")
+    } else {
+        return Ok(());
+    };
+    let label = Repository::label(spec);
+    Err(StoreError::Conflict(format!(
+        "repository {label:?} cannot be {fate}: {obstacle}"
+    )))
+}
+
+impl Change {
+    async fn membership(&mut self, ecosystem: Ecosystem) -> Result<Membership> {
+        let members: Json<HashMap<String, Vec<String>>> = sqlx::query_scalar(
+            "SELECT coalesce(jsonb_object_agg(spec ->> 'key', spec -> 'members'), '{}')
+             FROM repositories WHERE spec ->> 'ecosystem' = $1",
+        )
+        .bind(ecosystem.as_str())
+        .fetch_one(self.sql())
+        .await?;
+        Ok(Membership::new(members.0))
+    }
+
+    /// Made again under the same key, the repository would be without that policy.
+    async fn require_no_policy_on(&mut self, repository: &Repository) -> Result<()> {
+        let policy: Option<String> = sqlx::query_scalar(
+            "SELECT min(label) FROM policies WHERE spec -> 'repositoryIds' ? $1",
+        )
+        .bind(repository.id.to_string())
+        .fetch_one(self.sql())
+        .await?;
+        policy.map_or(Ok(()), |policy| {
+            Err(StoreError::Conflict(format!(
+                "repository {:?} cannot be deleted: the policy {policy:?} names it; \
+                 change or delete that policy first",
+                Repository::label(&repository.spec)
+            )))
+        })
+    }
+}

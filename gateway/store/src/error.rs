@@ -1,0 +1,107 @@
+use std::fmt::Display;
+
+use gateway_model::Invalid;
+use sqlx::migrate::MigrateError;
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Why a read or a write failed.
+///
+/// The first four variants are refusals. Their text is meant for the user, and the
+/// [`Change`](crate::Change) that met one can go on.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("{kind} {id} does not exist")]
+    NotFound { kind: &'static str, id: String },
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{kind} {name:?} is managed by the manifest {manifest}; change it there")]
+    Managed {
+        kind: &'static str,
+        name: String,
+        manifest: String,
+    },
+    /// PostgreSQL can't be reached or can't serve now. Trying again later may work.
+    #[error("the database is unavailable")]
+    Unavailable(#[source] sqlx::Error),
+    #[error(
+        "neither SECRET_KEY nor SECRET_KEY_PREVIOUS is the key that encrypted the stored secrets"
+    )]
+    WrongKey,
+    #[error("a secret could not be encrypted")]
+    Encryption,
+    #[error("the database schema could not be brought up to date")]
+    Migration(#[source] MigrateError),
+    #[error("a record could not be converted to or from JSON")]
+    Json(#[from] serde_json::Error),
+    #[error("a database query failed")]
+    Query(#[source] sqlx::Error),
+}
+
+impl StoreError {
+    pub(crate) fn invalid(field: &str, message: impl Into<String>) -> Self {
+        Self::Invalid(Invalid::new(field, message.into()))
+    }
+
+    pub(crate) fn not_found(kind: &'static str, id: impl Display) -> Self {
+        let id = id.to_string();
+        Self::NotFound { kind, id }
+    }
+
+    pub(crate) fn timed_out() -> Self {
+        Self::Unavailable(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()))
+    }
+
+    /// Whether the request was at fault, rather than the database.
+    pub fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::Invalid(_) | Self::NotFound { .. } | Self::Conflict(_) | Self::Managed { .. }
+        )
+    }
+}
+
+/// SQLSTATE classes and codes that say "not now": connection trouble, a standby after a
+/// failover, an idle transaction ended, a deadlock, no resources, a lock wait given up,
+/// shutdown or a statement timeout, and I/O errors.
+const PASSING_STATES: [&str; 8] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58"];
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
+        let passing = match &error {
+            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => true,
+            Database(error) => error
+                .code()
+                .is_some_and(|code| PASSING_STATES.iter().any(|state| code.starts_with(state))),
+            _ => false,
+        };
+        if passing {
+            Self::Unavailable(error)
+        } else {
+            Self::Query(error)
+        }
+    }
+}
+
+/// Refuses a name or label that is blank, too long or not a single line of text.
+pub(crate) fn check_label(field: &str, text: &str, max_chars: usize) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(StoreError::invalid(field, "must not be empty"));
+    }
+    check_line(field, text, max_chars)
+}
+
+pub(crate) fn check_line(field: &str, text: &str, max_chars: usize) -> Result<()> {
+    if text.chars().count() > max_chars {
+        let message = format!("must be at most {max_chars} characters");
+        return Err(StoreError::invalid(field, message));
+    }
+    if text.contains(char::is_control) {
+        let message = "must not contain control characters";
+        return Err(StoreError::invalid(field, message));
+    }
+    Ok(())
+}

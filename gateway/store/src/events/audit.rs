@@ -1,0 +1,164 @@
+use chrono::{DateTime, Utc};
+use gateway_model::Ecosystem;
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::{FromRow, QueryBuilder};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::filter::invalid_cursor;
+use crate::{ActorKind, Change, EventFilter, EventPage, EventType, Result, Store};
+
+/// What a write tells the Audit Log. Its values are stored as given, so pass no secret.
+#[derive(Debug)]
+#[must_use]
+pub struct Event {
+    kind: EventType,
+    target: String,
+    target_id: Option<Uuid>,
+    before: Option<serde_json::Result<String>>,
+    after: Option<serde_json::Result<String>>,
+}
+
+impl Event {
+    /// `target` is the name by which people know what was changed.
+    pub fn new(kind: EventType, target: impl Into<String>) -> Self {
+        Self {
+            kind,
+            target: target.into(),
+            target_id: None,
+            before: None,
+            after: None,
+        }
+    }
+
+    pub fn id(mut self, target_id: Uuid) -> Self {
+        self.target_id = Some(target_id);
+        self
+    }
+
+    pub fn before(mut self, value: &impl Serialize) -> Self {
+        self.before = Some(serde_json::to_string(value));
+        self
+    }
+
+    pub fn after(mut self, value: &impl Serialize) -> Self {
+        self.after = Some(serde_json::to_string(value));
+        self
+    }
+}
+
+/// An entry of the Audit Log.
+#[derive(Debug, Clone, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct AuditEvent {
+    #[sqlx(rename = "id_text")]
+    pub id: String,
+    pub at: DateTime<Utc>,
+    pub actor: String,
+    pub actor_kind: ActorKind,
+    pub feature: String,
+    /// Its name in the event catalogue, such as `policy.updated`.
+    #[serde(rename = "type")]
+    #[sqlx(rename = "type")]
+    pub event_type: String,
+    /// The type in words, such as "Policy updated".
+    #[sqlx(skip)]
+    pub title: String,
+    /// The name of what was changed.
+    pub target: String,
+    pub target_id: Option<Uuid>,
+    /// The record before the change; null if it is new.
+    pub before: Option<Value>,
+    /// The record after the change; null if it was deleted.
+    pub after: Option<Value>,
+}
+
+impl Change {
+    /// Adds an entry to the Audit Log. Every write ends here, in its own transaction.
+    pub async fn audit(&mut self, event: Event) -> Result<()> {
+        let actor = self.actor().clone();
+        sqlx::query(
+            "INSERT INTO audit_events
+                 (actor, actor_kind, feature, type, target, target_id, before, after)
+             VALUES ($1, $2, $3, $4, $5, $6, $7::json, $8::json)",
+        )
+        .bind(actor.name)
+        .bind(actor.kind)
+        .bind(event.kind.feature())
+        .bind(event.kind.name())
+        .bind(event.target)
+        .bind(event.target_id)
+        .bind(event.before.transpose()?)
+        .bind(event.after.transpose()?)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Removes the entries from before `cutoff`, and says how many there were.
+    pub async fn prune_audit(&self, cutoff: DateTime<Utc>) -> Result<u64> {
+        let mut transaction = self.bulk().await?;
+        let removed = sqlx::query("DELETE FROM audit_events WHERE at < $1")
+            .bind(cutoff)
+            .execute(transaction.sql())
+            .await?;
+        transaction.commit().await?;
+        Ok(removed.rows_affected())
+    }
+
+    pub async fn audit_events(&self, filter: &EventFilter) -> Result<EventPage<AuditEvent>> {
+        let filter = filter.tidied()?;
+        let limit = filter.page_size()?;
+        let mut query =
+            QueryBuilder::new("SELECT *, id::text AS id_text FROM audit_events WHERE true");
+        filter.push_period(&mut query)?;
+        if let Some(cursor) = &filter.cursor {
+            let id: i64 = cursor.parse().map_err(|_| invalid_cursor())?;
+            query.push(" AND id < ").push_bind(id);
+        }
+        if let Some(actor) = &filter.actor {
+            query.push(" AND lower(actor) = lower(");
+            query.push_bind(actor).push(")");
+        }
+        if let Some(feature) = &filter.feature {
+            query.push(" AND feature = ");
+            query.push_bind(feature.to_ascii_lowercase());
+        }
+        if let Some(name) = filter.type_name() {
+            query.push(" AND type = ").push_bind(name);
+        }
+        if let Some(target) = &filter.target {
+            query.push(" AND (target = ").push_bind(target);
+            query.push(" OR target_id = ");
+            query.push_bind(target.parse::<Uuid>().ok()).push(")");
+        }
+        // The ledger's filters apply to the fields of the record, before or after the change.
+        for (field, value) in [
+            ("ecosystem", filter.ecosystem.map(Ecosystem::as_str)),
+            ("decision", filter.decision_name()?),
+            ("key", filter.repository.as_deref()),
+            ("packageName", filter.package_name.as_deref()),
+            ("version", filter.version.as_deref()),
+        ] {
+            if let Some(value) = value {
+                query.push(" AND ").push_bind(value);
+                query.push(format_args!(
+                    " IN (before ->> '{field}', after ->> '{field}')"
+                ));
+            }
+        }
+        query.push(format_args!(" ORDER BY id DESC LIMIT {}", limit + 1));
+
+        let mut transaction = self.read().await?;
+        let mut events: Vec<AuditEvent> =
+            query.build_query_as().fetch_all(transaction.sql()).await?;
+        for event in &mut events {
+            let known = EventType::find(&event.event_type).map(EventType::title);
+            event.title = known.unwrap_or(&event.event_type).to_owned();
+        }
+        Ok(EventPage::cut(events, limit, |event| event.id.clone()))
+    }
+}

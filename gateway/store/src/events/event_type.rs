@@ -1,0 +1,100 @@
+macro_rules! event_types {
+    ($($feature:literal { $($variant:ident: $name:literal, $title:literal;)+ })+) => {
+        /// Everything that the Audit Log and the Decision Ledger record.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum EventType {
+            $($($variant,)+)+
+        }
+
+        impl EventType {
+            pub const ALL: &[Self] = &[$($(Self::$variant,)+)+];
+
+            /// The name in the catalogue, in filters and in the database.
+            pub const fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name,)+)+ }
+            }
+
+            pub const fn title(self) -> &'static str {
+                match self { $($(Self::$variant => $title,)+)+ }
+            }
+
+            /// The part of the product that it belongs to.
+            pub const fn feature(self) -> &'static str {
+                match self { $($(Self::$variant)|+ => $feature,)+ }
+            }
+        }
+    };
+}
+
+event_types! {
+    "downloads" {
+        DownloadAllowed: "download.allowed", "Download allowed";
+        DownloadWarned: "download.warned", "Download allowed with a warning";
+        DownloadBlocked: "download.blocked", "Download blocked";
+    }
+    "policies" {
+        PolicyCreated: "policy.created", "Policy created";
+        PolicyUpdated: "policy.updated", "Policy updated";
+        PolicyDeleted: "policy.deleted", "Policy deleted";
+        PoliciesReordered: "policy.reordered", "Policies reordered";
+    }
+    "exceptions" {
+        ExceptionCreated: "exception.created", "Exception created";
+        ExceptionUpdated: "exception.updated", "Exception updated";
+        ExceptionDeleted: "exception.deleted", "Exception deleted";
+    }
+    "repositories" {
+        RepositoryCreated: "repository.created", "Repository created";
+        RepositoryUpdated: "repository.updated", "Repository updated";
+        RepositoryDeleted: "repository.deleted", "Repository deleted";
+    }
+    "namespaces" {
+        NamespaceCreated: "namespace.created", "Namespace reserved";
+        NamespaceUpdated: "namespace.updated", "Reserved namespace updated";
+        NamespaceDeleted: "namespace.deleted", "Namespace released";
+    }
+    "users" {
+        UserCreated: "user.created", "User created";
+        UserUpdated: "user.updated", "User updated";
+        UserDeleted: "user.deleted", "User deleted";
+    }
+    "service-accounts" {
+        ServiceAccountCreated: "service_account.created", "Service account created";
+        ServiceAccountDeleted: "service_account.deleted", "Service account deleted";
+    }
+    "ci-tokens" {
+        CiTokenMinted: "ci_token.minted", "CI token minted";
+        CiTokenRevoked: "ci_token.revoked", "CI token revoked";
+    }
+    "artifact-cache" {
+        ArtifactCacheSettingsChanged: "artifact_cache.settings_changed", "Artifact cache settings changed";
+        ArtifactCachePurged: "artifact_cache.purged", "Artifact cache purged";
+    }
+    "system" {
+        SecretKeyRotated: "secret_key.rotated", "Secret key rotated";
+        LedgerPruned: "ledger.pruned", "Old ledger entries removed";
+    }
+}
+
+impl EventType {
+    /// Finds a type by its name or its title, in any letter case.
+    pub fn find(text: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|candidate| {
+            text.eq_ignore_ascii_case(candidate.name())
+                || text.eq_ignore_ascii_case(candidate.title())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_titles_each_identify_one_type() {
+        for &event_type in EventType::ALL {
+            assert_eq!(EventType::find(event_type.name()), Some(event_type));
+            assert_eq!(EventType::find(event_type.title()), Some(event_type));
+        }
+    }
+}

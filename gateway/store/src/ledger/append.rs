@@ -1,0 +1,45 @@
+use gateway_model::LedgerEntry;
+
+use super::copy::{self, COLUMNS};
+use crate::{Result, Store, Transaction};
+
+impl Store {
+    /// Adds entries to the ledger, all or none.
+    ///
+    /// An entry that is there already is passed over. So after a failure whose outcome is not
+    /// known, such as a commit that was never answered, the same entries can be sent again.
+    pub async fn append_to_ledger(&self, entries: &[LedgerEntry]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        self.ensure_ledger_partitions(entries).await?;
+        let rows = copy::encode(entries)?;
+        let mut transaction = self.write().await?;
+        match transaction.copy_into("ledger", &rows).await {
+            Ok(()) => return transaction.commit().await,
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => drop(transaction),
+            Err(error) => return Err(error.into()),
+        }
+
+        // COPY is much the fastest way in, but cannot skip a row.
+        let mut transaction = self.write().await?;
+        sqlx::query("CREATE TEMPORARY TABLE repeated (LIKE ledger) ON COMMIT DROP")
+            .execute(transaction.sql())
+            .await?;
+        transaction.copy_into("repeated", &rows).await?;
+        sqlx::query("INSERT INTO ledger SELECT * FROM repeated ON CONFLICT DO NOTHING")
+            .execute(transaction.sql())
+            .await?;
+        transaction.commit().await
+    }
+}
+
+impl Transaction {
+    async fn copy_into(&mut self, table: &str, rows: &[u8]) -> sqlx::Result<()> {
+        let columns = COLUMNS.join(", ");
+        let statement = format!("COPY {table} ({columns}) FROM STDIN (FORMAT binary)");
+        let mut copy = self.sql().copy_in_raw(&statement).await?;
+        copy.send(rows).await?;
+        copy.finish().await.map(drop)
+    }
+}

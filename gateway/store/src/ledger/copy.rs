@@ -1,0 +1,119 @@
+//! Ledger entries in the binary format of PostgreSQL's `COPY`.
+
+use gateway_model::LedgerEntry;
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::{package_key, version_key};
+use crate::Result;
+
+pub(super) const COLUMNS: [&str; 21] = [
+    "at",
+    "id",
+    "status",
+    "ecosystem",
+    "repository",
+    "remote",
+    "package_name",
+    "package_key",
+    "version",
+    "version_key",
+    "file",
+    "decision",
+    "feature",
+    "policy_id",
+    "policy_name",
+    "reasons",
+    "exception_id",
+    "monitored",
+    "actor",
+    "token_name",
+    "metadata",
+];
+
+/// The signature, no flags and no header extension.
+const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const TRAILER: i16 = -1;
+const NULL: i32 = -1;
+/// PostgreSQL counts microseconds from the start of 2000.
+const EPOCH_MICROS: i64 = 946_684_800_000_000;
+const USUAL_ROW_BYTES: usize = 320;
+
+pub(super) fn encode(entries: &[LedgerEntry]) -> Result<Vec<u8>> {
+    let mut rows = Rows(Vec::with_capacity(entries.len() * USUAL_ROW_BYTES));
+    rows.0.extend(HEADER);
+    for entry in entries {
+        rows.push(entry)?;
+    }
+    rows.0.extend(TRAILER.to_be_bytes());
+    Ok(rows.0)
+}
+
+struct Rows(Vec<u8>);
+
+impl Rows {
+    /// In the order of [`COLUMNS`].
+    fn push(&mut self, entry: &LedgerEntry) -> Result<()> {
+        let ecosystem = entry.ecosystem;
+        let version = entry.version.as_deref();
+        let columns = i16::try_from(COLUMNS.len()).expect("the table has few columns");
+        self.0.extend(columns.to_be_bytes());
+        self.field(&(entry.at.timestamp_micros() - EPOCH_MICROS).to_be_bytes());
+        self.uuid(Some(entry.id));
+        self.field(&entry.status.to_be_bytes());
+        self.text(Some(ecosystem.as_str()));
+        self.text(Some(&entry.repository));
+        self.text(entry.remote.as_deref());
+        self.text(Some(&entry.package_name));
+        self.text(Some(&package_key(ecosystem, &entry.package_name)));
+        self.text(version);
+        self.text(version.map(|text| version_key(ecosystem, text)).as_deref());
+        self.text(entry.file.as_deref());
+        self.text(Some(entry.decision.as_str()));
+        self.text(Some(entry.feature.as_str()));
+        self.uuid(entry.policy_id);
+        self.text(entry.policy_name.as_deref());
+        self.json(Some(&entry.reasons).filter(|list| !list.is_empty()))?;
+        self.uuid(entry.exception_id);
+        self.json(Some(&entry.monitored).filter(|list| !list.is_empty()))?;
+        self.text(Some(&entry.actor));
+        self.text(entry.token_name.as_deref());
+        self.json(entry.metadata.as_deref())
+    }
+
+    fn field(&mut self, value: &[u8]) {
+        let length = i32::try_from(value.len()).expect("no field nears 2 GiB");
+        self.0.extend(length.to_be_bytes());
+        self.0.extend_from_slice(value);
+    }
+
+    fn null(&mut self) {
+        self.0.extend(NULL.to_be_bytes());
+    }
+
+    fn uuid(&mut self, id: Option<Uuid>) {
+        match id {
+            Some(id) => self.field(id.as_bytes()),
+            None => self.null(),
+        }
+    }
+
+    fn text(&mut self, text: Option<&str>) {
+        match text {
+            // PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.
+            Some(text) if text.contains('\0') => {
+                self.field(text.replace('\0', "\u{fffd}").as_bytes());
+            }
+            Some(text) => self.field(text.as_bytes()),
+            None => self.null(),
+        }
+    }
+
+    fn json(&mut self, value: Option<&impl Serialize>) -> Result<()> {
+        match value {
+            Some(value) => self.field(&serde_json::to_vec(value)?),
+            None => self.null(),
+        }
+        Ok(())
+    }
+}

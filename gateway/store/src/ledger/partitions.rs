@@ -1,0 +1,99 @@
+//! The ledger has a partition for each week, named after its Monday: `ledger_20260105`.
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Days, NaiveDate, Utc, Weekday};
+use gateway_model::LedgerEntry;
+use serde_json::json;
+use sqlx::AssertSqlSafe;
+
+use crate::{Actor, Event, EventType, Result, Store, Transaction, transaction::Lock};
+
+const NAME_FORMAT: &str = "ledger_%Y%m%d";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Week {
+    monday: NaiveDate,
+}
+
+impl Week {
+    fn of(at: DateTime<Utc>) -> Self {
+        let monday = at.date_naive().week(Weekday::Mon).first_day();
+        Self { monday }
+    }
+
+    fn named(table: &str) -> Option<Self> {
+        let monday = NaiveDate::parse_from_str(table, NAME_FORMAT).ok()?;
+        Some(Self { monday })
+    }
+
+    fn table(self) -> String {
+        self.monday.format(NAME_FORMAT).to_string()
+    }
+
+    fn end(self) -> NaiveDate {
+        self.monday + Days::new(7)
+    }
+}
+
+impl Transaction {
+    async fn ledger_weeks(&mut self) -> Result<BTreeSet<Week>> {
+        let tables: Vec<String> = sqlx::query_scalar(
+            "SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
+             WHERE inhparent = 'ledger'::regclass",
+        )
+        .fetch_all(self.sql())
+        .await?;
+        Ok(tables.iter().filter_map(|name| Week::named(name)).collect())
+    }
+}
+
+impl Store {
+    pub(super) async fn ensure_ledger_partitions(&self, entries: &[LedgerEntry]) -> Result<()> {
+        let mut needed = BTreeSet::new();
+        needed.extend(entries.iter().map(|entry| Week::of(entry.at)));
+        let mut transaction = self.write().await?;
+        if needed.is_subset(&transaction.ledger_weeks().await?) {
+            return Ok(());
+        }
+        transaction.lock(Lock::LedgerPartitions).await?;
+        for week in &needed - &transaction.ledger_weeks().await? {
+            // Unlike `PARTITION OF`, attaching does not wait for the ledger's readers.
+            let (table, start, end) = (week.table(), week.monday, week.end());
+            let statements = format!(
+                "CREATE TABLE {table} (LIKE ledger);
+                 ALTER TABLE ledger ATTACH PARTITION {table}
+                 FOR VALUES FROM ('{start} 00:00+00') TO ('{end} 00:00+00')"
+            );
+            sqlx::raw_sql(AssertSqlSafe(statements))
+                .execute(transaction.sql())
+                .await?;
+        }
+        transaction.commit().await
+    }
+
+    /// Removes the weeks of the ledger that ended by `cutoff`, and says how many there were.
+    pub async fn prune_ledger(&self, cutoff: DateTime<Utc>) -> Result<usize> {
+        let mut change = self.change(&Actor::system()).await?;
+        change.transaction.lock(Lock::LedgerPartitions).await?;
+        let mut weeks = change.transaction.ledger_weeks().await?;
+        weeks.retain(|week| week.end() <= cutoff.date_naive());
+        let Some(newest) = weeks.last() else {
+            return Ok(0);
+        };
+        // Writers queue behind this lock, so give up rather than wait for a slow reader.
+        let tables: Vec<_> = weeks.iter().map(|week| week.table()).collect();
+        let statements = format!(
+            "SET LOCAL lock_timeout = '1s'; DROP TABLE {}",
+            tables.join(", ")
+        );
+        sqlx::raw_sql(AssertSqlSafe(statements))
+            .execute(change.sql())
+            .await?;
+        let event = Event::new(EventType::LedgerPruned, "Decision Ledger");
+        let removed = json!({ "weeks": weeks.len(), "entriesBefore": newest.end() });
+        change.audit(event.after(&removed)).await?;
+        change.commit().await?;
+        Ok(weeks.len())
+    }
+}

@@ -1,0 +1,46 @@
+use uuid::Uuid;
+
+use crate::{Actor, Change, Event, EventType, Result, Store};
+
+impl Change {
+    /// Stores the secret of the record `owner`, or with `None` removes it.
+    pub(crate) async fn set_secret(&mut self, owner: Uuid, plaintext: Option<&[u8]>) -> Result<()> {
+        let query = match plaintext {
+            None => sqlx::query("DELETE FROM secrets WHERE owner = $1").bind(owner),
+            Some(plaintext) => sqlx::query(
+                "INSERT INTO secrets (owner, sealed) VALUES ($1, $2)
+                 ON CONFLICT (owner) DO UPDATE SET sealed = excluded.sealed",
+            )
+            .bind(owner)
+            .bind(self.store.keys().seal(owner.as_bytes(), plaintext)?),
+        };
+        query.execute(self.sql()).await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Encrypts under the current key all that is still under the previous one, and says how
+    /// many secrets that were. Fails, changing nothing, if any secret opens with neither.
+    pub async fn reseal_secrets(&self) -> Result<usize> {
+        let mut change = self.change(&Actor::system()).await?;
+        let secrets: Vec<(Uuid, Vec<u8>)> = sqlx::query_as("SELECT owner, sealed FROM secrets")
+            .fetch_all(change.sql())
+            .await?;
+        let mut resealed = 0;
+        for (owner, sealed) in secrets {
+            let opened = self.keys().open(owner.as_bytes(), &sealed)?;
+            if opened.outdated {
+                change.set_secret(owner, Some(&opened.plaintext)).await?;
+                resealed += 1;
+            }
+        }
+        if resealed > 0 {
+            let event = Event::new(EventType::SecretKeyRotated, "SECRET_KEY")
+                .after(&serde_json::json!({ "secrets": resealed }));
+            change.audit(event).await?;
+        }
+        change.commit().await?;
+        Ok(resealed)
+    }
+}

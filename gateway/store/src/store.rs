@@ -1,0 +1,105 @@
+use std::{sync::Arc, time::Duration};
+
+use sqlx::{
+    ConnectOptions, Connection, PgPool,
+    migrate::{MigrateError, Migrator},
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+use tokio::time::timeout;
+
+use crate::{KeyRing, Result, StoreError};
+
+const MAX_CONNECTIONS: u32 = 10;
+/// The longest wait for a connection, and for the answer to a statement that does no work.
+pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A pool of connections, and the keys to the secrets behind them. Clones share both.
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub(crate) pool: PgPool,
+    keys: Arc<KeyRing>,
+}
+
+/// Reads a `postgres://` address. The error never repeats it, as it may hold a password.
+pub fn database_options(url: &str) -> Result<PgConnectOptions> {
+    let invalid = || {
+        let message = "must be an address like postgres://user:password@host:5432/database";
+        StoreError::invalid("DATABASE_URL", message)
+    };
+    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+        return Err(invalid());
+    }
+    url.parse().map_err(|_| invalid())
+}
+
+impl Store {
+    /// Opens one connection at once, so that a wrong address or password is reported as such.
+    pub async fn connect(options: PgConnectOptions, keys: KeyRing) -> Result<Self> {
+        let store = Self::connect_lazily(options, keys);
+        let options = store.pool.connect_options();
+        let probe = async { options.connect().await?.close().await };
+        timeout(RESPONSE_TIMEOUT * 3, probe)
+            .await
+            .map_err(|_| StoreError::timed_out())??;
+        Ok(store)
+    }
+
+    /// Connects on first use.
+    pub fn connect_lazily(options: PgConnectOptions, keys: KeyRing) -> Self {
+        // A pooler in transaction mode keeps no prepared statements between transactions, and
+        // refuses start-up parameters that it does not know.
+        let mut options = options
+            .statement_cache_capacity(0)
+            .extra_float_digits(None)
+            .disable_statement_logging();
+        if options.get_application_name().is_none() {
+            options = options.application_name("package-gateway");
+        }
+        let pool = PgPoolOptions::new()
+            .max_connections(MAX_CONNECTIONS)
+            .acquire_timeout(RESPONSE_TIMEOUT)
+            // The pool's own check has no deadline: a connection that was cut off without a
+            // reset would keep its place for ever.
+            .after_release(|connection, _| {
+                Box::pin(async move {
+                    timeout(RESPONSE_TIMEOUT, connection.ping())
+                        .await
+                        .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??;
+                    Ok(true)
+                })
+            })
+            .connect_lazy_with(options);
+        let keys = Arc::new(keys);
+        Self { pool, keys }
+    }
+
+    /// Applies the migrations that are missing, all or none. Replicas may call this at once.
+    pub async fn migrate(&self) -> Result<()> {
+        let mut migrator: Migrator = sqlx::migrate!("../../migrations");
+        // sqlx's lock belongs to a session, which a pooler does not preserve; ours belongs to
+        // the transaction. Migrations that we don't know come from a newer release that is
+        // being rolled out beside this one.
+        migrator.set_locking(false).set_ignore_missing(true);
+        let mut transaction = self.migration().await?;
+        match migrator.run_direct(None, transaction.sql(), false).await {
+            Ok(()) => transaction.commit().await,
+            Err(MigrateError::Execute(error)) => Err(error.into()),
+            Err(error) => Err(StoreError::Migration(error)),
+        }
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.read().await.map(drop)
+    }
+
+    pub fn keys(&self) -> &KeyRing {
+        &self.keys
+    }
+
+    /// Closes every connection, without waiting long for one that is still in use.
+    pub async fn close(&self) {
+        if timeout(RESPONSE_TIMEOUT, self.pool.close()).await.is_err() {
+            tracing::debug!("left a busy database connection behind");
+        }
+    }
+}

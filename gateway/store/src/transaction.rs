@@ -1,0 +1,159 @@
+//! Every statement runs in a transaction that sets its own time limits. Nothing is left in the
+//! session, so a pooler may hand each transaction a different server connection.
+
+use std::collections::HashMap;
+
+use sqlx::{PgConnection, Postgres};
+use tokio::time::timeout;
+
+use crate::{Result, Store, StoreError, store::RESPONSE_TIMEOUT};
+
+/// A kind of state that replicas hold in memory and reload when its generation changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Topic(&'static str);
+
+impl Topic {
+    /// Repositories, policies, exceptions and reserved namespaces.
+    pub const CONFIGURATION: Self = Self("configuration");
+    /// Everything in [`Revocations`](crate::Revocations).
+    pub const REVOCATIONS: Self = Self("revocations");
+
+    pub const fn new(name: &'static str) -> Self {
+        Self(name)
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.0
+    }
+}
+
+/// The generation of every topic at one moment.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Generations(HashMap<String, i64>);
+
+impl Generations {
+    /// Zero for a topic that was never bumped.
+    pub fn of(&self, topic: Topic) -> i64 {
+        self.0.get(topic.0).copied().unwrap_or_default()
+    }
+}
+
+/// The advisory locks of this application, each held until its transaction ends.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Lock {
+    Migration = 1,
+    Change = 2,
+    LedgerPartitions = 3,
+}
+
+/// Keeps our advisory locks apart from those of others in the same database: "pkgw".
+const LOCK_SPACE: i32 = 0x706b_6777;
+
+/// An open transaction. Dropping it rolls it back.
+#[derive(Debug)]
+pub struct Transaction(sqlx::Transaction<'static, Postgres>);
+
+impl Store {
+    /// A read-only transaction, all of whose statements see the same snapshot.
+    pub(crate) async fn read(&self) -> Result<Transaction> {
+        self.begin(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+             SET LOCAL statement_timeout = '25s';
+             SET LOCAL idle_in_transaction_session_timeout = '60s'",
+        )
+        .await
+    }
+
+    /// A short write. The idle limit frees the locks of a replica that has been cut off.
+    pub(crate) async fn write(&self) -> Result<Transaction> {
+        self.begin(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL statement_timeout = '25s';
+             SET LOCAL idle_in_transaction_session_timeout = '15s'",
+        )
+        .await
+    }
+
+    /// A write that may take minutes, such as loading a feed. It holds up no [`Change`].
+    ///
+    /// [`Change`]: crate::Change
+    pub async fn bulk(&self) -> Result<Transaction> {
+        self.begin(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL statement_timeout = '30min';
+             SET LOCAL idle_in_transaction_session_timeout = '10min'",
+        )
+        .await
+    }
+
+    pub(crate) async fn migration(&self) -> Result<Transaction> {
+        let mut transaction = self
+            .begin(
+                "BEGIN ISOLATION LEVEL READ COMMITTED;
+                 SET LOCAL statement_timeout = 0;
+                 SET LOCAL idle_in_transaction_session_timeout = '60s';
+                 SET LOCAL client_min_messages = warning",
+            )
+            .await?;
+        transaction.lock(Lock::Migration).await?;
+        Ok(transaction)
+    }
+
+    async fn begin(&self, statement: &'static str) -> Result<Transaction> {
+        let begun = timeout(RESPONSE_TIMEOUT * 2, self.pool.begin_with(statement))
+            .await
+            .map_err(|_| StoreError::timed_out())?;
+        // Whatever keeps a transaction from starting, a refused password included, is no
+        // fault of the caller's.
+        begun.map(Transaction).map_err(StoreError::Unavailable)
+    }
+
+    pub async fn generations(&self) -> Result<Generations> {
+        let mut transaction = self.read().await?;
+        let query = sqlx::query_as("SELECT topic, generation FROM generations");
+        let rows: Vec<(String, i64)> =
+            timeout(RESPONSE_TIMEOUT, query.fetch_all(transaction.sql()))
+                .await
+                .map_err(|_| StoreError::timed_out())??;
+        Ok(Generations(rows.into_iter().collect()))
+    }
+}
+
+impl Transaction {
+    pub(crate) fn sql(&mut self) -> &mut PgConnection {
+        &mut self.0
+    }
+
+    pub(crate) async fn lock(&mut self, lock: Lock) -> Result<()> {
+        sqlx::query("SELECT pg_advisory_xact_lock($1, $2)")
+            .bind(LOCK_SPACE)
+            .bind(lock as i32)
+            .execute(self.sql())
+            .await?;
+        Ok(())
+    }
+
+    pub(crate) async fn generation(&mut self, topic: Topic) -> Result<i64> {
+        let generation = sqlx::query_scalar("SELECT generation FROM generations WHERE topic = $1")
+            .bind(topic.0)
+            .fetch_optional(self.sql())
+            .await?;
+        Ok(generation.unwrap_or_default())
+    }
+
+    /// Makes replicas reload `topic`. This locks the topic's row, so do it last.
+    pub async fn bump(&mut self, topic: Topic) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO generations (topic, generation) VALUES ($1, 1)
+             ON CONFLICT (topic) DO UPDATE SET generation = generations.generation + 1",
+        )
+        .bind(topic.0)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.0.commit().await?)
+    }
+}
