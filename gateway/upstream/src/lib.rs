@@ -1,1 +1,30 @@
-//! Calls to upstream registries, and the cache of their metadata.
+//! Talking to registries.
+//!
+//! [`Upstreams`] holds what all remotes share: HTTP clients, and the caches of documents, listings
+//! and facts. A [`Remote`] adds one registry's credentials, breaker and concurrency limits. A
+//! request reads metadata through a [`Session`], and fetches a file as a [`Download`].
+
+mod body;
+mod breaker;
+mod documents;
+mod download;
+mod guard;
+mod last_good;
+mod lease;
+mod memo;
+mod outbound;
+mod remote;
+mod session;
+mod transport;
+mod upstreams;
+mod workers;
+
+pub use body::{DecodeError, gunzip};
+pub use download::{Download, DownloadSlot, Piece};
+pub use lease::{Lease, Lifetime};
+pub use memo::{Dated, Memo};
+pub use outbound::{Outbound, OutboundError};
+pub use remote::Remote;
+pub use session::Session;
+pub use upstreams::{Limits, Upstreams};
+pub use workers::Workers;

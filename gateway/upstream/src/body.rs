@@ -1,0 +1,153 @@
+//! Reading a whole answer within limits of size and time.
+
+use std::{io::Read, time::Duration};
+
+use bytes::Bytes;
+use chrono::{DateTime, Utc};
+use flate2::read::MultiGzDecoder;
+use gateway_protocols::Document;
+use http::{HeaderName, header};
+use reqwest::Response;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::transport::{Failure, Transport};
+
+/// An answer as it came, compressed or not.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Answer {
+    pub head: Head,
+    pub body: Bytes,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Head {
+    pub url: Url,
+    pub content_type: String,
+    pub last_modified: Option<DateTime<Utc>>,
+    pub etag: Option<String>,
+    pub gzipped: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    #[error("it is over {0} bytes when decompressed")]
+    TooLarge(u64),
+    #[error("it is not valid gzip: {0}")]
+    Corrupt(#[from] std::io::Error),
+}
+
+pub fn gunzip(compressed: &[u8], limit: u64) -> Result<Bytes, DecodeError> {
+    let mut plain = Vec::new();
+    MultiGzDecoder::new(compressed)
+        .take(limit + 1)
+        .read_to_end(&mut plain)?;
+    if plain.len() as u64 > limit {
+        return Err(DecodeError::TooLarge(limit));
+    }
+    Ok(plain.into_boxed_slice().into())
+}
+
+impl Head {
+    pub fn of(response: &Response) -> Self {
+        let text = |name: HeaderName| response.headers().get(name)?.to_str().ok();
+        let date = text(header::LAST_MODIFIED).and_then(|it| httpdate::parse_http_date(it).ok());
+        let encoding = text(header::CONTENT_ENCODING).unwrap_or_default();
+        Self {
+            url: response.url().clone(),
+            content_type: text(header::CONTENT_TYPE).unwrap_or_default().to_owned(),
+            last_modified: date.map(Into::into),
+            etag: text(header::ETAG).map(str::to_owned),
+            gzipped: encoding.to_ascii_lowercase().contains("gzip"),
+        }
+    }
+}
+
+impl Answer {
+    pub async fn read(
+        transport: &Transport,
+        mut response: Response,
+        limit: u64,
+        deadline: Duration,
+    ) -> Result<Self, Failure> {
+        let head = Head::of(&response);
+        let too_large = || too_large(transport, limit);
+        if response
+            .content_length()
+            .is_some_and(|length| length > limit)
+        {
+            return Err(too_large());
+        }
+        let read = async {
+            let mut body = Vec::new();
+            while let Some(chunk) = transport.chunk(&mut response).await? {
+                if (body.len() + chunk.len()) as u64 > limit {
+                    return Err(too_large());
+                }
+                body.extend_from_slice(&chunk);
+            }
+            Ok(body.into_boxed_slice().into())
+        };
+        let too_slow = |_| transport.outage(&format!("took over {deadline:?} to send a document"));
+        let body = tokio::time::timeout(deadline, read)
+            .await
+            .map_err(too_slow)??;
+        Ok(Self { head, body })
+    }
+
+    pub async fn decode(self, transport: &Transport, limit: u64) -> Result<Document, Failure> {
+        let Self { head, mut body } = self;
+        if head.gzipped && !body.is_empty() {
+            let decoded = tokio::task::spawn_blocking(move || gunzip(&body, limit)).await;
+            body = match decoded.unwrap_or_else(|error| Err(DecodeError::Corrupt(error.into()))) {
+                Ok(plain) => plain,
+                Err(DecodeError::TooLarge(_)) => return Err(too_large(transport, limit)),
+                Err(error) => {
+                    return Err(transport.outage(&format!("sent a broken document: {error}")));
+                }
+            };
+        }
+        let Head {
+            url,
+            content_type,
+            last_modified,
+            ..
+        } = head;
+        Ok(Document {
+            url,
+            content_type,
+            last_modified,
+            body,
+        })
+    }
+}
+
+fn too_large(transport: &Transport, limit: u64) -> Failure {
+    let megabytes = limit >> 20;
+    transport.refusal(&format!(
+        "sent a document over {megabytes} MB, which is METADATA_MAX_MB"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::{Compression, read::GzEncoder};
+
+    use super::*;
+
+    #[test]
+    fn decompression_stops_at_the_limit_and_notices_a_cut() {
+        let mut compressed = Vec::new();
+        GzEncoder::new(&[7; 1000][..], Compression::fast())
+            .read_to_end(&mut compressed)
+            .unwrap();
+        assert_eq!(gunzip(&compressed, 1000).unwrap(), [7; 1000][..]);
+        assert!(matches!(
+            gunzip(&compressed, 999),
+            Err(DecodeError::TooLarge(999))
+        ));
+        let cut = &compressed[..compressed.len() - 4];
+        assert!(matches!(gunzip(cut, 1000), Err(DecodeError::Corrupt(_))));
+    }
+}

@@ -1,0 +1,176 @@
+//! One request's view of one remote's metadata.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use gateway_model::{Fact, FactKind, Facts, PackageName, ReleaseType, Version, Visibility};
+use gateway_protocols::{
+    Document, Exchange, FileSource, Listing, PackageFile, Upstream, UpstreamError,
+};
+use url::Url;
+
+use crate::{
+    Dated, Lease, Remote,
+    documents::{BRIEFLY, Found},
+};
+
+/// How long a fact is kept that a registry cannot change.
+const SETTLED: Duration = Duration::from_hours(24);
+
+/// Reads through the shared caches, and shortens its [`Lease`] to the life of all that it reads.
+#[derive(Clone)]
+pub struct Session {
+    remote: Arc<Remote>,
+    lease: Arc<Lease>,
+}
+
+impl Session {
+    pub fn new(remote: Arc<Remote>, lease: Arc<Lease>) -> Self {
+        Self { remote, lease }
+    }
+
+    /// The listing, read afresh if a cached one lacks `version`: a lockfile can name a release
+    /// that is newer than our copy.
+    pub async fn listing_with(&self, name: &PackageName, version: &Version) -> Found<Arc<Listing>> {
+        match self.listing(name).await? {
+            Some(listing) if listing.release(version).is_none() => {
+                self.afresh().listing(name).await
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Where `file` is. As with [`Self::listing_with`], an absence is confirmed.
+    pub async fn locate(&self, file: &PackageFile) -> Found<FileSource> {
+        let protocol = self.remote.protocol;
+        match protocol.locate(self, file).await? {
+            None => protocol.locate(&self.afresh(), file).await,
+            found => Ok(found),
+        }
+    }
+
+    /// The cached result of [`Protocol::read_fact`](gateway_protocols::Protocol::read_fact).
+    pub async fn fact(
+        &self,
+        name: &PackageName,
+        version: &Version,
+        kind: FactKind,
+    ) -> Result<Facts, UpstreamError> {
+        let key = (
+            self.remote.serial,
+            name.as_str().into(),
+            version.as_str().into(),
+            kind,
+        );
+        let read = || {
+            let (part, name, version) = (self.part(None), name.clone(), version.clone());
+            async move {
+                let facts = part
+                    .remote
+                    .protocol
+                    .read_fact(&part, &name, &version, kind)
+                    .await;
+                if facts
+                    .as_ref()
+                    .is_ok_and(|facts| is_settled(facts, kind, &version))
+                {
+                    return Dated::lasting(SETTLED, facts);
+                }
+                part.dated(facts)
+            }
+        };
+        self.take(self.remote.shared.facts.get(key, None, read).await)
+    }
+
+    fn afresh(&self) -> Self {
+        self.part(Instant::now().checked_sub(BRIEFLY))
+    }
+
+    /// A session with a lease of its own, for making something that is cached by itself.
+    fn part(&self, fetched_since: Option<Instant>) -> Self {
+        let lease = Lease::new(self.remote.shared.limits.metadata_ttl, fetched_since);
+        Self::new(Arc::clone(&self.remote), Arc::new(lease))
+    }
+
+    fn dated<T>(&self, value: Result<T, UpstreamError>) -> Dated<Result<T, UpstreamError>> {
+        if value.is_err() {
+            self.lease.end_within(Duration::ZERO);
+        }
+        Dated {
+            value,
+            lifetime: self.lease.lifetime(),
+        }
+    }
+
+    fn take<T>(&self, dated: Dated<T>) -> T {
+        self.lease.include(dated.lifetime);
+        dated.value
+    }
+}
+
+fn is_settled(facts: &Facts, kind: FactKind, version: &Version) -> bool {
+    let is_known = match kind {
+        FactKind::PublishTime => matches!(facts.published_at, Fact::Known(_)),
+        FactKind::License => matches!(facts.license, Fact::Known(_)),
+        FactKind::InstallScripts => matches!(facts.install_scripts, Fact::Known(_)),
+        FactKind::Deprecation | FactKind::Provenance => false,
+    };
+    is_known
+        && !matches!(
+            version.release_type(),
+            ReleaseType::Dev | ReleaseType::Snapshot
+        )
+}
+
+#[async_trait]
+impl Upstream for Session {
+    fn key(&self) -> &str {
+        self.remote.key()
+    }
+
+    fn base(&self) -> &Url {
+        self.remote.base()
+    }
+
+    fn visibility(&self) -> Visibility {
+        self.remote.visibility()
+    }
+
+    async fn document(&self, url: Url, accept: &'static str) -> Found<Document> {
+        let remote = &self.remote;
+        let id = remote.document_id(&url, accept);
+        let fetch = || Arc::clone(remote).fetch_document(id, url, accept);
+        let since = self.lease.fetched_since();
+        self.take(
+            remote
+                .shared
+                .documents
+                .get((remote.serial, id), since, fetch)
+                .await,
+        )
+    }
+
+    async fn listing(&self, name: &PackageName) -> Found<Arc<Listing>> {
+        let (key, since) = (
+            (self.remote.serial, name.as_str().into()),
+            self.lease.fetched_since(),
+        );
+        let read = || {
+            let (part, name) = (self.part(since), name.clone());
+            async move {
+                let listing = part.remote.protocol.read_listing(&part, &name).await;
+                part.dated(listing.map(|listing| listing.map(Arc::new)))
+            }
+        };
+        self.take(self.remote.shared.listings.get(key, since, read).await)
+    }
+
+    async fn exchange(&self, url: Url, exchange: Exchange) -> Found<Document> {
+        let work = Arc::clone(&self.remote).exchange(url, exchange);
+        let found = self.remote.shared.network.run(work).await;
+        self.take(self.dated(found))
+    }
+}

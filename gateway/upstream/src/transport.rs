@@ -1,0 +1,255 @@
+//! One request to a registry, through all its redirects.
+
+use std::{
+    error::Error,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use gateway_model::Visibility;
+use gateway_protocols::UpstreamError;
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use moka::sync::Cache;
+use reqwest::{Client, Response};
+use url::{Origin, Url};
+
+use crate::{
+    Outbound, OutboundError,
+    breaker::Breaker,
+    guard::{Forbidden, Guard},
+};
+
+const MAX_REDIRECTS: usize = 10;
+const MAX_ORIGINS: u64 = 256;
+
+/// The clients for remotes of one visibility.
+#[derive(Clone)]
+pub(crate) struct Clients {
+    /// For the origin that an administrator configured, wherever it is.
+    own: Client,
+    /// For the origins that a registry names.
+    foreign: Client,
+    guard: Guard,
+}
+
+impl Clients {
+    pub fn new(outbound: &Outbound, visibility: Visibility) -> Result<Self, OutboundError> {
+        let guard = Guard::new(visibility);
+        let foreign = outbound.builder().dns_resolver(guard.clone()).build()?;
+        Ok(Self {
+            own: outbound.client().clone(),
+            foreign,
+            guard,
+        })
+    }
+}
+
+pub(crate) struct Transport {
+    key: Arc<str>,
+    origin: Origin,
+    authorization: Option<HeaderValue>,
+    clients: Clients,
+    /// The longest wait for an answer to start, and for each further piece of it.
+    timeout: Duration,
+    /// One for each origin, so that a package hosted on a dead server pauses no other.
+    breakers: Cache<Origin, Arc<Breaker>>,
+}
+
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    pub error: UpstreamError,
+    /// The registry is away or overloaded, as opposed to refusing us.
+    pub is_outage: bool,
+}
+
+impl From<Failure> for UpstreamError {
+    fn from(failure: Failure) -> Self {
+        failure.error
+    }
+}
+
+impl Request {
+    pub fn get(url: Url, accept: &'static str, encoding: &'static str) -> Self {
+        let headers = [
+            (header::ACCEPT, accept),
+            (header::ACCEPT_ENCODING, encoding),
+        ];
+        let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+        Self {
+            method: Method::GET,
+            url,
+            headers: headers.into_iter().collect(),
+            body: None,
+        }
+    }
+}
+
+impl Transport {
+    pub fn new(
+        key: Arc<str>,
+        base: &Url,
+        authorization: Option<HeaderValue>,
+        clients: Clients,
+        timeout: Duration,
+    ) -> Self {
+        let breakers = Cache::new(MAX_ORIGINS);
+        Self {
+            key,
+            origin: base.origin(),
+            authorization,
+            clients,
+            timeout,
+            breakers,
+        }
+    }
+
+    /// A 200 or a 304; `None` for a 404 or 410.
+    pub async fn send(&self, mut request: Request) -> Result<Option<Response>, Failure> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.hop(&request).await?;
+            let status = response.status();
+            match status.as_u16() {
+                200 | 203 => return Ok(Some(response)),
+                304 if request.headers.contains_key(header::IF_NONE_MATCH) => {
+                    return Ok(Some(response));
+                }
+                404 | 410 => return Ok(None),
+                301..=303 | 307 | 308 => request.url = self.redirect_target(&response)?,
+                401 | 403 => {
+                    return Err(self.refusal(&format!("answered {status}; check its credentials")));
+                }
+                _ => return Err(self.refusal(&format!("answered {status}"))),
+            }
+        }
+        Err(self.outage(&format!("redirected more than {MAX_REDIRECTS} times")))
+    }
+
+    /// The next piece of a body.
+    pub async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
+        match tokio::time::timeout(self.timeout, response.chunk()).await {
+            Ok(Ok(chunk)) => Ok(chunk),
+            Ok(Err(error)) => Err(self.outage(&format!("broke off: {}", root_cause(error)))),
+            Err(_) => Err(self.outage("stopped sending")),
+        }
+    }
+
+    async fn hop(&self, request: &Request) -> Result<Response, Failure> {
+        let origin = request.url.origin();
+        let mut headers = request.headers.clone();
+        let client = if origin == self.origin {
+            headers.extend(
+                self.authorization
+                    .clone()
+                    .map(|value| (header::AUTHORIZATION, value)),
+            );
+            &self.clients.own
+        } else {
+            self.check_foreign(&request.url)?;
+            &self.clients.foreign
+        };
+        let breaker = self.breakers.get_with(origin, Arc::default);
+        breaker
+            .admit(Instant::now())
+            .map_err(|retry_after| Failure {
+                error: UpstreamError::Paused {
+                    remote: self.key.to_string(),
+                    retry_after,
+                },
+                is_outage: true,
+            })?;
+
+        let mut builder = client
+            .request(request.method.clone(), request.url.clone())
+            .headers(headers);
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let fault = match tokio::time::timeout(self.timeout, builder.send()).await {
+            Ok(Ok(response)) if is_outage(response.status()) => {
+                format!("answered {}", response.status())
+            }
+            Ok(Ok(response)) => {
+                breaker.succeeded();
+                return Ok(response);
+            }
+            Ok(Err(error)) if causes(&error).any(<dyn Error>::is::<Forbidden>) => {
+                return Err(self.bad_link(&Forbidden));
+            }
+            Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
+            Err(_) => format!("did not answer within {:?}", self.timeout),
+        };
+        if breaker.failed(Instant::now()) {
+            tracing::warn!(remote = &*self.key, fault, "pausing requests to a registry");
+        }
+        Err(self.outage(&fault))
+    }
+
+    fn check_foreign(&self, url: &Url) -> Result<(), Failure> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(self.bad_link(&"it is neither HTTP nor HTTPS"));
+        }
+        self.clients
+            .guard
+            .check(url)
+            .map_err(|forbidden| self.bad_link(&forbidden))
+    }
+
+    fn redirect_target(&self, response: &Response) -> Result<Url, Failure> {
+        let location = response
+            .headers()
+            .get(header::LOCATION)
+            .and_then(|it| it.to_str().ok());
+        let target = location.and_then(|location| response.url().join(location).ok());
+        let target = target.ok_or_else(|| self.refusal("redirected to no readable address"))?;
+        if response.url().scheme() == "https" && target.scheme() != "https" {
+            return Err(self.bad_link(&"it leads from HTTPS to plain HTTP"));
+        }
+        Ok(target)
+    }
+
+    fn bad_link(&self, why: &dyn std::fmt::Display) -> Failure {
+        self.refusal(&format!("gave a link that is not followed: {why}"))
+    }
+
+    /// `what` completes the sentence "The registry …".
+    pub fn refusal(&self, what: &str) -> Failure {
+        let message = format!("the registry behind remote {} {what}", self.key);
+        Failure {
+            error: UpstreamError::Failed(message),
+            is_outage: false,
+        }
+    }
+
+    pub fn outage(&self, what: &str) -> Failure {
+        Failure {
+            is_outage: true,
+            ..self.refusal(what)
+        }
+    }
+}
+
+fn is_outage(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status.as_u16(), 408 | 429)
+}
+
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &(dyn Error + 'static)), |&error| {
+        error.source()
+    })
+}
+
+/// Without the address, which may be signed.
+fn root_cause(error: reqwest::Error) -> String {
+    causes(&error.without_url())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}

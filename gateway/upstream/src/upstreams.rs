@@ -1,0 +1,145 @@
+//! What all remotes share.
+
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use gateway_model::{FactKind, Facts, Repository, Visibility};
+use gateway_protocols::{Document, Listing, Protocol, UpstreamError};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::{
+    Memo, Outbound, OutboundError, Remote, Workers,
+    documents::Found,
+    last_good::{DocumentId, LastGood},
+    transport::Clients,
+};
+
+#[derive(Debug, Clone)]
+pub struct Limits {
+    pub timeout: Duration,
+    /// Per remote: this many documents at once, and as many files.
+    pub concurrency: usize,
+    pub metadata_ttl: Duration,
+    /// The largest document, decompressed.
+    pub document_bytes: u64,
+    /// For documents, listings and facts together.
+    pub memory_bytes: u64,
+    pub disk_bytes: u64,
+}
+
+pub struct Upstreams {
+    shared: Arc<Shared>,
+    remotes: Mutex<HashMap<Uuid, Weak<Remote>>>,
+}
+
+/// Cache keys begin with a remote's serial. Names and versions count as spelled, because that is
+/// how registries are asked.
+pub(crate) struct Shared {
+    pub limits: Limits,
+    pub documents: Memo<(u64, DocumentId), Found<Document>>,
+    pub listings: Memo<(u64, Box<str>), Found<Arc<Listing>>>,
+    pub facts: Memo<FactKey, Result<Facts, UpstreamError>>,
+    pub last_good: LastGood,
+    /// Connections belong to the runtime that opens them, so none is opened on the parsing threads.
+    pub network: Workers,
+    parsing: Workers,
+    public_clients: Clients,
+    internal_clients: Clients,
+    serials: AtomicU64,
+}
+
+type FactKey = (u64, Box<str>, Box<str>, FactKind);
+
+impl Upstreams {
+    /// Keeps the last good copies of documents under `directory`.
+    pub fn start(
+        outbound: &Outbound,
+        directory: &Path,
+        limits: Limits,
+    ) -> Result<Self, OutboundError> {
+        let (network, parsing) = (Workers::current(), Workers::start()?);
+        let eighth = limits.memory_bytes / 8;
+        let shared = Arc::new(Shared {
+            documents: Memo::new(4 * eighth, network.clone(), |found| match found {
+                Ok(Some(Document { body, .. })) => body.len(),
+                _ => 0,
+            }),
+            listings: Memo::new(3 * eighth, parsing.clone(), |found| match found {
+                Ok(Some(listing)) => Listing::weight(listing),
+                _ => 0,
+            }),
+            facts: Memo::new(eighth, parsing.clone(), |_| size_of::<Facts>()),
+            last_good: LastGood::new(directory, limits.disk_bytes),
+            network,
+            parsing,
+            public_clients: Clients::new(outbound, Visibility::Public)?,
+            internal_clients: Clients::new(outbound, Visibility::Internal)?,
+            serials: AtomicU64::new(0),
+            limits,
+        });
+        let stock = Arc::clone(&shared);
+        tokio::task::spawn_blocking(move || {
+            if let Err(error) = stock.last_good.take_stock() {
+                tracing::warn!(%error, "metadata cannot be kept on disk for registry outages");
+            }
+        });
+        Ok(Self {
+            shared,
+            remotes: Mutex::default(),
+        })
+    }
+
+    /// `None` for a repository without an address. While its settings stay the same, a repository
+    /// keeps its remote, and so its breaker and its queue.
+    pub fn remote(
+        &self,
+        repository: &Repository,
+        protocol: &'static dyn Protocol,
+    ) -> Option<Arc<Remote>> {
+        let mut remotes = self.remotes.lock();
+        let known = remotes.get(&repository.id).and_then(Weak::upgrade);
+        if let Some(remote) = known.filter(|remote| remote.is_made_from(&repository.spec)) {
+            return Some(remote);
+        }
+        let base = repository.spec.address().ok()??;
+        let remote = Arc::new(Remote::new(
+            Arc::clone(&self.shared),
+            repository,
+            base,
+            protocol,
+        ));
+        remotes.retain(|_, remote| remote.strong_count() > 0);
+        remotes.insert(repository.id, Arc::downgrade(&remote));
+        Some(remote)
+    }
+
+    /// The threads on which metadata is parsed and written.
+    pub fn workers(&self) -> &Workers {
+        &self.shared.parsing
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.shared.limits
+    }
+}
+
+impl Shared {
+    pub fn clients(&self, visibility: Visibility) -> &Clients {
+        match visibility {
+            Visibility::Public => &self.public_clients,
+            Visibility::Internal => &self.internal_clients,
+        }
+    }
+
+    pub fn next_serial(&self) -> u64 {
+        self.serials.fetch_add(1, Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,66 @@
+//! Threads for parsing and writing metadata. A document can take a second of CPU, which no
+//! download should wait behind.
+
+use std::{io, panic::resume_unwind, sync::Arc};
+
+use tokio::runtime::{Builder, Handle, Runtime};
+use tracing::Instrument;
+
+#[derive(Debug, Clone)]
+pub struct Workers {
+    handle: Handle,
+    _owned: Option<Arc<Owned>>,
+}
+
+/// A runtime that may be dropped from within another.
+#[derive(Debug)]
+struct Owned(Option<Runtime>);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl Workers {
+    pub(crate) fn start() -> io::Result<Self> {
+        let runtime = Builder::new_multi_thread()
+            .thread_name("metadata")
+            .enable_all()
+            .build()?;
+        let handle = runtime.handle().clone();
+        Ok(Self {
+            handle,
+            _owned: Some(Arc::new(Owned(Some(runtime)))),
+        })
+    }
+
+    /// The runtime of the caller.
+    pub(crate) fn current() -> Self {
+        Self {
+            handle: Handle::current(),
+            _owned: None,
+        }
+    }
+
+    /// Runs `work` to its end, even if the caller stops waiting.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        match self.handle.spawn(work.in_current_span()).await {
+            Ok(outcome) => outcome,
+            Err(error) => match error.try_into_panic() {
+                Ok(panic) => resume_unwind(panic),
+                // Only a runtime that is shutting down cancels its tasks.
+                Err(_) => std::future::pending().await,
+            },
+        }
+    }
+
+    pub(crate) fn detach(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.handle.spawn(work);
+    }
+}
