@@ -6,10 +6,12 @@
 pub mod api;
 pub mod auth;
 pub mod cli;
+pub mod ledger;
 pub mod listener;
 pub mod problem;
 pub mod registry;
 pub mod settings;
+pub mod snapshots;
 pub mod startup;
 pub mod state;
 pub mod telemetry;

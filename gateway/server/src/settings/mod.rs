@@ -53,6 +53,9 @@ pub struct Settings {
     #[arg(long, env)]
     pub extra_ca_file: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub ledger: crate::ledger::LedgerSettings,
+
     #[command(flatten, next_help_heading = "Listener")]
     pub listener: ListenerSettings,
 

@@ -1,0 +1,44 @@
+use prometheus::{IntCounter, IntCounterVec, IntGauge, Opts, Registry};
+
+#[derive(Clone)]
+pub(super) struct Metrics {
+    pub written: IntCounter,
+    pub spooled: IntCounter,
+    pub spool_bytes: IntGauge,
+    pub dropped_from_queue: IntCounter,
+    pub dropped_from_full_spool: IntCounter,
+    pub dropped_by_disk: IntCounter,
+}
+
+impl Metrics {
+    pub fn register(registry: &Registry) -> prometheus::Result<Self> {
+        let written = IntCounter::new(
+            "gateway_ledger_written_total",
+            "Ledger entries that the database has confirmed.",
+        )?;
+        let spooled = IntCounter::new(
+            "gateway_ledger_spooled_total",
+            "Ledger entries put on disk to wait for the database.",
+        )?;
+        let spool_bytes = IntGauge::new(
+            "gateway_ledger_spool_bytes",
+            "Bytes of ledger entries that wait on disk.",
+        )?;
+        let dropped = IntCounterVec::new(
+            Opts::new("gateway_ledger_dropped_total", "Ledger entries lost."),
+            &["reason"],
+        )?;
+        registry.register(Box::new(written.clone()))?;
+        registry.register(Box::new(spooled.clone()))?;
+        registry.register(Box::new(spool_bytes.clone()))?;
+        registry.register(Box::new(dropped.clone()))?;
+        Ok(Self {
+            written,
+            spooled,
+            spool_bytes,
+            dropped_from_queue: dropped.with_label_values(&["queue_full"]),
+            dropped_from_full_spool: dropped.with_label_values(&["spool_full"]),
+            dropped_by_disk: dropped.with_label_values(&["disk_error"]),
+        })
+    }
+}

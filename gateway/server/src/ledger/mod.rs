@@ -1,0 +1,79 @@
+//! Gets every download decision into the Decision Ledger once, without making a download wait.
+//!
+//! ```text
+//! record ──▶ queue in memory ──▶ writer ──▶ PostgreSQL
+//!                                 │  ▲
+//!                                 ▼  │  while the database is away or slow
+//!                               spool on disk
+//! ```
+//!
+//! An entry may be sent twice, such as after a commit that was never answered. The store passes
+//! over the second copy.
+
+mod metrics;
+mod queue;
+mod segment;
+mod spool;
+mod writer;
+
+use std::{sync::Arc, time::Duration};
+
+use clap::Args;
+use gateway_model::LedgerEntry;
+use gateway_store::Store;
+use prometheus::Registry;
+use tokio::time::timeout;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::{metrics::Metrics, queue::Queue, spool::Spool, writer::Writer};
+use crate::settings::{InvalidSetting, Settings};
+
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Args)]
+pub struct LedgerSettings {
+    /// Disk space for ledger entries that wait for the database, in MB.
+    #[arg(long, env, default_value = "1024", value_parser = clap::value_parser!(u32).range(1..))]
+    pub ledger_spool_max_mb: u32,
+}
+
+pub struct Ledger {
+    queue: Arc<Queue>,
+    metrics: Metrics,
+}
+
+impl Ledger {
+    /// Starts the writer. At `shutdown` it puts all that is queued into the database or the spool.
+    pub fn start(
+        store: Store,
+        settings: &Settings,
+        metrics: &Registry,
+        tasks: &TaskTracker,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<Self> {
+        let metrics = Metrics::register(metrics)?;
+        let directory = settings.data_dir.join("spool");
+        let capacity = u64::from(settings.ledger.ledger_spool_max_mb) << 20;
+        let spool = Spool::open(&directory, capacity, metrics.clone()).map_err(|error| {
+            let reason = format!("cannot use {}: {error}", directory.display());
+            InvalidSetting::new("DATA_DIR", reason)
+        })?;
+        let queue = Arc::new(Queue::default());
+        let writer = Writer::new(store, Arc::clone(&queue), spool, metrics.clone());
+        tasks.spawn(writer.run(shutdown.clone()));
+        Ok(Self { queue, metrics })
+    }
+
+    /// Never waits.
+    pub fn record(&self, entry: LedgerEntry) {
+        if !self.queue.push(entry) {
+            self.metrics.dropped_from_queue.inc();
+        }
+    }
+
+    /// Waits briefly until what was recorded so far has left the queue, so that someone who reads
+    /// the ledger right after a download finds it there.
+    pub async fn flush(&self) {
+        let _ = timeout(FLUSH_TIMEOUT, self.queue.flushed()).await;
+    }
+}
