@@ -6,6 +6,7 @@
 
 mod accounts;
 mod actor;
+mod cache;
 mod change;
 mod configuration;
 mod error;
@@ -23,6 +24,7 @@ pub use accounts::{
     Standing, User, UserUpdate,
 };
 pub use actor::{Actor, ActorKind};
+pub use cache::{CachePurge, CacheState, StoredCacheSettings};
 pub use change::Change;
 pub use configuration::Record;
 pub use error::{Result, StoreError};
