@@ -29,6 +29,11 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Run the gateway.
     Serve(Box<Settings>),
+    /// Give the user of ADMIN_EMAIL the password of ADMIN_PASSWORD, or a generated one.
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    ResetPassword(Box<Settings>),
+    /// Print the registries that this machine's npm, pip and Cargo use, as settings.
+    DefaultRemotes,
     /// Print the OpenAPI document of the REST API.
     Openapi,
 }
@@ -56,6 +61,12 @@ fn execute(command: Command) -> anyhow::Result<()> {
             settings.validate()?;
             telemetry::start_logging(&settings.logs);
             block_on(startup::serve(*settings))
+        }
+        Command::ResetPassword(settings) => {
+            block_on(async { print(&startup::reset_password(&settings).await?) })
+        }
+        Command::DefaultRemotes => {
+            block_on(async { print(&startup::list_client_registries().await) })
         }
         Command::Openapi => print(&api::document().to_pretty_json()?),
     }

@@ -1,11 +1,16 @@
 //! The one error body, for the API and for package managers alike.
 
-use std::{fmt::Display, time::Duration};
+use std::{
+    fmt::{self, Display},
+    time::Duration,
+};
 
 use axum::{
     Json,
     response::{IntoResponse, Response},
 };
+use gateway_model::Invalid;
+use gateway_store::StoreError;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -131,6 +136,46 @@ impl Problem {
 
     pub fn body(&self) -> &ProblemBody {
         &self.0.body
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Problem {}
+
+impl From<Invalid> for Problem {
+    fn from(invalid: Invalid) -> Self {
+        Self::invalid(invalid.field, invalid.message)
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Invalid(invalid) => invalid.into(),
+            StoreError::NotFound { .. } => Self::not_found(error.to_string()),
+            StoreError::Conflict(message) => Self::new(StatusCode::CONFLICT, "conflict", message),
+            StoreError::Managed { .. } => Self::new(
+                StatusCode::CONFLICT,
+                "managed_by_manifest",
+                error.to_string(),
+            ),
+            StoreError::Unavailable(cause) => {
+                tracing::warn!(error = %cause, "the database is unavailable");
+                let message = "The database is unavailable. Downloads are still served.";
+                Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "database_unavailable",
+                    message,
+                )
+                .with_retry_after(Duration::from_secs(5))
+            }
+            _ => Self::internal(anyhow::Error::new(error)),
+        }
     }
 }
 

@@ -1,15 +1,21 @@
 //! What every request and background task shares.
 
+use std::sync::Arc;
+
+use gateway_store::{Change, Store, StoreError};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
-use crate::{auth::Authenticator, settings::Settings};
+use crate::{auth::Authenticator, ledger::Ledger, settings::Settings, snapshots::Snapshots};
 
 pub struct Gateway {
     pub settings: Settings,
     /// Base of every link we write. Ends in `/`.
     pub public_url: Url,
     pub metrics: prometheus::Registry,
+    pub store: Store,
+    pub snapshots: Arc<Snapshots>,
+    pub ledger: Ledger,
     pub auth: Authenticator,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.
     pub draining: CancellationToken,
@@ -17,4 +23,13 @@ pub struct Gateway {
     pub shutdown: CancellationToken,
     /// Tasks that the process waits for after `shutdown`, before it closes the database.
     pub tasks: TaskTracker,
+}
+
+impl Gateway {
+    /// Commits, and reloads this replica, so that the caller's next request sees the change.
+    pub async fn commit(&self, change: Change) -> Result<(), StoreError> {
+        change.commit().await?;
+        self.snapshots.refresh().await;
+        Ok(())
+    }
 }

@@ -8,12 +8,16 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
+use gateway_store::Actor;
 use http::{StatusCode, request::Parts};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use url::form_urlencoded;
 
-use crate::{Problem, auth::Principal};
+use crate::{
+    Problem,
+    auth::{Grant, Principal},
+};
 
 pub const MAX_BODY_BYTES: usize = 1024 * 1024;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,6 +51,15 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
         axum::Json(self.0).into_response()
+    }
+}
+
+/// The answer to a `POST` that made a record.
+pub struct Created<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, axum::Json(self.0)).into_response()
     }
 }
 
@@ -157,6 +170,16 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 
 /// Whom the route's guard let in.
 pub struct Caller(pub Arc<Principal>);
+
+impl Caller {
+    /// The caller as the Audit Log names them.
+    pub fn actor(&self) -> Actor {
+        match self.0.grant {
+            Grant::Session { .. } | Grant::Registry { .. } => Actor::user(&*self.0.actor),
+            Grant::Ci { .. } | Grant::ServiceAccountKey => Actor::service_account(&*self.0.actor),
+        }
+    }
+}
 
 impl<S: Sync> FromRequestParts<S> for Caller {
     type Rejection = Problem;

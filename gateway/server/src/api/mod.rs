@@ -1,9 +1,20 @@
 //! The REST API, its reference and the probes: everything that is not a package download.
 
+mod ci_tokens;
+mod events;
+mod exceptions;
 pub mod extract;
+mod namespaces;
+mod policies;
+mod policy_warnings;
 mod probes;
 mod reference;
+mod repositories;
 pub mod routes;
+mod service_accounts;
+mod sessions;
+mod subset;
+mod users;
 
 use std::sync::Arc;
 
@@ -14,7 +25,17 @@ use self::routes::Routes;
 use crate::Gateway;
 
 fn endpoints() -> Routes {
-    Routes::new().merge(probes::routes())
+    Routes::new()
+        .merge(sessions::routes())
+        .merge(policies::routes())
+        .merge(exceptions::routes())
+        .merge(repositories::routes())
+        .merge(namespaces::routes())
+        .merge(users::routes())
+        .merge(service_accounts::routes())
+        .merge(ci_tokens::routes())
+        .merge(events::routes())
+        .merge(probes::routes())
 }
 
 pub fn document() -> OpenApi {

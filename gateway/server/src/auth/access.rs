@@ -1,8 +1,9 @@
 //! Who may call what.
 
+use gateway_store::Role;
 use http::StatusCode;
 
-use super::{Grant, Principal, Role};
+use super::{Grant, Principal};
 use crate::Problem;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +39,7 @@ impl Access {
     }
 
     pub(super) fn admit(self, principal: &Principal) -> Result<(), Problem> {
-        if self.allows(&principal.grant) {
+        if self.allows(principal) {
             return Ok(());
         }
         let (needed, given) = (self.requirement(), describe(&principal.grant));
@@ -46,11 +47,8 @@ impl Access {
         Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", message))
     }
 
-    fn allows(self, grant: &Grant) -> bool {
-        let role = match grant {
-            Grant::Session { role, .. } => Some(*role),
-            _ => None,
-        };
+    fn allows(self, principal: &Principal) -> bool {
+        let (grant, role) = (&principal.grant, principal.role());
         match self {
             Self::Anyone | Self::AnyToken => true,
             Self::Download => matches!(grant, Grant::Registry { .. } | Grant::Ci { .. }),

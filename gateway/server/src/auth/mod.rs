@@ -6,24 +6,32 @@
 
 mod access;
 mod credentials;
+mod keys;
 mod passwords;
 mod principal;
 mod refusal;
+mod throttle;
 mod tokens;
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use chrono::Utc;
+use gateway_model::Secret;
+use gateway_store::{KeyHash, KeyRing, Revocations, User};
 use http::{HeaderMap, HeaderValue, header};
 use moka::sync::Cache;
 
-use self::refusal::Refusal;
 pub use self::{
     access::Access,
+    keys::generate_key,
     passwords::{Passwords, check_password_length},
-    principal::{Grant, Principal, Role},
+    principal::{Grant, Principal},
     tokens::Tokens,
+};
+use self::{
+    refusal::Refusal,
+    throttle::{Attempt, Throttle},
 };
 use crate::{Gateway, Problem};
 
@@ -36,34 +44,82 @@ const BEARER_CHALLENGE: &str = r#"Bearer realm="Package Gateway""#;
 pub struct Authenticator {
     pub tokens: Tokens,
     pub passwords: Passwords,
+    throttle: Throttle,
     /// By the whole `Authorization` value, so that a hit decodes nothing.
     verified: Cache<Box<[u8]>, Arc<Principal>>,
 }
 
 impl Authenticator {
-    /// The first key signs; all of them verify.
-    pub fn new(keys: &[impl AsRef<[u8]>]) -> anyhow::Result<Self> {
+    pub fn new(keys: &KeyRing) -> anyhow::Result<Self> {
         let verified = Cache::<Box<[u8]>, _>::builder()
             .max_capacity(REMEMBERED_BYTES)
             .weigher(|key, _| u32::try_from(key.len()).unwrap_or(u32::MAX))
             .build();
         Ok(Self {
-            tokens: Tokens::new(keys)?,
+            tokens: Tokens::new(&keys.derive("tokens"))?,
+            throttle: Throttle::default(),
             passwords: Passwords::default(),
             verified,
         })
     }
 
-    fn verify(&self, authorization: &[u8]) -> Result<Arc<Principal>, Refusal> {
+    fn identify(
+        &self,
+        headers: &HeaderMap,
+        revocations: &Revocations,
+    ) -> Result<Arc<Principal>, Refusal> {
+        let authorization = authorization_in(headers).ok_or(Refusal::Missing)?;
         if let Some(principal) = self.verified.get(authorization) {
-            return Ok(principal);
+            return as_of_now(principal, revocations);
         }
         let token = credentials::token_in(authorization).ok_or(Refusal::Invalid)?;
+        if let Some(key) = keys::hash_of(&token) {
+            let account = revocations.service_account(&key).ok_or(Refusal::Invalid)?;
+            return Ok(Arc::new(keys::principal_of(account)));
+        }
         let principal = Arc::new(self.tokens.verify(&token).ok_or(Refusal::Invalid)?);
         self.verified
             .insert(authorization.into(), Arc::clone(&principal));
-        Ok(principal)
+        as_of_now(principal, revocations)
     }
+}
+
+/// Applies what has happened since the token was signed.
+fn as_of_now(
+    mut principal: Arc<Principal>,
+    revocations: &Revocations,
+) -> Result<Arc<Principal>, Refusal> {
+    if let Some(at) = principal.expires_at.filter(|at| *at <= Utc::now()) {
+        return Err(Refusal::Expired(at));
+    }
+    let standing = revocations.user(principal.account_id);
+    let ended = match principal.grant {
+        Grant::Session { epoch, .. } | Grant::Registry { epoch } => {
+            standing.is_some_and(|standing| epoch < standing.token_epoch)
+        }
+        Grant::Ci { id, .. } => revocations.revokes(id),
+        Grant::ServiceAccountKey => false,
+    };
+    if ended || revocations.revokes(principal.account_id) {
+        return Err(Refusal::Revoked);
+    }
+    if let (Grant::Session { role, epoch }, Some(standing)) = (&principal.grant, standing)
+        && *role != standing.role
+    {
+        let (role, epoch) = (standing.role, *epoch);
+        Arc::make_mut(&mut principal).grant = Grant::Session { role, epoch };
+    }
+    Ok(principal)
+}
+
+fn authorization_in(headers: &HeaderMap) -> Option<&[u8]> {
+    headers
+        .get(header::AUTHORIZATION)
+        .map(HeaderValue::as_bytes)
+}
+
+fn key_in(headers: &HeaderMap) -> Option<KeyHash> {
+    keys::hash_of(&credentials::token_in(authorization_in(headers)?)?)
 }
 
 /// Admits a registry token or a CI token, without waiting on anything.
@@ -71,33 +127,61 @@ pub fn authenticate_download(
     gateway: &Gateway,
     headers: &HeaderMap,
 ) -> Result<Arc<Principal>, Problem> {
-    let principal =
-        identify(gateway, headers).map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
+    let principal = (gateway.auth)
+        .identify(headers, &gateway.snapshots.revocations())
+        .map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
     Access::Download.admit(&principal)?;
     Ok(principal)
 }
 
-#[expect(clippy::unused_async, reason = "no key is looked up yet")]
+/// Admits a caller of the REST API.
 pub async fn authorize(
     gateway: &Gateway,
     headers: &HeaderMap,
     access: Access,
 ) -> Result<Arc<Principal>, Problem> {
-    let principal =
-        identify(gateway, headers).map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+    let mut identified = (gateway.auth).identify(headers, &gateway.snapshots.revocations());
+    if identified.is_err()
+        && let Some(key) = key_in(headers)
+        && let Some(principal) = keys::look_up(gateway, &key).await?
+    {
+        identified = Ok(Arc::new(principal));
+    }
+    let principal = identified.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
     access.admit(&principal)?;
     Ok(principal)
 }
 
-fn identify(gateway: &Gateway, headers: &HeaderMap) -> Result<Arc<Principal>, Refusal> {
-    let authorization = (headers.get(header::AUTHORIZATION))
-        .map(HeaderValue::as_bytes)
-        .ok_or(Refusal::Missing)?;
-    let principal = gateway.auth.verify(authorization)?;
-    if let Some(at) = principal.expires_at.filter(|at| *at <= Utc::now()) {
-        return Err(Refusal::Expired(at));
+/// The active user with this address and password, if there is one.
+pub async fn check_password(
+    gateway: &Gateway,
+    client: IpAddr,
+    email: &str,
+    password: Secret,
+) -> Result<Option<User>, Problem> {
+    let Authenticator {
+        passwords,
+        throttle,
+        ..
+    } = &gateway.auth;
+    let attempt = Attempt::new(client, email);
+    throttle.admit(&attempt, Instant::now())?;
+    let credentials = gateway.store.credentials(email).await?;
+    let hash = (credentials.as_ref()).and_then(|it| it.password_hash.as_deref());
+    let matches = passwords.verify(password, hash).await?;
+    // Asked again, or guesses sent all at once would pass before any had failed.
+    throttle.admit(&attempt, Instant::now())?;
+    let user = credentials.map(|it| it.user);
+    let user = user.filter(|user| matches && !user.disabled);
+    if user.is_none() {
+        throttle.count_failure(&attempt, Instant::now());
+        tracing::warn!(%client, "refused a password");
     }
-    Ok(principal)
+    Ok(user)
+}
+
+pub fn generate_password() -> Secret {
+    Secret::new(random_text::<15>())
 }
 
 /// `BYTES` random bytes, as text that is safe in a URL or a shell.

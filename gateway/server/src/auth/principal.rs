@@ -1,18 +1,13 @@
 //! Who a token stands for.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
+use gateway_store::{Role, User};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Security,
-    Auditor,
-    Developer,
-}
+const SESSION_LIFETIME: Duration = Duration::from_hours(1);
 
 /// A verified caller. Serialised, this is the claims of a signed token.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +48,35 @@ pub enum Grant {
 }
 
 impl Principal {
+    /// The claims of a session that starts now.
+    pub fn session(user: &User) -> Self {
+        let (role, epoch) = (user.role, user.token_epoch);
+        Self::person(user, SESSION_LIFETIME, Grant::Session { role, epoch })
+    }
+
+    /// The claims of a registry token that starts now.
+    pub fn registry(user: &User, lifetime: Duration) -> Self {
+        let epoch = user.token_epoch;
+        Self::person(user, lifetime, Grant::Registry { epoch })
+    }
+
+    fn person(user: &User, lifetime: Duration, grant: Grant) -> Self {
+        Self {
+            account_id: user.id,
+            actor: user.email.as_str().into(),
+            expires_at: Some(Utc::now().trunc_subsecs(0) + lifetime),
+            grant,
+        }
+    }
+
+    /// Only a session has a role.
+    pub fn role(&self) -> Option<Role> {
+        match self.grant {
+            Grant::Session { role, .. } => Some(role),
+            _ => None,
+        }
+    }
+
     /// The name of a CI token.
     pub fn token_name(&self) -> Option<Arc<str>> {
         match &self.grant {

@@ -10,6 +10,7 @@ pub enum Refusal {
     Missing,
     Invalid,
     Expired(DateTime<Utc>),
+    Revoked,
 }
 
 impl Refusal {
@@ -24,6 +25,7 @@ impl Refusal {
                 "The token is not one of this gateway's. A password is not a token: sign in to get one."
                     .to_owned(),
             ),
+            Self::Revoked => ("token_revoked", "The token has been revoked.".to_owned()),
             Self::Expired(at) => (
                 "token_expired",
                 format!(

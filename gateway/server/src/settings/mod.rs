@@ -32,6 +32,10 @@ pub struct Settings {
     #[arg(long, env, value_parser = values::database_url)]
     pub database_url: Option<Secret>,
 
+    /// How long to wait at start for a database that cannot be reached yet.
+    #[arg(long, env, default_value = "15s", value_parser = values::duration)]
+    pub database_wait: Duration,
+
     /// Redis through which replicas share status and rate limits.
     #[arg(long, env, value_parser = values::redis_url)]
     pub redis_url: Option<Secret>,
@@ -127,6 +131,18 @@ pub struct FirstStartSettings {
         value_parser = BoolishValueParser::new()
     )]
     pub starter_policies: bool,
+
+    /// Print the address, the sign-in and two installs to try.
+    #[arg(
+        long,
+        env,
+        action = ArgAction::Set,
+        num_args = 0..=1,
+        default_value = "false",
+        default_missing_value = "true",
+        value_parser = BoolishValueParser::new()
+    )]
+    pub quick_start: bool,
 
     #[command(flatten)]
     pub default_remotes: DefaultRemoteSettings,

@@ -1,21 +1,32 @@
 //! `serve`, from the first check of the settings to the last flushed ledger row.
 
+mod banner;
+mod client_registries;
+mod database;
+mod default_remotes;
+mod first_start;
+mod password_reset;
 mod secret_key;
 mod shutdown;
+mod starter_policies;
 
 use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc};
 
 use anyhow::Context;
+use gateway_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
-use self::shutdown::StopSignals;
+use self::{database::Database, shutdown::StopSignals};
+pub use self::{default_remotes::list_client_registries, password_reset::reset_password};
 use crate::{
     Gateway, api,
     auth::Authenticator,
+    ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
     settings::{InvalidSetting, ListenerSettings, Settings},
+    snapshots::Snapshots,
 };
 
 pub async fn serve(settings: Settings) -> anyhow::Result<()> {
@@ -34,25 +45,41 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
             InvalidSetting::new("DATA_DIR", format!("cannot create {directory}: {error}"))
         })?;
 
-    let gateway = assemble(settings, public_url)?;
-    let served = listen(&gateway, sockets, &mut signals).await;
-    shutdown::finish_tasks(&gateway).await;
-    tracing::info!("stopped");
-    served
+    let database = tokio::select! {
+        database = Database::open(&settings) => database?,
+        () = signals.next() => return Ok(()),
+    };
+    let served = async {
+        let gateway = assemble(settings, public_url, database.store.clone()).await?;
+        let served = listen(&gateway, sockets, &mut signals).await;
+        shutdown::finish_tasks(&gateway).await;
+        served
+    };
+    let served = served.await;
+    database.close().await;
+    served.inspect(|()| tracing::info!("stopped"))
 }
 
 /// Builds the shared state and starts its background tasks.
-fn assemble(settings: Settings, public_url: Url) -> anyhow::Result<Arc<Gateway>> {
-    let secret_key = secret_key::resolve(&settings)?;
-    let auth = Authenticator::new(&[secret_key.expose()])?;
+async fn assemble(
+    settings: Settings,
+    public_url: Url,
+    store: Store,
+) -> anyhow::Result<Arc<Gateway>> {
+    let auth = Authenticator::new(store.keys())?;
     let metrics = prometheus::Registry::new();
     let shutdown = CancellationToken::new();
     let tasks = TaskTracker::new();
+    let snapshots = Snapshots::start(store.clone(), &metrics, &tasks, &shutdown).await?;
+    let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
 
     let gateway = Arc::new(Gateway {
         settings,
         public_url,
         metrics,
+        store,
+        snapshots,
+        ledger,
         auth,
         draining: CancellationToken::new(),
         shutdown,
@@ -78,6 +105,7 @@ async fn listen(
     });
     let dispatcher = Dispatcher::new(Arc::clone(gateway), api::router(gateway))?;
     let listener = Listener::new(sockets.main, tls.transpose()?, dispatcher);
+    let generated_password = first_start::fill_database(gateway, address).await?;
     tracing::info!(
         %address,
         metricsAddress = metrics_address.map(tracing::field::display),
@@ -85,6 +113,7 @@ async fn listen(
         version = env!("CARGO_PKG_VERSION"),
         "listening"
     );
+    banner::print(gateway, generated_password.as_ref()).await;
     shutdown::serve_and_drain(gateway, listener, signals).await;
     Ok(())
 }

@@ -1,0 +1,92 @@
+//! The accounts that build pipelines mint their tokens with.
+
+use std::sync::Arc;
+
+use axum::{extract::State, response::NoContent};
+use gateway_store::{Page, PageRequest, ServiceAccount};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::{
+    extract::{Caller, Created, Json, Path, Query},
+    routes::Routes,
+};
+use crate::{
+    Gateway, Problem,
+    auth::{self, Access},
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(Access::Auditor, routes!(list_service_accounts))
+        .route(Access::Security, routes!(create_service_account))
+        .route(Access::Auditor, routes!(show_service_account))
+        .route(Access::Security, routes!(delete_service_account))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ServiceAccountRequest {
+    name: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ServiceAccountWithKey {
+    #[serde(flatten)]
+    account: ServiceAccount,
+    /// Mints CI tokens and checks packages. Shown only this once.
+    key: String,
+}
+
+/// List service accounts
+#[utoipa::path(get, path = "/api/admin/service-accounts", tag = "Service accounts",
+    params(PageRequest), responses((status = 200, body = Page<ServiceAccount>)))]
+async fn list_service_accounts(
+    State(gateway): State<Arc<Gateway>>,
+    Query(page): Query<PageRequest>,
+) -> Result<Json<Page<ServiceAccount>>, Problem> {
+    Ok(Json(gateway.store.service_accounts(&page).await?))
+}
+
+/// Add a service account
+#[utoipa::path(post, path = "/api/admin/service-accounts", tag = "Service accounts",
+    request_body = ServiceAccountRequest, responses((status = 201, body = ServiceAccountWithKey)))]
+async fn create_service_account(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Json(request): Json<ServiceAccountRequest>,
+) -> Result<Created<ServiceAccountWithKey>, Problem> {
+    let (key, hash) = auth::generate_key();
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let account = change.create_service_account(&request.name, hash).await?;
+    gateway.commit(change).await?;
+    Ok(Created(ServiceAccountWithKey { account, key }))
+}
+
+/// Show a service account
+#[utoipa::path(get, path = "/api/admin/service-accounts/{id}", tag = "Service accounts",
+    params(("id" = Uuid, Path)), responses((status = 200, body = ServiceAccount)))]
+async fn show_service_account(
+    State(gateway): State<Arc<Gateway>>,
+    Path(id): Path<Uuid>,
+) -> Result<Json<ServiceAccount>, Problem> {
+    Ok(Json(gateway.store.service_account(id).await?))
+}
+
+/// Delete a service account
+///
+/// Revokes its key and every CI token that it minted.
+#[utoipa::path(delete, path = "/api/admin/service-accounts/{id}", tag = "Service accounts",
+    params(("id" = Uuid, Path)), responses((status = 204)))]
+async fn delete_service_account(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+) -> Result<NoContent, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    change.delete_service_account(id).await?;
+    gateway.commit(change).await?;
+    Ok(NoContent)
+}

@@ -1,0 +1,139 @@
+//! Signing in.
+
+use std::sync::Arc;
+
+use axum::{Extension, extract::State};
+use chrono::{DateTime, Utc};
+use gateway_model::Secret;
+use gateway_store::{Role, User, UserUpdate};
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::{
+    extract::{Caller, Json},
+    routes::Routes,
+    users::hash_password,
+};
+use crate::{
+    Gateway, Problem,
+    auth::{self, Access, Principal},
+    listener::ClientAddress,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(Access::Anyone, routes!(sign_in))
+        .route(Access::SignedIn, routes!(show_identity))
+        .route(Access::SignedIn, routes!(change_password))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SignIn {
+    email: String,
+    password: Secret,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Session {
+    /// For this API. Lasts one hour.
+    token: String,
+    expires_at: Option<DateTime<Utc>>,
+    /// For package managers. It downloads and checks packages, and can do nothing else.
+    registry_token: String,
+    registry_token_expires_at: Option<DateTime<Utc>>,
+    user: User,
+}
+
+impl Session {
+    fn start(gateway: &Gateway, user: User) -> Result<Self, Problem> {
+        let session = Principal::session(&user);
+        let registry = Principal::registry(&user, gateway.settings.registry_token_lifetime);
+        Ok(Self {
+            token: gateway.auth.tokens.sign(&session)?,
+            expires_at: session.expires_at,
+            registry_token: gateway.auth.tokens.sign(&registry)?,
+            registry_token_expires_at: registry.expires_at,
+            user,
+        })
+    }
+}
+
+/// Sign in
+///
+/// Answers 429 after 10 failures for one account from one address within 5 minutes.
+#[utoipa::path(post, path = "/api/auth/login", tag = "Auth", request_body = SignIn,
+    responses((status = 200, body = Session)))]
+async fn sign_in(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(ClientAddress(client)): Extension<ClientAddress>,
+    Json(SignIn { email, password }): Json<SignIn>,
+) -> Result<Json<Session>, Problem> {
+    let Some(user) = auth::check_password(&gateway, client, &email, password).await? else {
+        let message = "The e-mail address or the password is wrong.";
+        return Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "wrong_credentials",
+            message,
+        ));
+    };
+    tracing::info!(%client, user = user.email, "signed in");
+    Session::start(&gateway, user).map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Identity {
+    id: Uuid,
+    email: Arc<str>,
+    role: Option<Role>,
+    /// When this session ends.
+    expires_at: Option<DateTime<Utc>>,
+}
+
+/// Show who is signed in
+#[utoipa::path(get, path = "/api/auth/me", tag = "Auth",
+    responses((status = 200, body = Identity)))]
+async fn show_identity(Caller(caller): Caller) -> Json<Identity> {
+    Json(Identity {
+        id: caller.account_id,
+        email: Arc::clone(&caller.actor),
+        role: caller.role(),
+        expires_at: caller.expires_at,
+    })
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct PasswordChange {
+    current_password: Secret,
+    new_password: Secret,
+}
+
+/// Change your password
+///
+/// Ends all your sessions and registry tokens, and answers with new ones.
+#[utoipa::path(post, path = "/api/auth/password", tag = "Auth", request_body = PasswordChange,
+    responses((status = 200, body = Session)))]
+async fn change_password(
+    State(gateway): State<Arc<Gateway>>,
+    Extension(ClientAddress(client)): Extension<ClientAddress>,
+    caller: Caller,
+    Json(request): Json<PasswordChange>,
+) -> Result<Json<Session>, Problem> {
+    let user = auth::check_password(&gateway, client, &caller.0.actor, request.current_password)
+        .await?
+        .ok_or_else(|| Problem::invalid("currentPassword", "is wrong"))?;
+    let update = UserUpdate {
+        password_hash: Some(hash_password(&gateway, "newPassword", request.new_password).await?),
+        ..UserUpdate::default()
+    };
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let user = change.update_user(user.id, update).await?;
+    gateway.commit(change).await?;
+    Session::start(&gateway, user).map(Json)
+}

@@ -1,0 +1,75 @@
+//! The body of a `PUT`: any subset of a record's fields.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+use utoipa::{
+    PartialSchema,
+    openapi::{RefOr, Schema},
+};
+
+use super::extract::from_value;
+use crate::Problem;
+
+/// Passed over, so that a record can be read, edited and sent back whole.
+const READ_ONLY: [&str; 6] = [
+    "id",
+    "createdAt",
+    "updatedAt",
+    "managedBy",
+    "hasAuth",
+    "warnings",
+];
+
+#[derive(Deserialize)]
+#[serde(transparent, bound = "")]
+pub struct Subset<T> {
+    fields: Map<String, Value>,
+    #[serde(skip)]
+    of: PhantomData<T>,
+}
+
+impl<T: Serialize + DeserializeOwned> Subset<T> {
+    pub fn has(&self, field: &str) -> bool {
+        self.fields.contains_key(field)
+    }
+
+    /// Each field given replaces the current one whole.
+    pub fn apply_to(self, current: &T) -> Result<T, Problem> {
+        let mut record = serde_json::to_value(current).map_err(Problem::internal)?;
+        for (name, value) in self.fields {
+            if !READ_ONLY.contains(&name.as_str()) {
+                record[name] = value;
+            }
+        }
+        from_value(record)
+    }
+}
+
+/// The schema of `T` with no field required.
+pub fn schema_of<T: PartialSchema>() -> RefOr<Schema> {
+    let mut schema = T::schema();
+    if let RefOr::T(Schema::Object(object)) = &mut schema {
+        object.required.clear();
+        object.description = Some("Fields that are left out keep their values.".to_owned());
+    }
+    schema
+}
+
+/// Names the schema of a [`Subset`] for the OpenAPI document.
+macro_rules! subset_schema {
+    ($name:ident of $record:ty) => {
+        enum $name {}
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                $crate::api::subset::schema_of::<$record>()
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+    };
+}
+
+pub(super) use subset_schema;

@@ -1,0 +1,46 @@
+//! `reset-password`: the way back in for whoever holds the gateway's settings.
+
+use anyhow::Context;
+use gateway_store::{Actor, Store, UserUpdate};
+
+use super::database::Database;
+use crate::{
+    auth::{self, Passwords},
+    settings::{InvalidSetting, Settings},
+};
+
+/// Gives the user of `ADMIN_EMAIL` the password of `ADMIN_PASSWORD`, or a generated one, and
+/// tells what was done.
+pub async fn reset_password(settings: &Settings) -> anyhow::Result<String> {
+    if settings.database_url.is_none() && !settings.data_dir.is_dir() {
+        let reason = format!("{} does not exist", settings.data_dir.display());
+        return Err(InvalidSetting::new("DATA_DIR", reason).into());
+    }
+    let database = Database::open(settings).await?;
+    let outcome = reset_in(&database.store, settings).await;
+    database.close().await;
+    outcome
+}
+
+async fn reset_in(store: &Store, settings: &Settings) -> anyhow::Result<String> {
+    let (email, given) = (
+        &settings.first_start.admin_email,
+        &settings.first_start.admin_password,
+    );
+    let credentials = store.credentials(email).await?;
+    let user = credentials
+        .with_context(|| format!("ADMIN_EMAIL: there is no user {email}"))?
+        .user;
+    let password = given.clone().unwrap_or_else(auth::generate_password);
+    let update = UserUpdate {
+        password_hash: Some(Passwords::default().hash(password.clone()).await?),
+        ..UserUpdate::default()
+    };
+    let mut change = store.change(&Actor::system()).await?;
+    change.update_user(user.id, update).await?;
+    change.commit().await?;
+    let shown = given
+        .as_ref()
+        .map_or(password.expose(), |_| "that of ADMIN_PASSWORD");
+    Ok(format!("The password of {email} is now: {shown}"))
+}
