@@ -19,7 +19,7 @@ mod wait;
 
 pub use archive::{gzip, tar, tar_gz, zip};
 pub use fixtures::{Fixture, Release};
-pub use gateway::{ADMIN_EMAIL, ADMIN_PASSWORD, Gateway, GatewayBuilder, SECRET_KEY};
+pub use gateway::{ADMIN_EMAIL, ADMIN_PASSWORD, Gateway, GatewayBuilder, Person, SECRET_KEY};
 pub use http::{Answer, Call, Caller};
 pub use locate::{built_program, find_tool, sample_data, skip, workspace};
 pub use port::Port;

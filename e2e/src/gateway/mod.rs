@@ -2,11 +2,13 @@
 
 mod admin;
 mod builder;
+mod people;
 
 use std::{fs, path::PathBuf, process::ExitStatus};
 
 pub use builder::GatewayBuilder;
 use builder::Launcher;
+pub use people::Person;
 use rustix::process::Signal;
 use serde_json::json;
 

@@ -2,4 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
+mod access;
+mod accounts;
+mod errors;
 mod harness;
+mod lifecycle;
+mod records;
