@@ -8,6 +8,7 @@
 mod catalogue;
 mod listing;
 mod npm;
+mod nuget;
 mod raw_json;
 mod refusal;
 mod reply;
@@ -112,7 +113,7 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
 
         Ecosystem::Maven => None,
 
-        Ecosystem::Nuget => None,
+        Ecosystem::Nuget => Some(&nuget::Nuget),
 
         Ecosystem::Cargo => None,
 

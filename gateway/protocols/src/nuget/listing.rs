@@ -1,0 +1,116 @@
+//! Versions come from the flat container and facts from the registration; a feed may lack either.
+
+use std::collections::BTreeMap;
+
+use futures::future::join;
+use gateway_model::{Ecosystem, Fact, FactKind, Facts, PackageName, Version};
+use serde::Deserialize;
+
+use super::{
+    entry::{self, Entry, Pages},
+    feed::{Feed, PACKAGE_BASE, REGISTRATIONS},
+    license, nupkg_name, nuspec_name, source,
+};
+use crate::{Exchange, Listing, Release, UpstreamError};
+
+#[derive(Deserialize)]
+struct VersionList {
+    versions: Vec<String>,
+}
+
+/// A restore asks for every package's versions, so the separate registration pages of a package
+/// with hundreds of them are left until a rule needs one.
+pub async fn read(feed: &Feed<'_>, name: &PackageName) -> Result<Option<Listing>, UpstreamError> {
+    let (list, inline) = join(
+        feed.package_index(PACKAGE_BASE, name),
+        entry::read(feed, name, Pages::None),
+    )
+    .await;
+    let Some(list) = list? else {
+        return match inline? {
+            Some(_) => read_registration_alone(feed, name).await,
+            None => Ok(None),
+        };
+    };
+
+    let versions = list.json::<VersionList>()?.versions;
+    let versions = versions
+        .iter()
+        .filter_map(|text| Version::parse(Ecosystem::Nuget, text).ok());
+    let mut releases: BTreeMap<_, _> = versions
+        .map(|version| (version, Facts::default()))
+        .collect();
+    // If the registration failed, `read_fact` says so to whoever needs it.
+    for entry in inline.into_iter().flatten().flatten() {
+        if let Some(facts) = releases.get_mut(&entry.version) {
+            *facts = entry.facts();
+        }
+    }
+    let release = |(version, facts)| Release {
+        version,
+        facts,
+        files: Vec::new(),
+    };
+    Ok(listing(releases.into_iter().map(release).collect()))
+}
+
+async fn read_registration_alone(
+    feed: &Feed<'_>,
+    name: &PackageName,
+) -> Result<Option<Listing>, UpstreamError> {
+    let release = |entry: Entry| {
+        let facts = entry.facts();
+        let file = entry
+            .package_content
+            .map(|url| source(nupkg_name(name, &entry.version), url));
+        Release {
+            version: entry.version,
+            facts,
+            files: file.into_iter().collect(),
+        }
+    };
+    let entries = entry::read(feed, name, Pages::All).await?;
+    Ok(listing(
+        entries.into_iter().flatten().map(release).collect(),
+    ))
+}
+
+/// Some servers answer for an unknown package with an empty list.
+fn listing(releases: Vec<Release>) -> Option<Listing> {
+    (!releases.is_empty()).then(|| Listing::new(releases))
+}
+
+pub async fn read_fact(
+    feed: &Feed<'_>,
+    name: &PackageName,
+    version: &Version,
+    kind: FactKind,
+) -> Result<Facts, UpstreamError> {
+    let entries = entry::read(feed, name, Pages::Covering(version, version)).await?;
+    let entry = entries
+        .iter()
+        .flatten()
+        .find(|entry| entry.version == *version);
+    let mut facts = entry.map(Entry::facts).unwrap_or_default();
+    if feed.resource(REGISTRATIONS).is_none() {
+        facts.deprecation = Fact::Known(None);
+    }
+
+    let nuspec = feed.file_url(name, version, &nuspec_name(name));
+    match (kind, nuspec.filter(|_| facts.is_unread(kind))) {
+        (FactKind::License, Some(url)) => {
+            if let Some(nuspec) = feed.upstream.document(url, "application/xml").await? {
+                facts.license = Fact::Known(license::in_nuspec(&nuspec)?);
+            }
+        }
+        // Never earlier than the true time, so a new release cannot pass as old.
+        (FactKind::PublishTime, Some(url)) => {
+            let head = feed.upstream.exchange(url, Exchange::Head).await?;
+            let stored = head.and_then(|head| head.last_modified);
+            facts.published_at = stored.map_or(Fact::Unread, Fact::Known);
+        }
+        _ => {}
+    }
+    facts.give_up(kind, "the feed does not give it for this version");
+    Ok(facts)
+}
