@@ -4,7 +4,7 @@
 use super::{Outcome, Project, Registry};
 use crate::{Fixture, Gateway, Release};
 
-const POLICY: &str = "no-bad-widgets";
+pub const POLICY: &str = "no-bad-widgets";
 
 /// Which version a project asks for.
 #[derive(Debug, Clone, Copy)]
@@ -103,7 +103,7 @@ impl Scene {
         );
     }
 
-    async fn assert_recorded(&self, decision: &str, release: &Release) {
+    pub async fn assert_recorded(&self, decision: &str, release: &Release) {
         let filters = url::form_urlencoded::Serializer::new(String::new())
             .append_pair("decision", decision)
             .append_pair("packageName", &release.name)

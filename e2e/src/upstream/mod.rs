@@ -75,6 +75,10 @@ impl Upstream {
         Self::new(false, base_path)
     }
 
+    pub fn start_https_under(base_path: &str) -> Self {
+        Self::new(true, base_path)
+    }
+
     fn new(https: bool, base_path: &str) -> Self {
         let site = Site {
             port: Port::reserve(),
