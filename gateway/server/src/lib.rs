@@ -4,10 +4,12 @@
 //! managers' requests to [`registry`] and all others to [`api`].
 
 pub mod api;
+pub mod artifacts;
 pub mod auth;
 pub mod cli;
 pub mod ledger;
 pub mod listener;
+pub mod peers;
 pub mod problem;
 pub mod registry;
 pub mod settings;

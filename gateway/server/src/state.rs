@@ -6,7 +6,10 @@ use gateway_store::{Change, Store, StoreError};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
-use crate::{auth::Authenticator, ledger::Ledger, settings::Settings, snapshots::Snapshots};
+use crate::{
+    artifacts::Artifacts, auth::Authenticator, ledger::Ledger, peers::Peers, settings::Settings,
+    snapshots::Snapshots,
+};
 
 pub struct Gateway {
     pub settings: Settings,
@@ -16,6 +19,8 @@ pub struct Gateway {
     pub store: Store,
     pub snapshots: Arc<Snapshots>,
     pub ledger: Ledger,
+    pub artifacts: Artifacts,
+    pub peers: Peers,
     pub auth: Authenticator,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.
     pub draining: CancellationToken,

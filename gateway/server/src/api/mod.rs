@@ -1,5 +1,6 @@
 //! The REST API, its reference and the probes: everything that is not a package download.
 
+mod artifact_cache;
 mod ci_tokens;
 mod events;
 mod exceptions;
@@ -34,6 +35,7 @@ fn endpoints() -> Routes {
         .merge(users::routes())
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())
+        .merge(artifact_cache::routes())
         .merge(events::routes())
         .merge(probes::routes())
 }

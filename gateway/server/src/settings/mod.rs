@@ -40,6 +40,10 @@ pub struct Settings {
     #[arg(long, env, value_parser = values::redis_url)]
     pub redis_url: Option<Secret>,
 
+    /// What the replica table calls this replica [default: the host name and port].
+    #[arg(long, env)]
+    pub replica_name: Option<String>,
+
     /// Signs tokens and encrypts stored secrets; 32 characters or more, the same on every replica
     /// [default: generated in the data directory].
     #[arg(long, env, allow_hyphen_values = true, value_parser = values::secret_key)]
@@ -62,6 +66,9 @@ pub struct Settings {
 
     #[command(flatten, next_help_heading = "Listener")]
     pub listener: ListenerSettings,
+
+    #[command(flatten, next_help_heading = "Artifact cache")]
+    pub artifacts: crate::artifacts::ArtifactSettings,
 
     #[command(flatten, next_help_heading = "First start")]
     pub first_start: FirstStartSettings,
@@ -162,6 +169,6 @@ impl Settings {
             (None, Some(_)) => return needs("TLS_CERT_FILE", "TLS_KEY_FILE"),
             _ => {}
         }
-        Ok(())
+        self.artifacts.validate()
     }
 }

@@ -22,9 +22,11 @@ use self::{database::Database, shutdown::StopSignals};
 pub use self::{default_remotes::list_client_registries, password_reset::reset_password};
 use crate::{
     Gateway, api,
+    artifacts::{self, Artifacts},
     auth::Authenticator,
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
+    peers::{self, Peers},
     settings::{InvalidSetting, ListenerSettings, Settings},
     snapshots::Snapshots,
 };
@@ -50,7 +52,7 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
         () = signals.next() => return Ok(()),
     };
     let served = async {
-        let gateway = assemble(settings, public_url, database.store.clone()).await?;
+        let gateway = assemble(settings, address, public_url, database.store.clone()).await?;
         let served = listen(&gateway, sockets, &mut signals).await;
         shutdown::finish_tasks(&gateway).await;
         served
@@ -63,6 +65,7 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
 /// Builds the shared state and starts its background tasks.
 async fn assemble(
     settings: Settings,
+    address: SocketAddr,
     public_url: Url,
     store: Store,
 ) -> anyhow::Result<Arc<Gateway>> {
@@ -72,6 +75,8 @@ async fn assemble(
     let tasks = TaskTracker::new();
     let snapshots = Snapshots::start(store.clone(), &metrics, &tasks, &shutdown).await?;
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
+    let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
+    let peers = Peers::new(&settings, address.port(), &metrics)?;
 
     let gateway = Arc::new(Gateway {
         settings,
@@ -80,11 +85,15 @@ async fn assemble(
         store,
         snapshots,
         ledger,
+        artifacts,
+        peers,
         auth,
         draining: CancellationToken::new(),
         shutdown,
         tasks,
     });
+    artifacts::start(&gateway).await?;
+    peers::start(&gateway).await?;
     Ok(gateway)
 }
 
