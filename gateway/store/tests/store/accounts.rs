@@ -1,0 +1,87 @@
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use gateway_store::{NewCiToken, NewUser, PageRequest, Role, UserUpdate};
+
+use crate::support::{Scene, assert_refused};
+
+#[tokio::test]
+async fn a_security_user_always_remains() {
+    let scene = Scene::new().await;
+    let mut change = scene.change().await;
+    let first = change.create_first_admin("Ada@Example.org", "hash".into());
+    let first = first.await.unwrap().unwrap();
+    let again = change.create_first_admin("other@example.org", "hash".into());
+    assert_eq!(again.await.unwrap(), None);
+
+    let disable = || UserUpdate {
+        disabled: Some(true),
+        ..UserUpdate::default()
+    };
+    assert_refused(
+        change.delete_user(first.id).await,
+        "last active Security user",
+    );
+    assert_refused(
+        change.update_user(first.id, disable()).await,
+        "last active Security user",
+    );
+    let user = |email: &str| NewUser {
+        email: email.into(),
+        role: Role::Security,
+        password_hash: "hash".into(),
+    };
+    assert_refused(
+        change.create_user(user("ADA@example.org")).await,
+        "already exists",
+    );
+    change
+        .create_user(user("second@example.org"))
+        .await
+        .unwrap();
+    change.update_user(first.id, disable()).await.unwrap();
+    change.commit().await.unwrap();
+
+    let revocations = scene.store.revocations().await.unwrap();
+    assert!(revocations.user(first.id).unwrap().token_epoch > first.token_epoch);
+    let credentials = scene.store.credentials(" ada@EXAMPLE.org").await.unwrap();
+    assert!(credentials.unwrap().user.disabled);
+}
+
+#[tokio::test]
+async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
+    let scene = Scene::new().await;
+    let (store, key) = (&scene.store, [7; 32]);
+    let mut change = scene.change().await;
+    let account = change.create_service_account("ci", key).await.unwrap();
+    let token = |hours| NewCiToken {
+        service_account_id: account.id,
+        name: "build".into(),
+        metadata: BTreeMap::from([("run".into(), "7".into())]),
+        lifetime: TimeDelta::hours(hours),
+    };
+    assert_refused(change.record_ci_token(token(25)).await, "expiresIn");
+    let kept = change.record_ci_token(token(24)).await.unwrap();
+    let revoked = change.record_ci_token(token(1)).await.unwrap();
+    change.revoke_ci_token(revoked.id).await.unwrap();
+    change.commit().await.unwrap();
+
+    let active = async || {
+        store
+            .active_ci_tokens(&PageRequest::default())
+            .await
+            .unwrap()
+            .items
+    };
+    let revocations = store.revocations().await.unwrap();
+    assert!(revocations.revokes(revoked.id) && !revocations.revokes(kept.id));
+    assert_eq!(revocations.service_account(&key), Some(&account));
+    assert_eq!(active().await, [kept]);
+
+    let mut change = scene.change().await;
+    change.delete_service_account(account.id).await.unwrap();
+    change.commit().await.unwrap();
+    let revocations = store.revocations().await.unwrap();
+    assert!(revocations.revokes(account.id) && revocations.service_account(&key).is_none());
+    assert_eq!(active().await, []);
+}

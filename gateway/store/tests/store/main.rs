@@ -1,0 +1,12 @@
+//! The store on a real PostgreSQL, with a module for each topic.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod accounts;
+mod audit;
+mod ledger;
+mod ownership;
+mod policies;
+mod repositories;
+mod schema;
+mod support;
