@@ -1,1 +1,23 @@
 //! Reads threat feeds into the store.
+//!
+//! A sync of one feed is one transaction. Whatever goes wrong with a download, the earlier data
+//! stays, and the feed's record says why. Only a single bad record is forgiven: it is counted and
+//! skipped.
+
+mod epss;
+mod error;
+mod fetch;
+mod kev;
+mod osv;
+mod source;
+mod sync;
+
+pub use error::FeedError;
+pub use fetch::Fetcher;
+pub use source::{InvalidSource, Location, Source};
+pub use sync::{Progress, SyncMethod, SyncReport, Syncer};
+
+/// Editors on Windows leave one, and no feed's format has a use for it.
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}

@@ -7,6 +7,7 @@ pub mod api;
 pub mod artifacts;
 pub mod auth;
 pub mod cli;
+pub mod jobs;
 pub mod ledger;
 pub mod listener;
 pub mod peers;
@@ -17,6 +18,7 @@ pub mod snapshots;
 pub mod startup;
 pub mod state;
 pub mod telemetry;
+pub mod threats;
 
 pub use problem::Problem;
 pub use state::Gateway;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use gateway_store::{Change, Store, StoreError};
+use gateway_upstream::Outbound;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
 use crate::{
-    artifacts::Artifacts, auth::Authenticator, ledger::Ledger, peers::Peers, settings::Settings,
-    snapshots::Snapshots,
+    artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, peers::Peers,
+    settings::Settings, snapshots::Snapshots, threats::Threats,
 };
 
 pub struct Gateway {
@@ -21,6 +22,9 @@ pub struct Gateway {
     pub ledger: Ledger,
     pub artifacts: Artifacts,
     pub peers: Peers,
+    pub outbound: Outbound,
+    pub threats: Arc<Threats>,
+    pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.
     pub draining: CancellationToken,

@@ -11,12 +11,14 @@ mod change;
 mod configuration;
 mod error;
 mod events;
+mod jobs;
 mod keys;
 mod ledger;
 mod page;
 mod private;
 mod secrets;
 mod store;
+mod threats;
 mod transaction;
 
 pub use accounts::{
@@ -29,9 +31,17 @@ pub use change::Change;
 pub use configuration::Record;
 pub use error::{Result, StoreError};
 pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType};
+pub use jobs::{
+    Job, JobDefinition, JobFilter, JobLease, JobOutcome, JobProgress, JobQueue, JobRun,
+    JobRunFilter, JobRunState, JobSchedule, JobState,
+};
 pub use keys::KeyRing;
 pub use page::{Page, PageRequest};
 pub use private::{PrivatePostgres, PrivatePostgresError};
 pub use sqlx::postgres::PgConnectOptions;
 pub use store::{Store, database_options};
+pub use threats::{
+    FeedReceipt, FeedRecord, FeedUpdate, MalwareFilter, MalwareOverride, MalwareRecord,
+    MalwareSource, MalwareSpec, MalwareStatus, OsvRecord, OsvStamp,
+};
 pub use transaction::{Generations, Topic, Transaction};

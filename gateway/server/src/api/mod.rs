@@ -5,6 +5,9 @@ mod ci_tokens;
 mod events;
 mod exceptions;
 pub mod extract;
+mod feeds;
+mod jobs;
+mod malware;
 mod namespaces;
 mod policies;
 mod policy_warnings;
@@ -36,6 +39,9 @@ fn endpoints() -> Routes {
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())
         .merge(artifact_cache::routes())
+        .merge(malware::routes())
+        .merge(feeds::routes())
+        .merge(jobs::routes())
         .merge(events::routes())
         .merge(probes::routes())
 }

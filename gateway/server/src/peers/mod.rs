@@ -65,6 +65,10 @@ impl Peers {
         self.report_wanted.notify_one();
     }
 
+    pub fn replica_name(&self) -> &str {
+        &self.identity.name
+    }
+
     pub fn redis_state(&self) -> RedisState {
         match (&self.client, self.link()) {
             (None, _) => RedisState::NotConfigured,

@@ -73,6 +73,12 @@ pub struct Settings {
     #[command(flatten, next_help_heading = "First start")]
     pub first_start: FirstStartSettings,
 
+    #[command(flatten, next_help_heading = "Threat feeds")]
+    pub feeds: crate::threats::FeedSettings,
+
+    #[command(flatten, next_help_heading = "Jobs and retention")]
+    pub jobs: crate::jobs::JobSettings,
+
     #[command(flatten, next_help_heading = "Logs")]
     pub logs: LogSettings,
 }

@@ -14,6 +14,7 @@ use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Ar
 
 use anyhow::Context;
 use gateway_store::Store;
+use gateway_upstream::Outbound;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
@@ -24,11 +25,13 @@ use crate::{
     Gateway, api,
     artifacts::{self, Artifacts},
     auth::Authenticator,
+    jobs::Jobs,
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
     peers::{self, Peers},
     settings::{InvalidSetting, ListenerSettings, Settings},
     snapshots::Snapshots,
+    threats::{self, Threats},
 };
 
 pub async fn serve(settings: Settings) -> anyhow::Result<()> {
@@ -77,6 +80,13 @@ async fn assemble(
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
     let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
     let peers = Peers::new(&settings, address.port(), &metrics)?;
+    let outbound = outbound(&settings)?;
+    let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
+    threats.follow(&snapshots, &tasks, &shutdown);
+    let syncs = threats::sync_workers(&threats, outbound.builder(), &settings.data_dir)?;
+    let replica = peers.replica_name().to_owned();
+    let jobs = Jobs::new(store.clone(), settings.jobs, replica, syncs, &metrics)?;
+    jobs.start(&tasks, &shutdown).await?;
 
     let gateway = Arc::new(Gateway {
         settings,
@@ -87,6 +97,9 @@ async fn assemble(
         ledger,
         artifacts,
         peers,
+        outbound,
+        threats,
+        jobs,
         auth,
         draining: CancellationToken::new(),
         shutdown,
@@ -95,6 +108,15 @@ async fn assemble(
     artifacts::start(&gateway).await?;
     peers::start(&gateway).await?;
     Ok(gateway)
+}
+
+fn outbound(settings: &Settings) -> Result<Outbound, InvalidSetting> {
+    let invalid = |reason: String| InvalidSetting::new("EXTRA_CA_FILE", reason);
+    let extra_ca = settings.extra_ca_file.as_ref().map(|path| {
+        std::fs::read(path)
+            .map_err(|error| invalid(format!("cannot read {}: {error}", path.display())))
+    });
+    Outbound::new(extra_ca.transpose()?.as_deref()).map_err(|error| invalid(error.to_string()))
 }
 
 async fn listen(

@@ -53,6 +53,19 @@ event_types! {
         NamespaceUpdated: "namespace.updated", "Reserved namespace updated";
         NamespaceDeleted: "namespace.deleted", "Namespace released";
     }
+    "malware" {
+        MalwareAdded: "malware.added", "Malware entry added";
+        MalwareUpdated: "malware.updated", "Malware entry updated";
+        MalwareDeleted: "malware.deleted", "Malware entry deleted";
+        MalwareOverridden: "malware.overridden", "Malware entry overridden";
+        MalwareOverrideRemoved: "malware.override_removed", "Malware override removed";
+    }
+    "jobs" {
+        JobRequested: "job.requested", "Job requested";
+        JobRetried: "job.retried", "Job retried";
+        JobDiscarded: "job.discarded", "Job discarded";
+        JobScheduleUpdated: "job.schedule_updated", "Job schedule updated";
+    }
     "users" {
         UserCreated: "user.created", "User created";
         UserUpdated: "user.updated", "User updated";

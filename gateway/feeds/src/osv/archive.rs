@@ -1,0 +1,143 @@
+//! Makes an ecosystem's stored records equal to those in its archive.
+//!
+//! A thread unpacks and parses while this task writes, a few batches apart, so memory holds the
+//! archive's directory and little else. Records that are already stored are not written again.
+
+use std::{
+    fs::File,
+    io::{BufReader, Read},
+    mem,
+};
+
+use gateway_model::Ecosystem;
+use gateway_store::{FeedReceipt, OsvRecord};
+use tokio::{sync::mpsc, task::spawn_blocking};
+use zip::ZipArchive;
+
+use super::{MAX_RECORD_BYTES, record};
+use crate::{FeedError, Location, SyncMethod, SyncReport, sync::Attempt};
+
+const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+const MAX_FILES: usize = 2_000_000;
+const BATCH_FILES: usize = 1000;
+const BATCH_BYTES: u64 = 8 << 20;
+const LOGGED_SKIPS: i64 = 10;
+
+#[derive(Default)]
+struct Batch {
+    records: Vec<OsvRecord>,
+    /// The id that each bad record's file is named for, and what is wrong with it.
+    skipped: Vec<(String, String)>,
+    files_read: u64,
+    files: u64,
+}
+
+pub(super) async fn sync(
+    attempt: &Attempt<'_>,
+    ecosystem: Ecosystem,
+    location: &Location,
+) -> Result<SyncReport, FeedError> {
+    let Some(download) = attempt.download(location, MAX_ARCHIVE_BYTES).await? else {
+        return attempt.confirm_unchanged().await;
+    };
+    let (sender, mut batches) = mpsc::channel(2);
+    let reader = spawn_blocking(move || read(download.file, ecosystem, &sender));
+
+    let step = format!("reading {location}");
+    let mut update = attempt.store.update_feed(attempt.feed).await?;
+    let mut unseen = update.osv_stamps(ecosystem).await?;
+    let (mut usable, mut skipped) = (0, 0);
+    while let Some(mut batch) = batches.recv().await {
+        for (id, reason) in batch.skipped {
+            // What was stored of it stays.
+            unseen.remove(&*id);
+            skipped += 1;
+            if skipped <= LOGGED_SKIPS {
+                tracing::warn!(
+                    feed = attempt.feed.key(),
+                    ?id,
+                    ?reason,
+                    "skipped a bad record"
+                );
+            }
+        }
+        batch.records.retain(|record| {
+            usable += 1;
+            unseen.remove(&*record.id) != Some(record.stamp())
+        });
+        update.put_osv(ecosystem, &batch.records).await?;
+        (attempt.progress)(&step, batch.files_read, Some(batch.files));
+    }
+    reader
+        .await
+        .map_err(|panic| FeedError::unusable(location, panic))?
+        .map_err(|reason| FeedError::unusable(location, reason))?;
+    attempt.check_complete(location, usable)?;
+
+    let deleted: Vec<&str> = unseen.keys().map(AsRef::as_ref).collect();
+    update.remove_osv(ecosystem, &deleted).await?;
+    let (records, published_at) = update.osv_extent(ecosystem).await?;
+    let receipt = FeedReceipt {
+        source: attempt.source.to_string(),
+        validator: download.validator,
+        read_whole: true,
+        published_at,
+        records,
+        skipped,
+    };
+    update.commit(&receipt).await?;
+    Ok(SyncReport::new(SyncMethod::Whole, &receipt))
+}
+
+/// Stops early if the sync is dropped.
+fn read(file: File, ecosystem: Ecosystem, batches: &mpsc::Sender<Batch>) -> Result<(), String> {
+    let mut archive = ZipArchive::new(BufReader::new(file))
+        .map_err(|error| format!("it is not a complete zip archive ({error})"))?;
+    let files = archive.len();
+    if files > MAX_FILES {
+        return Err(format!("it holds over {MAX_FILES} files"));
+    }
+
+    let (mut batch, mut json) = (Batch::default(), Vec::new());
+    let (mut unpacked, mut unpacked_when_sent) = (0, 0);
+    for index in 0..files {
+        // A file that fails its checksum is a broken download, not a bad record.
+        let damaged = |error: &dyn std::error::Error| format!("it is damaged ({error})");
+        let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
+        if let Some(id) = record_id(&String::from_utf8_lossy(entry.name_raw())) {
+            json.clear();
+            let mut bounded = entry.take(MAX_RECORD_BYTES as u64 + 1);
+            unpacked += bounded.read_to_end(&mut json).map_err(|e| damaged(&e))? as u64;
+            match record::parse(ecosystem, &json) {
+                Ok(record) => batch.records.push(record),
+                Err(reason) => batch.skipped.push((id, reason)),
+            }
+        }
+        if unpacked > MAX_UNPACKED_BYTES {
+            return Err(format!(
+                "it unpacks to over {} GiB",
+                MAX_UNPACKED_BYTES >> 30
+            ));
+        }
+        let files_read = index + 1;
+        if files_read % BATCH_FILES == 0
+            || files_read == files
+            || unpacked - unpacked_when_sent > BATCH_BYTES
+        {
+            (batch.files_read, batch.files) = (files_read as u64, files as u64);
+            unpacked_when_sent = unpacked;
+            if batches.blocking_send(mem::take(&mut batch)).is_err() {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// None for folders, read-me files and the hidden files that macOS adds to an archive.
+fn record_id(path: &str) -> Option<String> {
+    let name = path.rsplit(['/', '\\']).next()?;
+    let (id, extension) = name.rsplit_once('.')?;
+    (extension.eq_ignore_ascii_case("json") && !name.starts_with('.')).then(|| id.to_owned())
+}

@@ -1,0 +1,58 @@
+//! OSV's export: for each ecosystem, a folder with `all.zip`, each record as `<id>.json`, and
+//! `modified_id.csv`, which lists the records newest first.
+//!
+//! A sync fetches only the records that the list shows to have changed. It reads the archive
+//! instead the first time, when the list is no help, and once a day, since the list does not show
+//! deletions.
+
+mod archive;
+mod changes;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use chrono::{TimeDelta, Utc};
+use gateway_model::Ecosystem;
+
+use crate::{FeedError, Location, SyncReport, sync::Attempt};
+
+const ARCHIVE_INTERVAL: TimeDelta = TimeDelta::days(1);
+const MAX_RECORD_BYTES: usize = 16 << 20;
+
+pub(crate) async fn sync(
+    attempt: &Attempt<'_>,
+    ecosystem: Ecosystem,
+) -> Result<SyncReport, FeedError> {
+    let folder = attempt.source.child(osv_name(ecosystem));
+    let read_whole_at = attempt.earlier.as_ref().and_then(|it| it.read_whole_at);
+    let archive_due = read_whole_at.is_none_or(|at| Utc::now() - at > ARCHIVE_INTERVAL);
+    // On disk the archive costs no download, and it may be all that was copied there.
+    if !archive_due && matches!(folder, Location::Http(_)) {
+        match changes::sync(attempt, ecosystem, &folder).await {
+            Err(reason @ (FeedError::Unreadable { .. } | FeedError::Unusable { .. })) => {
+                tracing::info!(feed = attempt.feed.key(), %reason, "reading the whole archive");
+            }
+            settled => return settled,
+        }
+    }
+    archive::sync(attempt, ecosystem, &folder.child("all.zip")).await
+}
+
+fn osv_name(ecosystem: Ecosystem) -> &'static str {
+    match ecosystem {
+        Ecosystem::Npm => "npm",
+        Ecosystem::Pypi => "PyPI",
+        Ecosystem::Go => "Go",
+        Ecosystem::Maven => "Maven",
+        Ecosystem::Nuget => "NuGet",
+        Ecosystem::Cargo => "crates.io",
+        Ecosystem::Composer => "Packagist",
+        Ecosystem::Rubygems => "RubyGems",
+    }
+}
+
+/// Whether text can be a record's id. Ids end up in addresses, headers and terminals.
+fn is_id(text: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte);
+    (1..=128).contains(&text.len()) && text.bytes().all(allowed)
+}

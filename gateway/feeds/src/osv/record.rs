@@ -1,0 +1,285 @@
+//! Reads one record (<https://ossf.github.io/osv-schema/>) down to what the gateway keeps of it.
+
+use chrono::{DateTime, Datelike, Utc};
+use gateway_model::{Affected, Ecosystem, OsvEntry, OsvKind, PackageName, RangeEvent, Severity};
+use gateway_store::OsvRecord;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use super::{MAX_RECORD_BYTES, is_id, osv_name};
+use crate::without_bom;
+
+const MAX_SUMMARY_CHARS: usize = 200;
+const EMBEDDED_MALICIOUS_CODE: &str = "CWE-506";
+
+// What decides which versions are affected must read, or the record is bad. The rest is `lenient`.
+#[derive(Deserialize)]
+struct Record {
+    id: String,
+    #[serde(default, deserialize_with = "lenient")]
+    modified: Option<DateTime<Utc>>,
+    #[serde(default, deserialize_with = "lenient")]
+    published: Option<DateTime<Utc>>,
+    withdrawn: Option<String>,
+    aliases: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "lenient")]
+    summary: String,
+    #[serde(default, deserialize_with = "lenient")]
+    details: String,
+    #[serde(default, deserialize_with = "lenient")]
+    severity: Vec<Score>,
+    affected: Option<Vec<Item>>,
+    #[serde(default, deserialize_with = "lenient")]
+    database_specific: Notes,
+}
+
+/// One of a record's `affected`.
+#[derive(Deserialize)]
+struct Item {
+    package: Option<Package>,
+    ranges: Option<Vec<Range>>,
+    versions: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "lenient")]
+    severity: Vec<Score>,
+    #[serde(default, deserialize_with = "lenient")]
+    database_specific: Notes,
+    #[serde(default, deserialize_with = "lenient")]
+    ecosystem_specific: Notes,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    ecosystem: String,
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    #[serde(rename = "type")]
+    kind: String,
+    /// Left unread in ranges of commits, which are of no use here and often malformed.
+    events: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    introduced: Option<String>,
+    fixed: Option<String>,
+    last_affected: Option<String>,
+    limit: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Score {
+    #[serde(default, deserialize_with = "lenient")]
+    score: String,
+}
+
+/// The fields of a database's own that mean something to the gateway.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Notes {
+    #[serde(deserialize_with = "lenient")]
+    severity: String,
+    #[serde(deserialize_with = "lenient")]
+    cwe_ids: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    categories: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    informational: Option<String>,
+}
+
+/// The default in place of a value of an unexpected shape.
+fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let raw = <&RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_default())
+}
+
+pub(super) fn parse(ecosystem: Ecosystem, json: &[u8]) -> Result<OsvRecord, String> {
+    if json.len() > MAX_RECORD_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_RECORD_BYTES >> 20));
+    }
+    let record: Record =
+        serde_json::from_slice(without_bom(json)).map_err(|e| one_line(&e.to_string()))?;
+    if !is_id(&record.id) {
+        return Err("its id is not valid".to_owned());
+    }
+    let withdrawn = record.withdrawn.as_ref().is_some_and(|at| !at.is_empty());
+    let entries = if withdrawn {
+        Vec::new()
+    } else {
+        record.entries(ecosystem)?
+    };
+    let plausible = |time: &DateTime<Utc>| (1970..=9999).contains(&time.year());
+    let modified = record.modified.filter(plausible).unwrap_or_default();
+    Ok(OsvRecord {
+        published: record.published.filter(plausible).unwrap_or(modified),
+        id: record.id,
+        modified,
+        entries,
+    })
+}
+
+impl Record {
+    /// One entry for each package, however many items name it.
+    fn entries(&self, ecosystem: Ecosystem) -> Result<Vec<(PackageName, OsvEntry)>, String> {
+        let mut entries = Vec::new();
+        for item in self.affected.iter().flatten() {
+            entries.extend(self.entry(ecosystem, item)?);
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|(name, entry), (kept_name, kept)| {
+            let same = name == kept_name;
+            if same {
+                kept.affected.ranges.append(&mut entry.affected.ranges);
+                kept.affected.versions.append(&mut entry.affected.versions);
+                kept.severity = kept.severity.max(entry.severity);
+                if kept.kind != entry.kind {
+                    kept.kind = OsvKind::Both;
+                }
+            }
+            same
+        });
+        Ok(entries)
+    }
+
+    fn entry(
+        &self,
+        ecosystem: Ecosystem,
+        item: &Item,
+    ) -> Result<Option<(PackageName, OsvEntry)>, String> {
+        let Some(package) = item.package.as_ref().filter(|it| it.is_in(ecosystem)) else {
+            return Ok(None);
+        };
+        // A name that does not parse can't be asked for either.
+        let (Ok(name), Some(kind)) = (
+            PackageName::parse(ecosystem, package.name.trim()),
+            self.kind(item),
+        ) else {
+            return Ok(None);
+        };
+        let mut affected = item.affected(ecosystem)?;
+        if affected.is_empty() {
+            if kind != OsvKind::Malware {
+                return Ok(None);
+            }
+            // A report of malware that names no version is about the package.
+            affected = Affected::all();
+        }
+        let aliases = self.aliases.iter().flatten().filter(|alias| is_id(alias));
+        let entry = OsvEntry {
+            id: self.id.clone(),
+            kind,
+            package: package.name.trim().to_owned(),
+            affected,
+            summary: one_line(match self.summary.trim() {
+                "" => &self.details,
+                summary => summary,
+            }),
+            aliases: aliases.cloned().collect(),
+            severity: self.severity(item),
+        };
+        Ok(Some((name, entry)))
+    }
+
+    /// None for a mere notice, such as that a crate is unmaintained.
+    fn kind(&self, item: &Item) -> Option<OsvKind> {
+        if self.id.starts_with("MAL-") {
+            return Some(OsvKind::Malware);
+        }
+        let notes = [&self.database_specific, &item.database_specific];
+        let malicious = notes.into_iter().any(Notes::marks_malware) || self.is_takedown();
+        let informational = notes.iter().any(|notes| notes.informational.is_some());
+        match (malicious, informational) {
+            (true, _) => Some(OsvKind::Both),
+            (false, false) => Some(OsvKind::Vulnerability),
+            (false, true) => None,
+        }
+    }
+
+    /// The set titles under which GitHub and RustSec report malware, not always with its category.
+    fn is_takedown(&self) -> bool {
+        let title = self.summary.to_ascii_lowercase();
+        title.starts_with("malicious package in ")
+            || title.starts_with("malware in ")
+            || (self.id.starts_with("RUSTSEC-")
+                && title.contains(" was removed from ")
+                && title.contains(" malicious "))
+    }
+
+    fn severity(&self, item: &Item) -> Option<Severity> {
+        let vectors = self.severity.iter().chain(&item.severity);
+        let labels = [
+            &self.database_specific,
+            &item.database_specific,
+            &item.ecosystem_specific,
+        ];
+        vectors
+            .map(|vector| Severity::from_vector(&vector.score))
+            .chain(labels.map(|notes| Severity::from_label(&notes.severity)))
+            .max()?
+    }
+}
+
+impl Item {
+    fn affected(&self, ecosystem: Ecosystem) -> Result<Affected, String> {
+        let ranges = (self.ranges.iter().flatten())
+            .filter(|range| !range.kind.eq_ignore_ascii_case("GIT"))
+            .map(Range::events)
+            .collect::<Result<Vec<_>, _>>()?;
+        let versions = self.versions.clone().unwrap_or_default();
+        let ranges = ranges.iter().map(Vec::as_slice);
+        Ok(Affected::from_osv(ecosystem, ranges, versions))
+    }
+}
+
+impl Package {
+    /// A suffix names another registry. Maven's coordinates mean the same in all of them; a
+    /// Composer name in Drupal's registry is not the one on Packagist.
+    fn is_in(&self, ecosystem: Ecosystem) -> bool {
+        let name = match self.ecosystem.split_once(':') {
+            Some((name, _)) if ecosystem == Ecosystem::Maven => name,
+            _ => &self.ecosystem,
+        };
+        name.eq_ignore_ascii_case(osv_name(ecosystem))
+    }
+}
+
+impl Range {
+    fn events(&self) -> Result<Vec<RangeEvent>, String> {
+        let json = self.events.as_ref().ok_or("a range has no events")?.get();
+        let events: Vec<Event> =
+            serde_json::from_str(json).map_err(|_| "a range's events are malformed")?;
+        let events = events.into_iter().flat_map(|event| {
+            [
+                event.introduced.map(RangeEvent::Introduced),
+                event.fixed.map(RangeEvent::Fixed),
+                event.last_affected.map(RangeEvent::LastAffected),
+                event.limit.map(RangeEvent::Limit),
+            ]
+        });
+        Ok(events.flatten().collect())
+    }
+}
+
+impl Notes {
+    fn marks_malware(&self) -> bool {
+        self.cwe_ids.iter().any(|id| id == EMBEDDED_MALICIOUS_CODE)
+            || self.categories.iter().any(|it| it == "malicious")
+    }
+}
+
+/// Short, and safe to print in a terminal.
+fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let mut characters = (words.filter(|word| !word.is_empty()))
+        .flat_map(|word| [' '].into_iter().chain(word.chars()))
+        .skip(1);
+    let mut line: String = characters.by_ref().take(MAX_SUMMARY_CHARS).collect();
+    if characters.next().is_some() {
+        line.push('…');
+    }
+    line
+}

@@ -1,0 +1,211 @@
+//! The steps that all feeds share.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Read},
+};
+
+use chrono::{DateTime, Utc};
+use flate2::bufread::MultiGzDecoder;
+use gateway_model::Feed;
+use gateway_store::{FeedReceipt, FeedRecord, Store};
+use serde::Serialize;
+use tokio::task::spawn_blocking;
+
+use crate::{FeedError, Fetcher, Location, epss, fetch::Download, kev, osv, without_bom};
+
+/// For EPSS and KEV, packed or unpacked.
+const MAX_FILE_BYTES: u64 = 128 << 20;
+/// Small feeds, such as a site's own, may shrink as they like.
+const MAX_UNQUESTIONED_LOSS: i64 = 1000;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Hears a step's name, how much of it is done, and of how much.
+pub type Progress<'a> = &'a (dyn Fn(&str, u64, Option<u64>) + Sync);
+
+#[derive(Debug, Clone)]
+pub struct Syncer {
+    pub store: Store,
+    pub fetcher: Fetcher,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SyncMethod {
+    /// The whole file was read.
+    Whole,
+    /// Only the records that had changed were fetched.
+    Incremental,
+    /// The file is the one read last time.
+    Unchanged,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct SyncReport {
+    pub method: SyncMethod,
+    pub records: i64,
+    pub skipped: i64,
+}
+
+/// What a file that is replaced whole holds.
+#[derive(Debug)]
+pub(crate) struct Reading<T> {
+    pub content: T,
+    pub published_at: Option<DateTime<Utc>>,
+    pub records: i64,
+    pub skipped: i64,
+}
+
+/// One sync of one feed.
+pub(crate) struct Attempt<'a> {
+    pub store: &'a Store,
+    pub fetcher: &'a Fetcher,
+    pub feed: Feed,
+    pub source: &'a Location,
+    /// What the last sync left, if this one may build on it.
+    pub earlier: Option<FeedRecord>,
+    pub progress: Progress<'a>,
+}
+
+impl Syncer {
+    /// Brings a feed up to date, or records why it could not.
+    ///
+    /// With `full`, it reads the whole file whatever the last sync found, and accepts it even if
+    /// it is much smaller.
+    pub async fn sync(
+        &self,
+        feed: Feed,
+        source: &Location,
+        full: bool,
+        progress: Progress<'_>,
+    ) -> Result<SyncReport, FeedError> {
+        let record = self.store.feeds().await?[feed.index()].clone();
+        let same_source = record.source == Some(source.to_string());
+        let attempt = Attempt {
+            store: &self.store,
+            fetcher: &self.fetcher,
+            feed,
+            source,
+            earlier: (same_source && !full).then_some(record),
+            progress,
+        };
+        let synced = match feed {
+            Feed::Osv(ecosystem) => osv::sync(&attempt, ecosystem).await,
+            Feed::Epss => epss::sync(&attempt).await,
+            Feed::Kev => kev::sync(&attempt).await,
+        };
+        if let Err(error) = &synced
+            && let Err(unrecorded) = self
+                .store
+                .record_feed_failure(feed, &error.to_string())
+                .await
+        {
+            tracing::warn!(feed = feed.key(), error = %unrecorded, "could not record a failed sync");
+        }
+        synced
+    }
+}
+
+impl Attempt<'_> {
+    /// None if the file is the one that the last sync read.
+    pub(crate) async fn download(
+        &self,
+        location: &Location,
+        max_bytes: u64,
+    ) -> Result<Option<Download>, FeedError> {
+        let validator = self.earlier.as_ref().and_then(|it| it.validator.as_deref());
+        (self.progress)(&format!("opening {location}"), 0, None);
+        let download = (self.fetcher).download(location, validator, max_bytes, self.progress);
+        download.await
+    }
+
+    /// A receipt that leaves everything as the last sync found it.
+    pub(crate) fn earlier_receipt(&self) -> FeedReceipt {
+        let earlier = self.earlier.clone().unwrap_or_default();
+        FeedReceipt {
+            source: self.source.to_string(),
+            validator: earlier.validator,
+            read_whole: true,
+            published_at: earlier.published_at,
+            records: earlier.records,
+            skipped: earlier.skipped,
+        }
+    }
+
+    pub(crate) async fn confirm_unchanged(&self) -> Result<SyncReport, FeedError> {
+        let receipt = self.earlier_receipt();
+        let update = self.store.update_feed(self.feed).await?;
+        update.commit(&receipt).await?;
+        Ok(SyncReport::new(SyncMethod::Unchanged, &receipt))
+    }
+
+    /// Refuses a file that is well-formed and yet can't be the whole feed.
+    pub(crate) fn check_complete(&self, file: &Location, records: i64) -> Result<(), FeedError> {
+        if records == 0 {
+            return Err(FeedError::unusable(file, "it holds no usable record"));
+        }
+        let before = self.earlier.as_ref().map_or(0, |earlier| earlier.records);
+        if before - records > records.max(MAX_UNQUESTIONED_LOSS) {
+            let reason = format!(
+                "it holds {records} usable records where there were {before}; \
+                 if that is right, sync with full=true"
+            );
+            return Err(FeedError::unusable(file, reason));
+        }
+        Ok(())
+    }
+
+    /// Reads a feed that is one file, gzipped or not. None if it has not changed.
+    pub(crate) async fn read_whole<T: Send + 'static>(
+        &self,
+        parse: fn(&[u8]) -> Result<Reading<T>, String>,
+    ) -> Result<Option<(T, FeedReceipt)>, FeedError> {
+        let Some(Download { file, validator }) = self.download(self.source, MAX_FILE_BYTES).await?
+        else {
+            return Ok(None);
+        };
+        let reading = spawn_blocking(move || parse(without_bom(&unpack(file)?)))
+            .await
+            .map_err(|panic| FeedError::unusable(self.source, panic))?
+            .map_err(|reason| FeedError::unusable(self.source, reason))?;
+        self.check_complete(self.source, reading.records)?;
+        let receipt = FeedReceipt {
+            source: self.source.to_string(),
+            validator,
+            read_whole: true,
+            published_at: reading.published_at,
+            records: reading.records,
+            skipped: reading.skipped,
+        };
+        Ok(Some((reading.content, receipt)))
+    }
+}
+
+impl SyncReport {
+    pub(crate) fn new(method: SyncMethod, receipt: &FeedReceipt) -> Self {
+        Self {
+            method,
+            records: receipt.records,
+            skipped: receipt.skipped,
+        }
+    }
+}
+
+fn unpack(file: File) -> Result<Vec<u8>, String> {
+    let mut file = BufReader::new(file);
+    let gzipped = file.fill_buf().is_ok_and(|it| it.starts_with(&GZIP_MAGIC));
+    let reader: Box<dyn Read> = if gzipped {
+        Box::new(MultiGzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    match reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
+        Err(error) => Err(format!("it is cut off or damaged ({error})")),
+        Ok(0) => Err("it is empty".to_owned()),
+        Ok(length) if length as u64 > MAX_FILE_BYTES => {
+            Err(format!("it unpacks to over {} MiB", MAX_FILE_BYTES >> 20))
+        }
+        Ok(_) => Ok(bytes),
+    }
+}

@@ -1,0 +1,165 @@
+//! This replica's copy of the threat data, and the jobs that sync the feeds.
+//!
+//! A sync writes to PostgreSQL on whichever replica runs it. Every replica then reloads the feeds
+//! whose content changed. The administrators' malware list reloads by itself, so that a new entry
+//! never waits for an index to be built.
+
+mod metrics;
+mod settings;
+mod status;
+mod sync;
+
+use std::{sync::Arc, time::Duration};
+
+use arc_swap::ArcSwap;
+use chrono::Utc;
+use gateway_model::{Feed, ThreatData};
+use gateway_store::{FeedRecord, Store, StoreError, Topic};
+use prometheus::Registry;
+use tokio::{
+    sync::Mutex,
+    task::spawn_blocking,
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::metrics::FeedMetrics;
+pub use self::{
+    settings::{FeedGroup, FeedSettings},
+    status::FeedStatus,
+    sync::{SyncArguments, sync_workers},
+};
+use crate::snapshots::{Follower, Snapshots};
+
+/// Ends a reload whose connection was cut off without a reset.
+const RELOAD_TIMEOUT: Duration = Duration::from_mins(2);
+const WARNING_INTERVAL: Duration = Duration::from_hours(1);
+
+pub struct Threats {
+    store: Store,
+    settings: FeedSettings,
+    data: ArcSwap<ThreatData>,
+    /// The feeds' records as of `data`.
+    records: ArcSwap<[FeedRecord; Feed::COUNT]>,
+    /// Reloads take turns, so that an older read never replaces a newer one.
+    reloading_feeds: Mutex<()>,
+    reloading_malware: Mutex<()>,
+}
+
+impl Threats {
+    /// Loads what the database holds. It contacts no feed.
+    pub async fn load(
+        store: Store,
+        settings: FeedSettings,
+        metrics: &Registry,
+    ) -> anyhow::Result<Arc<Self>> {
+        let threats = Arc::new(Self {
+            store,
+            settings,
+            data: ArcSwap::default(),
+            records: ArcSwap::default(),
+            reloading_feeds: Mutex::default(),
+            reloading_malware: Mutex::default(),
+        });
+        threats.reload_malware().await?;
+        threats.reload_feeds().await?;
+        metrics.register(Box::new(FeedMetrics::new(Arc::clone(&threats))?))?;
+        Ok(threats)
+    }
+
+    pub fn current(&self) -> Arc<ThreatData> {
+        self.data.load_full()
+    }
+
+    /// Keeps up with other replicas' writes until `shutdown`.
+    pub fn follow(
+        self: &Arc<Self>,
+        snapshots: &Snapshots,
+        tasks: &TaskTracker,
+        shutdown: &CancellationToken,
+    ) {
+        let feeds = snapshots.follow(Topic::FEEDS);
+        let malware = snapshots.follow(Topic::MALWARE);
+        let this = Arc::clone(self);
+        tasks.spawn(shutdown.clone().run_until_cancelled_owned(async move {
+            tokio::join!(
+                keep_loaded(feeds, || this.reload_feeds()),
+                keep_loaded(malware, || this.reload_malware()),
+                this.warn_of_gaps(),
+            )
+        }));
+    }
+
+    pub async fn reload_malware(&self) -> Result<(), StoreError> {
+        let _turn = self.reloading_malware.lock().await;
+        let list = Arc::new(self.store.malware_list().await?);
+        self.data
+            .rcu(|data| ThreatData::clone(data).with_malware_list(Arc::clone(&list)));
+        Ok(())
+    }
+
+    pub async fn reload_feeds(&self) -> Result<(), StoreError> {
+        let _turn = self.reloading_feeds.lock().await;
+        let started = Instant::now();
+        // Read before the content, which may then be newer than its record but never older.
+        let (records, loaded) = (self.store.feeds().await?, self.records.load_full());
+        let mut contents = Vec::new();
+        for feed in Feed::all() {
+            if records[feed.index()].generation != loaded[feed.index()].generation {
+                contents.push(self.store.feed_content(feed).await?);
+            }
+        }
+
+        let mut next = ThreatData::clone(&self.current());
+        if !contents.is_empty() {
+            let feeds = contents.len();
+            let linked = spawn_blocking(|| next.with_content(contents)).await;
+            next = linked.expect("linking advisories does not panic");
+            let seconds = started.elapsed().as_secs_f64();
+            tracing::info!(feeds, seconds, "loaded threat data");
+        }
+        for feed in Feed::all() {
+            if let Some(synced_at) = records[feed.index()].synced_at {
+                next = next.with_sync(feed, synced_at, self.settings.max_age(feed).to_delta());
+            }
+        }
+        self.data.rcu(|data| {
+            let list = Arc::clone(data.malware_list());
+            next.clone().with_malware_list(list)
+        });
+        self.records.store(Arc::new(records));
+        Ok(())
+    }
+
+    /// A missing malware feed blocks nothing, so nobody would otherwise notice it.
+    async fn warn_of_gaps(&self) {
+        loop {
+            let missing = Feed::osv()
+                .filter(|&feed| self.current().usable_until(feed, Utc::now()).is_err())
+                .map(Feed::key);
+            let feeds = missing.collect::<Vec<_>>().join(", ");
+            if !feeds.is_empty() {
+                tracing::warn!(
+                    feeds,
+                    "the malware feed has not loaded yet or is stale, so known malware may be served"
+                );
+            }
+            sleep(WARNING_INTERVAL).await;
+        }
+    }
+}
+
+async fn keep_loaded<F>(mut follower: Follower, reload: impl Fn() -> F)
+where
+    F: Future<Output = Result<(), StoreError>>,
+{
+    loop {
+        follower.changed().await;
+        let reloaded = async { anyhow::Ok(timeout(RELOAD_TIMEOUT, reload()).await??) };
+        if let Err(error) = reloaded.await {
+            let error = format!("{error:#}");
+            tracing::warn!(error, "could not reload threat data; keeping the earlier");
+            follower.retry();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Threat feeds, and the malware list that administrators keep beside them.
+
+mod exploitation;
+mod feeds;
+mod malware;
+mod osv;
+
+use std::fmt::Display;
+
+pub use self::{
+    feeds::{FeedReceipt, FeedRecord, FeedUpdate},
+    malware::{
+        MalwareFilter, MalwareOverride, MalwareRecord, MalwareSource, MalwareSpec, MalwareStatus,
+    },
+    osv::{OsvRecord, OsvStamp},
+};
+use crate::{StoreError, Topic};
+
+impl Topic {
+    /// The state of any feed. Each feed's own generation says whether its content changed.
+    pub const FEEDS: Self = Self::new("feeds");
+    /// Added malware entries, and overrides.
+    pub const MALWARE: Self = Self::new("malware");
+}
+
+/// For a stored value that no longer reads as what it was.
+fn corrupt(error: impl Display) -> StoreError {
+    StoreError::Query(sqlx::Error::Decode(error.to_string().into()))
+}
