@@ -76,6 +76,16 @@ pub trait Protocol: Send + Sync {
         file: &PackageFile,
     ) -> Result<Option<FileSource>, UpstreamError>;
 
+    /// Asked before a policy refuses `file`. Where clients probe for files that do not exist, such
+    /// a file has to be absent instead of refused.
+    async fn exists(
+        &self,
+        _upstream: &dyn Upstream,
+        _file: &PackageFile,
+    ) -> Result<bool, UpstreamError> {
+        Ok(true)
+    }
+
     /// Words a refusal so that this client prints it. The reason phrase is set for every client.
     fn explain(&self, refusal: &Refusal, _user_agent: &str) -> Reply {
         refusal.to_json()

@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::{
     artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, peers::Peers,
-    settings::Settings, snapshots::Snapshots, threats::Threats,
+    registry::Registries, settings::Settings, snapshots::Snapshots, threats::Threats,
 };
 
 pub struct Gateway {
@@ -23,6 +23,7 @@ pub struct Gateway {
     pub artifacts: Artifacts,
     pub peers: Peers,
     pub outbound: Outbound,
+    pub registries: Registries,
     pub threats: Arc<Threats>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,

@@ -2,6 +2,7 @@
 
 mod artifact_cache;
 mod ci_tokens;
+mod collisions;
 mod events;
 mod exceptions;
 pub mod extract;
@@ -9,6 +10,7 @@ mod feeds;
 mod jobs;
 mod malware;
 mod namespaces;
+mod package_check;
 mod policies;
 mod policy_warnings;
 mod probes;
@@ -35,6 +37,8 @@ fn endpoints() -> Routes {
         .merge(exceptions::routes())
         .merge(repositories::routes())
         .merge(namespaces::routes())
+        .merge(collisions::routes())
+        .merge(package_check::routes())
         .merge(users::routes())
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())

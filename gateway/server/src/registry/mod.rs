@@ -1,21 +1,120 @@
-//! Everything under `/<ecosystem>/`: what package managers talk to.
+//! Everything under `/<ecosystem>/`: the one pipeline that serves all package managers.
+//!
+//! A request is authenticated, and its path is classified once by the ecosystem's protocol. A file
+//! is then judged, recorded, and sent from the cache or the registry (`file`). Metadata is merged,
+//! judged version by version, and rewritten (`metadata`). Both work through a [`Visit`], as package
+//! check does, so all three find the same remotes and reach the same decision.
+
+mod catalogue;
+mod check;
+mod denial;
+mod file;
+mod judge;
+mod metadata;
+mod record;
+mod rendered;
+mod search;
+mod settings;
+mod table;
+mod transfer;
+mod visit;
 
 use std::sync::Arc;
 
-use axum::{
-    extract::Request,
-    response::{IntoResponse, Response},
-};
+use arc_swap::ArcSwap;
+use axum::{body::Body, extract::Request, response::Response};
 use gateway_model::Ecosystem;
-use http::StatusCode;
+use gateway_protocols::{ClientRequest, Protocol, Route, RouteError};
+use gateway_upstream::{Outbound, OutboundError, Upstreams};
+use http::request::Parts;
 
-use crate::{Gateway, Problem, auth};
+pub use self::{
+    check::{PackageReport, Selection},
+    settings::UpstreamSettings,
+    visit::Visit,
+};
+use self::{denial::Denial, judge::Candidate, metadata::Replies, search::Search, table::Table};
+use crate::{
+    Gateway, Problem,
+    auth::{self, Principal},
+    settings::Settings,
+};
 
-#[expect(clippy::unused_async, reason = "no upstream is asked yet")]
-pub async fn serve(gateway: Arc<Gateway>, ecosystem: Ecosystem, request: Request) -> Response {
-    if let Err(problem) = auth::authenticate_download(&gateway, request.headers()) {
-        return problem.into_response();
+/// The pipeline's share of the gateway's state.
+pub struct Registries {
+    upstreams: Upstreams,
+    replies: Replies,
+    table: ArcSwap<Table>,
+}
+
+impl Registries {
+    pub fn start(settings: &Settings, outbound: &Outbound) -> Result<Self, OutboundError> {
+        let directory = settings.data_dir.join("metadata");
+        let upstreams = Upstreams::start(outbound, &directory, settings.upstream.limits())?;
+        let replies = Replies::new(settings.upstream.reply_bytes(), upstreams.workers().clone());
+        Ok(Self {
+            upstreams,
+            replies,
+            table: ArcSwap::default(),
+        })
     }
-    let message = format!("This build does not serve {ecosystem} packages.");
-    Problem::new(StatusCode::NOT_IMPLEMENTED, "not_implemented", message).into_response()
+
+    pub fn upstreams(&self) -> &Upstreams {
+        &self.upstreams
+    }
+}
+
+/// An authenticated request to one repository.
+struct Call<'a> {
+    gateway: &'a Gateway,
+    request: &'a Parts,
+    principal: Arc<Principal>,
+    visit: Visit,
+}
+
+pub async fn serve(gateway: Arc<Gateway>, ecosystem: Ecosystem, request: Request) -> Response {
+    let Some(protocol) = gateway_protocols::protocol(ecosystem) else {
+        let problem =
+            Problem::not_found(format!("This build does not serve {ecosystem} packages."));
+        return axum::response::IntoResponse::into_response(problem);
+    };
+    let (request, body) = request.into_parts();
+    match answer(&gateway, ecosystem, protocol, &request, body).await {
+        Ok(response) => response,
+        Err(denial) => denial.into_response(protocol, &request.headers),
+    }
+}
+
+async fn answer(
+    gateway: &Gateway,
+    ecosystem: Ecosystem,
+    protocol: &dyn Protocol,
+    request: &Parts,
+    body: Body,
+) -> Result<Response, Denial> {
+    let principal = auth::authenticate_download(gateway, &request.headers)?;
+    let mut parts = request.uri.path().splitn(4, '/').skip(2);
+    let (key, path) = (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    );
+    let visit = Visit::begin(gateway, ecosystem, key)?;
+    let call = Call {
+        gateway,
+        request,
+        principal,
+        visit,
+    };
+
+    let client = ClientRequest::new(&request.method, path, request.uri.query(), &request.headers)?;
+    // Metadata's futures are boxed to keep that of a cached file small.
+    match (protocol.classify(&client), client.is_read()) {
+        (Ok(Route::File(file)), true) => call.file(&file).await,
+        (Ok(Route::Package(name, view)), true) => Box::pin(call.package(name, view)).await,
+        (Ok(Route::Service(service)), is_read) if is_read != service.takes_body() => {
+            Box::pin(call.service(service, body)).await
+        }
+        (Err(error), true) => Err(error.into()),
+        _ => Err(RouteError::ReadOnly.into()),
+    }
 }

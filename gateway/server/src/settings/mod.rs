@@ -17,7 +17,7 @@ use url::Url;
 pub use self::{
     default_remotes::{DefaultRemoteSettings, RemoteAddress},
     parse::{InvalidSetting, ParseError, parse},
-    values::secret_key as parse_secret_key,
+    values::{duration as parse_duration, secret_key as parse_secret_key},
 };
 use crate::telemetry::LogSettings;
 
@@ -66,6 +66,9 @@ pub struct Settings {
 
     #[command(flatten, next_help_heading = "Listener")]
     pub listener: ListenerSettings,
+
+    #[command(flatten, next_help_heading = "Registries")]
+    pub upstream: crate::registry::UpstreamSettings,
 
     #[command(flatten, next_help_heading = "Artifact cache")]
     pub artifacts: crate::artifacts::ArtifactSettings,

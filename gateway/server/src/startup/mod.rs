@@ -29,6 +29,7 @@ use crate::{
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
     peers::{self, Peers},
+    registry::Registries,
     settings::{InvalidSetting, ListenerSettings, Settings},
     snapshots::Snapshots,
     threats::{self, Threats},
@@ -81,6 +82,7 @@ async fn assemble(
     let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
     let peers = Peers::new(&settings, address.port(), &metrics)?;
     let outbound = outbound(&settings)?;
+    let registries = Registries::start(&settings, &outbound)?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
     let syncs = threats::sync_workers(&threats, outbound.builder(), &settings.data_dir)?;
@@ -98,6 +100,7 @@ async fn assemble(
         artifacts,
         peers,
         outbound,
+        registries,
         threats,
         jobs,
         auth,

@@ -52,6 +52,7 @@ event_types! {
         NamespaceCreated: "namespace.created", "Namespace reserved";
         NamespaceUpdated: "namespace.updated", "Reserved namespace updated";
         NamespaceDeleted: "namespace.deleted", "Namespace released";
+        CollisionsChecked: "namespace.collisions_checked", "Public registries asked about our names";
     }
     "malware" {
         MalwareAdded: "malware.added", "Malware entry added";

@@ -4,6 +4,7 @@ mod append;
 mod copy;
 mod partitions;
 mod query;
+mod served;
 
 use std::borrow::Cow;
 

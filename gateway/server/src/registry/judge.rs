@@ -1,0 +1,156 @@
+//! Calling the decision, and fetching the facts that it asks for.
+
+use std::sync::Arc;
+
+use chrono::Utc;
+use gateway_model::{
+    Decision, Evidence, FactKind, Facts, FileRole, Knowledge, PackageName, Relative, Subject,
+    Version,
+};
+use gateway_protocols::{Listing, Release};
+
+use super::{Visit, table::Member};
+
+/// One version, as one remote would supply it.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    pub member: &'a Member,
+    pub name: &'a PackageName,
+    pub version: &'a Version,
+    /// That remote's listing, where it has been read already.
+    pub listing: Option<&'a Arc<Listing>>,
+}
+
+impl Visit {
+    /// Decides, fetching any fact that a rule needs.
+    pub(super) async fn judge(&self, candidate: Candidate<'_>, role: FileRole) -> Decision {
+        let mut evidence = Evidence::default();
+        loop {
+            let decision = self.decide(candidate, role, &evidence);
+            let Some(&(relative, kind)) = decision.wanted.first() else {
+                return decision;
+            };
+            Box::pin(self.learn(candidate, relative, kind, &mut evidence)).await;
+        }
+    }
+
+    /// Decides from the listing alone. The facts that it lacks stay `wanted`.
+    pub(super) fn judge_as_listed(&self, candidate: Candidate<'_>) -> Decision {
+        let mut evidence = Evidence::default();
+        let mut consulted = Vec::new();
+        loop {
+            let decision = self.decide(candidate, FileRole::Content, &evidence);
+            let relative = decision
+                .wanted
+                .iter()
+                .map(|(relative, _)| *relative)
+                .find(|it| !consulted.contains(it));
+            let (Some(relative), Some(listing)) = (relative, candidate.listing) else {
+                return decision;
+            };
+            self.consult(listing, candidate, relative, &mut evidence);
+            consulted.push(relative);
+        }
+    }
+
+    /// The facts of a version, among which `kind` is either known or unavailable.
+    pub(super) async fn facts(&self, candidate: Candidate<'_>, kind: FactKind) -> Facts {
+        let mut evidence = Evidence::default();
+        self.learn(candidate, Relative::Itself, kind, &mut evidence)
+            .await;
+        evidence.itself
+    }
+
+    fn decide(&self, candidate: Candidate<'_>, role: FileRole, evidence: &Evidence) -> Decision {
+        let Candidate {
+            member,
+            name,
+            version,
+            ..
+        } = candidate;
+        let visibility = member.remote.visibility();
+        let subject = Subject {
+            name,
+            version,
+            role,
+            repositories: &member.through,
+            visibility,
+        };
+        let now = Utc::now();
+        let knowledge = Knowledge {
+            threats: self.threats(),
+            evidence,
+            now,
+        };
+        let decision = self.table.rulebook.decide(subject, knowledge);
+        if let Some(until) = decision.valid_until {
+            self.lease
+                .end_within((until - now).to_std().unwrap_or_default());
+        }
+        decision
+    }
+
+    /// Leaves the fact known or unavailable, so it is never wanted twice.
+    async fn learn(
+        &self,
+        candidate: Candidate<'_>,
+        relative: Relative,
+        kind: FactKind,
+        evidence: &mut Evidence,
+    ) {
+        let Candidate {
+            member,
+            name,
+            version,
+            ..
+        } = candidate;
+        let session = self.session(member);
+        let listing = match candidate.listing {
+            Some(listing) => Arc::clone(listing),
+            None => match session.listing_with(name, version).await {
+                Ok(listing) => listing.unwrap_or_default(),
+                Err(error) => return evidence.of_mut(relative).give_up(kind, error),
+            },
+        };
+        let listed = self.consult(&listing, candidate, relative, evidence);
+        let facts = evidence.of_mut(relative);
+        // An unlisted version is its package's newest where the registry lists none at all.
+        let subject = listed.map(|release| &release.version);
+        let subject = subject.or((relative != Relative::Predecessor).then_some(version));
+        match subject.filter(|_| facts.is_unread(kind)) {
+            Some(version) if self.threats().malware(name, version).is_some() => {
+                facts.give_up(kind, "known malware is never fetched");
+            }
+            Some(version) => match session.fact(name, version, kind).await {
+                Ok(read) => facts.fill(read),
+                Err(error) => facts.give_up(kind, error),
+            },
+            None => {}
+        }
+        facts.give_up(kind, "the registry does not say");
+    }
+
+    /// Takes what `listing` says of the candidate's `relative`, and returns that release.
+    fn consult<'l>(
+        &self,
+        listing: &'l Listing,
+        Candidate { name, version, .. }: Candidate<'_>,
+        relative: Relative,
+        evidence: &mut Evidence,
+    ) -> Option<&'l Release> {
+        let release = match relative {
+            Relative::Itself => listing.release(version),
+            Relative::Newest => listing.newest(),
+            // Malware sets no precedent for what its successor may do.
+            Relative::Predecessor => {
+                let earlier = |release: &&Release| listing.predecessor(&release.version);
+                let mut lineage = std::iter::successors(listing.predecessor(version), earlier);
+                let found = lineage.find(|it| self.threats().malware(name, &it.version).is_none());
+                evidence.is_first = found.is_none();
+                found
+            }
+        }?;
+        evidence.of_mut(relative).fill(release.facts.clone());
+        Some(release)
+    }
+}

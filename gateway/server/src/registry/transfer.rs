@@ -1,0 +1,181 @@
+//! Sending a file that has been allowed, from the cache or from the registry.
+
+use std::time::Duration;
+
+use axum::{body::Body, response::Response};
+use bytes::Bytes;
+use futures::{StreamExt, stream};
+use gateway_model::Visibility;
+use gateway_protocols::{PackageFile, UpstreamError};
+use gateway_upstream::{Download, Piece};
+use http::{HeaderValue, Method, header};
+use tokio::sync::mpsc;
+use tracing::Instrument;
+
+use super::{Call, table::Member};
+use crate::artifacts::{CacheResult, Fill, Key};
+
+/// A client that reads nothing for this long gives up its turn at the registry.
+const STALLED: Duration = Duration::from_mins(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caching {
+    Permitted,
+    Forbidden,
+}
+
+impl Call<'_> {
+    /// `None` when the remote has no such file.
+    pub(super) async fn send(
+        &self,
+        member: &Member,
+        file: &PackageFile,
+        caching: Caching,
+    ) -> Result<Option<Response>, UpstreamError> {
+        let remote = &member.remote;
+        let is_cacheable = caching == Caching::Permitted
+            && file.immutable
+            && remote.visibility() == Visibility::Public
+            && self.gateway.artifacts.is_on();
+        let key = is_cacheable.then(|| Key {
+            remote: remote.id(),
+            address: remote.base().as_str(),
+            name: &file.name,
+            version: &file.version,
+            file: &file.file_name,
+        });
+        if let Some(key) = &key {
+            let is_listed = if self.visit.endpoint.protocol.cache_follows_listing() {
+                self.visit.lists(member, file).await
+            } else {
+                Ok(true)
+            };
+            if is_listed == Ok(false) {
+                return Ok(None);
+            }
+            // An outage removes no version.
+            if let Some(hit) = self.hit(key, file).await {
+                return Ok(Some(hit));
+            }
+            is_listed?;
+        }
+        Box::pin(self.fetch(member, file, key)).await
+    }
+
+    async fn hit(&self, key: &Key<'_>, file: &PackageFile) -> Option<Response> {
+        let (artifacts, request) = (&self.gateway.artifacts, self.request);
+        let hit = artifacts
+            .serve_hit(key, file.content_type, &request.method, &request.headers)
+            .await?;
+        artifacts.count(self.visit.endpoint.ecosystem, CacheResult::Hit);
+        Some(hit)
+    }
+
+    /// Always the whole file, whatever range was asked for: only that can be checked.
+    async fn fetch(
+        &self,
+        member: &Member,
+        file: &PackageFile,
+        key: Option<Key<'_>>,
+    ) -> Result<Option<Response>, UpstreamError> {
+        let Some(source) = self.visit.session(member).locate(file).await? else {
+            return Ok(None);
+        };
+        let slot = member.remote.download_slot().await;
+        if let Some(key) = key.as_ref().filter(|_| slot.waited())
+            && let Some(hit) = self.hit(key, file).await
+        {
+            return Ok(Some(hit));
+        }
+        let Some(mut download) = slot.open(source).await? else {
+            return Ok(None);
+        };
+        let (artifacts, length) = (&self.gateway.artifacts, download.length());
+        let (body, result) = if self.request.method == Method::HEAD {
+            (
+                Body::from_stream(stream::empty::<Result<Bytes, UpstreamError>>()),
+                CacheResult::Bypass,
+            )
+        } else {
+            let filling = key.and_then(|key| artifacts.begin_fill(&key, length));
+            let result = if filling.is_some() {
+                CacheResult::Miss
+            } else {
+                CacheResult::Bypass
+            };
+            // A small file is thus checked whole while a fault can still be put in words.
+            let first = download.next().await?;
+            (relay(first, download, filling).await, result)
+        };
+        artifacts.count(self.visit.endpoint.ecosystem, result);
+
+        let mut response = Response::new(body);
+        let headers = response.headers_mut();
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static(file.content_type),
+        );
+        headers.extend(length.map(|length| (header::CONTENT_LENGTH, length.into())));
+        result.mark(headers);
+        Ok(Some(response))
+    }
+}
+
+async fn relay(first: Piece, download: Download, mut fill: Option<Fill>) -> Body {
+    if matches!(first, Piece::Last(_)) {
+        return store(first, &mut fill).await.into();
+    }
+    // A task of its own, since nothing polls the body of a client that has stopped reading.
+    let (sender, mut receiver) = mpsc::channel(1);
+    let pump = tokio::spawn(pump(first, download, fill, sender).in_current_span());
+    let chunks = stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
+    let failure = stream::once(pump).filter_map(async |ending| match ending {
+        Ok(Ok(())) => None,
+        Ok(Err(broken)) => Some(Err(broken)),
+        Err(_) => Some(Err(Broken)),
+    });
+    Body::from_stream(chunks.chain(failure))
+}
+
+/// Makes the listener cut the connection, so that the transfer never looks complete.
+#[derive(Debug, thiserror::Error)]
+#[error("the transfer was broken off")]
+struct Broken;
+
+async fn pump(
+    mut piece: Piece,
+    mut download: Download,
+    mut fill: Option<Fill>,
+    client: mpsc::Sender<Bytes>,
+) -> Result<(), Broken> {
+    loop {
+        let is_last = matches!(piece, Piece::Last(_));
+        let chunk = store(piece, &mut fill).await;
+        client
+            .send_timeout(chunk, STALLED)
+            .await
+            .map_err(|_| Broken)?;
+        if is_last {
+            return Ok(());
+        }
+        piece = tokio::select! {
+            next = download.next() => next.map_err(|error| {
+                tracing::warn!(%error, "broke off a download");
+                Broken
+            })?,
+            () = client.closed() => return Err(Broken),
+        };
+    }
+}
+
+/// The file is in the cache before its last piece is sent, so the client's next request is a hit.
+async fn store(piece: Piece, fill: &mut Option<Fill>) -> Bytes {
+    let (Piece::More(chunk) | Piece::Last(chunk)) = &piece;
+    if let Some(fill) = fill {
+        fill.write(chunk.clone()).await;
+    }
+    if let Some(fill) = fill.take_if(|_| matches!(piece, Piece::Last(_))) {
+        fill.commit().await;
+    }
+    chunk.clone()
+}
