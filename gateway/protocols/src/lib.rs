@@ -6,7 +6,9 @@
 //! file on its way to a client, so it cannot serve one unjudged.
 
 mod catalogue;
+mod go;
 mod listing;
+mod maven;
 mod npm;
 mod nuget;
 mod raw_json;
@@ -119,9 +121,9 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
 
         Ecosystem::Pypi => None,
 
-        Ecosystem::Go => None,
+        Ecosystem::Go => Some(&go::Go),
 
-        Ecosystem::Maven => None,
+        Ecosystem::Maven => Some(&maven::Maven),
 
         Ecosystem::Nuget => Some(&nuget::Nuget),
 

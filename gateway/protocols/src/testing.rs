@@ -2,6 +2,8 @@
 
 use std::{
     collections::HashMap,
+    fs,
+    path::Path,
     sync::{Arc, Mutex},
 };
 
@@ -93,6 +95,28 @@ impl Upstream for FakeUpstream {
     async fn exchange(&self, url: Url, how: Exchange) -> Result<Option<Document>, UpstreamError> {
         Ok(self.answer(url, Some(how)))
     }
+}
+
+/// Real responses from the optional data set beside the checkout, by path below `folder`. Without
+/// it, reports a skip.
+pub fn recorded_responses(folder: &str) -> Option<Vec<(String, Bytes)>> {
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/registries");
+    let root = data.join(folder);
+    if !root.is_dir() {
+        eprintln!("SKIPPED recorded responses: {} is missing", root.display());
+        return None;
+    }
+    let (mut pending, mut responses) = (vec![root.clone()], Vec::new());
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else {
+            let relative = path.strip_prefix(&root).unwrap().display().to_string();
+            responses.push((relative, fs::read(path).unwrap().into()));
+        }
+    }
+    assert!(!responses.is_empty(), "{} is empty", root.display());
+    Some(responses)
 }
 
 /// Classifies a `GET`.

@@ -1,0 +1,105 @@
+//! The Maven repository layout (<https://maven.apache.org/repositories/layout.html>), which Gradle
+//! and sbt read too.
+//!
+//! A version is steered by leaving it out of `maven-metadata.xml`: clients ask for a pinned version
+//! by path, listed or not, and so reach the refusal.
+
+mod artifact;
+mod checksum;
+mod dates;
+mod license;
+mod metadata;
+mod path;
+mod pom;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod views;
+mod xml;
+
+use async_trait::async_trait;
+use gateway_model::{Fact, FactKind, Facts, PackageName, Version};
+use url::Url;
+
+use self::artifact::Artifact;
+use crate::{
+    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
+    RouteError, Upstream, UpstreamError,
+};
+
+pub struct Maven;
+
+#[async_trait]
+impl Protocol for Maven {
+    fn public_registry(&self) -> Option<&'static str> {
+        Some("https://repo.maven.apache.org/maven2/")
+    }
+
+    fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
+        if !request.is_read() {
+            return Err(RouteError::ReadOnly);
+        }
+        path::classify(request.path())
+    }
+
+    async fn read_listing(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+    ) -> Result<Option<Listing>, UpstreamError> {
+        let metadata = Artifact { upstream, name }.metadata().await?;
+        Ok(metadata.and_then(|metadata| metadata.listing()))
+    }
+
+    async fn read_fact(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+        version: &Version,
+        kind: FactKind,
+    ) -> Result<Facts, UpstreamError> {
+        let artifact = Artifact { upstream, name };
+        let mut facts = Facts::default();
+        match kind {
+            FactKind::PublishTime => {
+                facts.published_at = dates::published(artifact, version).await?;
+            }
+            FactKind::License => facts.license = pom::license(artifact, version).await?,
+            FactKind::Deprecation => facts.deprecation = Fact::Known(None),
+            FactKind::InstallScripts => facts.install_scripts = Fact::Known(false),
+            FactKind::Provenance => facts.provenance = Fact::Known(false),
+        }
+        Ok(facts)
+    }
+
+    async fn locate(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<Option<FileSource>, UpstreamError> {
+        let name = &file.name;
+        let artifact = Artifact { upstream, name };
+        Ok(Some(FileSource {
+            file_name: file.file_name.clone(),
+            url: artifact.url(&[file.version.as_str(), &file.file_name]),
+            digest: artifact.digest(&file.version, &file.file_name).await?,
+            size: None,
+        }))
+    }
+
+    fn explain(&self, refusal: &Refusal, user_agent: &str) -> Reply {
+        // Maven 3.9 prints such a body; older ones and Gradle print the reason phrase.
+        if user_agent.starts_with("Apache-Maven/") {
+            refusal.to_problem_json()
+        } else {
+            refusal.to_json()
+        }
+    }
+
+    fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {
+        vec![
+            setup::maven(repository, token),
+            setup::gradle(repository, token),
+        ]
+    }
+}
