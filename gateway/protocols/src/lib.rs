@@ -5,12 +5,15 @@
 //! reaches a registry only through the [`Upstream`] that it is handed, and never touches a package
 //! file on its way to a client, so it cannot serve one unjudged.
 
+mod cargo;
 mod catalogue;
 mod go;
+mod license_name;
 mod listing;
 mod maven;
 mod npm;
 mod nuget;
+mod pypi;
 mod raw_json;
 mod refusal;
 mod reply;
@@ -119,7 +122,7 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
     match ecosystem {
         Ecosystem::Npm => Some(&npm::Npm),
 
-        Ecosystem::Pypi => None,
+        Ecosystem::Pypi => Some(&pypi::Pypi),
 
         Ecosystem::Go => Some(&go::Go),
 
@@ -127,7 +130,7 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
 
         Ecosystem::Nuget => Some(&nuget::Nuget),
 
-        Ecosystem::Cargo => None,
+        Ecosystem::Cargo => Some(&cargo::Cargo),
 
         Ecosystem::Composer => None,
 

@@ -1,0 +1,141 @@
+//! Cargo's sparse registry protocol.
+//!
+//! An index file holds a line of JSON for each version of a crate, and `config.json` says where the
+//! archives are. See <https://doc.rust-lang.org/cargo/reference/registry-index.html>.
+
+mod archive;
+mod config;
+mod index;
+mod search;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use async_trait::async_trait;
+use gateway_model::{Ecosystem, Fact, FactKind, Facts, FileRole, PackageName, Version};
+use url::Url;
+
+use self::{config::OwnConfig, search::Search, view::IndexFile};
+use crate::{
+    ClientRequest, ClientSetup, Exchange, FileSource, Listing, PackageFile, Protocol, Route,
+    RouteError, SetupFile, Upstream, UpstreamError,
+};
+
+pub struct Cargo;
+
+#[async_trait]
+impl Protocol for Cargo {
+    fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
+        if !request.is_read() {
+            return Err(RouteError::ReadOnly);
+        }
+        match request.segments()[..] {
+            ["config.json"] => Ok(Route::Service(Box::new(OwnConfig))),
+            ["api", "v1", "crates"] => Ok(Route::Service(Box::new(Search::new(request.query)))),
+            ["api", "v1", "crates", name, version, "download"] => Ok(Route::File(PackageFile {
+                name: PackageName::parse(Ecosystem::Cargo, name)?,
+                version: Version::parse(Ecosystem::Cargo, version)?,
+                file_name: format!("{name}-{version}.crate"),
+                role: FileRole::Content,
+                immutable: true,
+                content_type: "application/gzip",
+            })),
+            [ref folders @ .., name] if matches!(folders.len(), 1 | 2) => {
+                let name = PackageName::parse(Ecosystem::Cargo, name)?;
+                if !index::prefix(name.as_str()).eq_ignore_ascii_case(&folders.join("/")) {
+                    return Err(RouteError::Unknown);
+                }
+                let view = IndexFile::for_client(request.user_agent());
+                Ok(Route::Package(name, Box::new(view)))
+            }
+            _ => Err(RouteError::Unknown),
+        }
+    }
+
+    async fn read_listing(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+    ) -> Result<Option<Listing>, UpstreamError> {
+        let Some(document) = index::fetch(upstream, name).await? else {
+            return Ok(None);
+        };
+        let config = config::Config::fetch(upstream).await?;
+        index::read(name, &document, &config).map(Some)
+    }
+
+    async fn read_fact(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+        version: &Version,
+        kind: FactKind,
+    ) -> Result<Facts, UpstreamError> {
+        let Some(file) = find_archive(upstream, name, version).await? else {
+            return Ok(Facts::default());
+        };
+        Ok(match kind {
+            // A mirror's `Last-Modified` can be later than the publication, but not earlier.
+            FactKind::PublishTime => {
+                let head = upstream.exchange(file.url, Exchange::Head).await?;
+                let time = head.and_then(|head| head.last_modified);
+                Facts {
+                    published_at: time.map_or(Fact::Unread, Fact::Known),
+                    ..Facts::default()
+                }
+            }
+            FactKind::License | FactKind::InstallScripts => {
+                match upstream.exchange(file.url, Exchange::Archive).await? {
+                    Some(found) => archive::facts(&found.body).map_err(|e| found.unreadable(e))?,
+                    None => Facts::default(),
+                }
+            }
+            FactKind::Deprecation | FactKind::Provenance => Facts::default(),
+        })
+    }
+
+    async fn locate(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<Option<FileSource>, UpstreamError> {
+        // The name may be spelled in any way, but `1.0.0+a` and `1.0.0+b` are different files.
+        let ending = format!("-{}.crate", file.version);
+        let found = find_archive(upstream, &file.name, &file.version).await?;
+        Ok(found.filter(|found| found.file_name.ends_with(&ending)))
+    }
+
+    fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {
+        let config = format!(
+            "[registries.gateway]\nindex = \"sparse+{repository}\"\n\
+             credential-provider = \"cargo:token\"\n\n\
+             [source.crates-io]\nreplace-with = \"gateway\"\n"
+        );
+        let credentials = format!(
+            "[registries.gateway]\ntoken = {}\n",
+            toml::Value::from(token)
+        );
+        let file = |path, content| SetupFile { path, content };
+        vec![ClientSetup {
+            client: "cargo",
+            files: vec![
+                file("~/.cargo/config.toml", config),
+                file("~/.cargo/credentials.toml", credentials),
+            ],
+            environment: Vec::new(),
+            notes: vec![
+                "In a pipeline, set CARGO_REGISTRIES_GATEWAY_TOKEN in place of credentials.toml."
+                    .to_owned(),
+            ],
+        }]
+    }
+}
+
+async fn find_archive(
+    upstream: &dyn Upstream,
+    name: &PackageName,
+    version: &Version,
+) -> Result<Option<FileSource>, UpstreamError> {
+    let listing = upstream.listing(name).await?;
+    Ok(listing.and_then(|listing| listing.release(version)?.files.first().cloned()))
+}

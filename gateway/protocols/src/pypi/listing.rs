@@ -1,0 +1,97 @@
+//! Groups a page's files into releases.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use gateway_model::{Digest, DigestAlgorithm, Fact, Facts, PackageName, Version};
+use url::Url;
+
+use super::{
+    file_name::{SIDECAR, is_wheel, version_in},
+    page::{File, Hashes, Page, Status},
+};
+use crate::{FileSource, Listing, Release};
+
+pub(super) fn read(name: &PackageName, page: &Page) -> Listing {
+    let mut by_version = BTreeMap::<Version, Vec<&File>>::new();
+    for file in &page.files {
+        if let Some(version) = version_in(name, &file.filename) {
+            by_version.entry(version).or_default().push(file);
+        }
+    }
+    let releases = by_version.into_iter().map(|(version, files)| Release {
+        version,
+        facts: facts(&files, page.project_status.as_ref()),
+        files: files.into_iter().flat_map(sources).collect(),
+    });
+    Listing::new(releases.collect())
+}
+
+/// Files can be added to an old release, so it is as young and as unattested as any one of them.
+fn facts(files: &[&File], status: Option<&Status>) -> Facts {
+    let uploaded = files.iter().filter_map(|file| file.upload_time).max();
+    let has_wheel = files.iter().any(|file| is_wheel(&file.filename));
+    Facts {
+        published_at: uploaded.map_or(Fact::Unread, Fact::Known),
+        license: Fact::Unread,
+        deprecation: Fact::Known(yanked(files).or_else(|| retired(status?)).map(Arc::from)),
+        // Without a wheel, installing runs the project's build script.
+        install_scripts: Fact::Known(!has_wheel),
+        provenance: Fact::Known(files.iter().all(|file| file.provenance.is_some())),
+    }
+}
+
+fn yanked(files: &[&File]) -> Option<String> {
+    let reason = files.iter().find_map(|file| file.yanked.details());
+    let are_all_yanked = files.iter().all(|file| file.yanked.is_set());
+    are_all_yanked.then(|| reason.map_or("yanked".to_owned(), |why| format!("yanked: {why}")))
+}
+
+fn retired(Status { status, .. }: &Status) -> Option<String> {
+    let is_retired = matches!(status.as_str(), "archived" | "deprecated" | "quarantined");
+    is_retired.then(|| format!("the project is {status}"))
+}
+
+/// The file, and its sidecar if one is advertised.
+fn sources(file: &File) -> Vec<FileSource> {
+    let Ok(mut url) = Url::parse(&file.url) else {
+        return Vec::new();
+    };
+    url.set_fragment(None);
+    let mut sources = vec![FileSource {
+        file_name: file.filename.clone(),
+        url,
+        digest: digest(&file.hashes),
+        size: file.size.filter(|size| *size > 0),
+    }];
+    if file.core_metadata.is_set() {
+        sources.push(FileSource {
+            digest: file.core_metadata.details().and_then(digest),
+            ..sidecar(&sources[0])
+        });
+    }
+    sources
+}
+
+/// The suffix goes on the path, ahead of any query.
+pub(super) fn sidecar(file: &FileSource) -> FileSource {
+    let mut url = file.url.clone();
+    url.set_path(&format!("{}{SIDECAR}", file.url.path()));
+    FileSource {
+        file_name: format!("{}{SIDECAR}", file.file_name),
+        url,
+        digest: None,
+        size: None,
+    }
+}
+
+fn digest(hashes: &Hashes) -> Option<Digest> {
+    [
+        ("sha256", DigestAlgorithm::Sha256),
+        ("sha512", DigestAlgorithm::Sha512),
+        ("sha384", DigestAlgorithm::Sha384),
+        ("sha1", DigestAlgorithm::Sha1),
+        ("md5", DigestAlgorithm::Md5),
+    ]
+    .into_iter()
+    .find_map(|(name, algorithm)| Digest::from_hex(algorithm, hashes.get(name)?))
+}

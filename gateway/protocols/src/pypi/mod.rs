@@ -1,0 +1,113 @@
+//! Python's simple repository API, as spoken by pip, uv and Poetry.
+//!
+//! A project's page lists files, not versions: the version is in each file's name. Pages come as
+//! HTML or JSON, and we read and write both, so a client's choice does not depend on the registry's.
+//! See <https://packaging.python.org/en/latest/specifications/simple-repository-api/>.
+
+mod core_metadata;
+mod facts;
+mod file_name;
+mod html;
+mod listing;
+mod page;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod views;
+
+use async_trait::async_trait;
+use gateway_model::{Ecosystem, FactKind, Facts, FileRole, PackageName, Version};
+use url::Url;
+
+use self::{
+    file_name::SIDECAR,
+    page::{Format, Page},
+    views::{ProjectList, ProjectPage, Provenance},
+};
+use crate::{
+    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
+    RouteError, Upstream, UpstreamError,
+};
+
+pub struct Pypi;
+
+#[async_trait]
+impl Protocol for Pypi {
+    fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
+        if !request.is_read() {
+            return Err(RouteError::ReadOnly);
+        }
+        let project = |name| PackageName::parse(Ecosystem::Pypi, name);
+        let format = Format::preferred(request.accept());
+        Ok(match request.segments()[..] {
+            ["simple"] => Route::Service(Box::new(ProjectList(format))),
+            ["simple", name] => Route::Package(project(name)?, Box::new(ProjectPage(format))),
+            ["files", name, file_name] => Route::File(package_file(project(name)?, file_name)?),
+            ["provenance", name, file_name] => {
+                let file = package_file(project(name)?, file_name)?;
+                Route::Package(file.name.clone(), Box::new(Provenance(file)))
+            }
+            _ => return Err(RouteError::Unknown),
+        })
+    }
+
+    async fn read_listing(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+    ) -> Result<Option<Listing>, UpstreamError> {
+        let page = Page::fetch(upstream, name).await?;
+        Ok(page.map(|page| listing::read(name, &page)))
+    }
+
+    async fn read_fact(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+        version: &Version,
+        kind: FactKind,
+    ) -> Result<Facts, UpstreamError> {
+        facts::read(upstream, name, version, kind).await
+    }
+
+    async fn locate(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<Option<FileSource>, UpstreamError> {
+        let Some(listing) = upstream.listing(&file.name).await? else {
+            return Ok(None);
+        };
+        let listed = |file_name| listing.file(&file.version, file_name);
+        // Some mirrors have sidecars that they do not advertise.
+        let unadvertised = || listed(file.file_name.strip_suffix(SIDECAR)?).map(listing::sidecar);
+        Ok(listed(&file.file_name).cloned().or_else(unadvertised))
+    }
+
+    fn explain(&self, refusal: &Refusal, user_agent: &str) -> Reply {
+        if user_agent.starts_with("uv/") {
+            refusal.to_problem_json()
+        } else {
+            refusal.to_json()
+        }
+    }
+
+    fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {
+        setup::all(repository, token)
+    }
+}
+
+fn package_file(name: PackageName, file_name: &str) -> Result<PackageFile, RouteError> {
+    let distribution = file_name.strip_suffix(SIDECAR).unwrap_or(file_name);
+    let version = file_name::version_in(&name, distribution).ok_or_else(|| {
+        RouteError::Malformed(format!("{file_name} is no distribution file of {name}"))
+    })?;
+    Ok(PackageFile {
+        name,
+        version,
+        file_name: file_name.to_owned(),
+        role: FileRole::Content,
+        immutable: true,
+        content_type: "application/octet-stream",
+    })
+}

@@ -1,0 +1,346 @@
+use std::io::{Cursor, Write};
+
+use futures::executor::block_on;
+use gateway_model::Fact;
+use http::header;
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::{
+    core_metadata::Declaration,
+    page::{File, JSON, Mark},
+    *,
+};
+use crate::{
+    Catalogue, Document, Exchange, Standing,
+    testing::{FakeUpstream, GATEWAY, catalogue, classify, seeded},
+};
+
+const INDEX: &str = "https://registry.example/simple/";
+const WHEEL: &str = "acme_sdk-1.0-py3-none-any.whl";
+
+fn project() -> PackageName {
+    PackageName::parse(Ecosystem::Pypi, "acme-sdk").unwrap()
+}
+
+fn json_index(files: &Value) -> FakeUpstream {
+    let page = json!({"files": files}).to_string();
+    FakeUpstream::new(&Pypi, INDEX).with("acme-sdk/", JSON, page)
+}
+
+fn html_index(page: &str) -> FakeUpstream {
+    FakeUpstream::new(&Pypi, INDEX).with("acme-sdk/", "text/html", page.to_owned())
+}
+
+fn entry(file_name: &str) -> Value {
+    json!({"filename": file_name, "url": format!("/blobs/{file_name}"), "hashes": {}})
+}
+
+fn render(catalogue: &Catalogue, accept: &str) -> Reply {
+    let route = classify(&Pypi, "simple/Acme_SDK/", &[(header::ACCEPT, accept)]);
+    let Ok(Route::Package(name, view)) = route else {
+        panic!("not a project's page");
+    };
+    assert_eq!(name, catalogue.name);
+    block_on(view.render(catalogue)).unwrap().unwrap()
+}
+
+fn render_json(catalogue: &Catalogue) -> Value {
+    serde_json::from_slice(&render(catalogue, JSON).body).unwrap()
+}
+
+fn read_back(reply: Reply) -> Page {
+    let document = Document {
+        url: GATEWAY.parse().unwrap(),
+        content_type: String::new(),
+        last_modified: None,
+        body: reply.body,
+    };
+    Page::read(&document).unwrap()
+}
+
+fn file(path: &str) -> Option<PackageFile> {
+    match classify(&Pypi, path, &[]) {
+        Ok(Route::File(file)) => Some(file),
+        _ => None,
+    }
+}
+
+fn fact(upstream: &FakeUpstream, kind: FactKind) -> Facts {
+    let version = Version::parse(Ecosystem::Pypi, "1.0.0").unwrap();
+    block_on(Pypi.read_fact(upstream, &project(), &version, kind)).unwrap()
+}
+
+#[test]
+fn finds_the_version_in_every_kind_of_distribution_file() {
+    for (file_name, version) in [
+        (WHEEL, "1.0"),
+        ("Acme.SDK-2!1.0+cpu-1-cp312-abi3-win32.whl", "2!1.0+cpu"),
+        ("acme_sdk-1.0_1-py2-none-any.whl", "1.0-1"),
+        ("acme_sdk-1.0-py3-none-any.whl.metadata", "1.0"),
+        ("acme-sdk-1.0rc1.tar.gz", "1.0rc1"),
+        ("acme-sdk-1.0-beta-2.tar.bz2", "1.0-beta-2"),
+        ("acme_sdk-1.0.post1.ZIP", "1.0.post1"),
+        ("acme_sdk-1.0-py2.7-linux-x86_64.egg", "1.0"),
+        ("acme-sdk-1.0.win-amd64-py2.7.exe", "1.0"),
+        ("acme-sdk-1.0.win32.msi", "1.0"),
+        ("acme-sdk-1.0.linux-x86_64.tar.gz", "1.0"),
+        ("acme-sdk-1.0-1.noarch.rpm", "1.0"),
+    ] {
+        let file = file(&format!("files/acme-sdk/{file_name}"));
+        assert_eq!(file.unwrap().version.as_str(), version, "{file_name}");
+    }
+}
+
+#[test]
+fn refuses_another_projects_file_and_a_name_that_is_none() {
+    for path in [
+        "files/acme/acme-sdk-1.0.tar.gz",
+        "files/acme-sdk/other-1.0.tar.gz",
+        "files/acme-sdk/acme-sdk-1.0.txt",
+        "files/acme%20sdk/acme-sdk-1.0.tar.gz",
+        "simple/acme%20sdk/",
+    ] {
+        let error = classify(&Pypi, path, &[]).err();
+        assert!(matches!(error, Some(RouteError::Malformed(_))), "{path}");
+    }
+}
+
+#[test]
+fn negotiates_the_format() {
+    for (accept, format) in [
+        ("", Format::PlainHtml),
+        ("*/*", Format::PlainHtml),
+        (&format!("{JSON}, text/html; q=0.01"), Format::Json),
+        (&format!("{JSON};q=0.5, text/html"), Format::PlainHtml),
+        (&format!("{JSON};q=0"), Format::PlainHtml),
+        (&format!("text/html, {JSON}"), Format::PlainHtml),
+        ("application/vnd.pypi.simple.v1+html", Format::Html),
+    ] {
+        assert_eq!(Format::preferred(accept), format, "{accept}");
+    }
+}
+
+#[test]
+fn untidy_html_becomes_json_with_links_to_the_gateway() {
+    let hash = "ab".repeat(32);
+    let upstream = html_index(&format!(
+        "\u{feff}<HTML><base href='/blobs/'><!-- <a href='acme-sdk-9.zip'> -->\r\n\
+         <a href=\"../\">up</a>\
+         <A HREF='{WHEEL}?a=1&b=2&amp;c=3#sha256={hash}' data-requires-python=\">=3.8,&lt;4\" \
+          data-dist-info-metadata=\"sha256={hash}\" data-yanked>wheel</A><br>"
+    ));
+    let path = format!("files/acme-sdk/{WHEEL}");
+
+    let sidecar = block_on(Pypi.locate(&upstream, &file(&format!("{path}.metadata")).unwrap()));
+    let page = render_json(&catalogue(&project(), vec![upstream], &[]));
+
+    let sidecar = sidecar.unwrap().unwrap();
+    assert_eq!(
+        sidecar.url.as_str(),
+        format!("https://registry.example/blobs/{WHEEL}.metadata?a=1&b=2&c=3")
+    );
+    assert!(sidecar.digest.is_some());
+    assert_eq!(page["meta"]["api-version"], "1.0");
+    assert_eq!(
+        page["files"],
+        json!([{
+            "filename": WHEEL,
+            "url": format!("{GATEWAY}{path}"),
+            "hashes": {"sha256": hash},
+            "requires-python": ">=3.8,<4",
+            "core-metadata": {"sha256": hash},
+            "yanked": true,
+        }])
+    );
+}
+
+#[test]
+fn steered_versions_are_yanked_and_hidden_ones_left_out() {
+    let files = ["1.0", "1.1", "1.2", "1.3"].map(|v| entry(&format!("acme_sdk-{v}.tar.gz")));
+    let standings = [
+        ("1.1", Standing::Listed("listed".into())),
+        ("1.2", Standing::Steered("no-bad".into())),
+        ("1.3", Standing::Hidden("hidden".into())),
+    ];
+    let catalogue = catalogue(&project(), vec![json_index(&json!(files))], &standings);
+
+    assert_eq!(
+        render_json(&catalogue)["versions"],
+        json!(["1.0", "1.1", "1.2"])
+    );
+    for accept in [JSON, "text/html"] {
+        let files = read_back(render(&catalogue, accept)).files;
+        let yanked: Vec<_> = files.into_iter().map(|file| file.yanked).collect();
+        let steered = Mark::Detailed("no-bad".to_owned());
+        assert_eq!(yanked, [Mark::Plain(false), Mark::Plain(false), steered]);
+    }
+}
+
+#[test]
+fn a_later_source_adds_no_file_to_an_earlier_ones_version() {
+    let first = json_index(&json!([entry("acme_sdk-1.0.tar.gz")]));
+    let second = json_index(&json!([entry(WHEEL), entry("acme_sdk-2.0.tar.gz")]));
+
+    let page = read_back(render(
+        &catalogue(&project(), vec![first, second], &[]),
+        JSON,
+    ));
+
+    let names: Vec<_> = page.files.iter().map(|file| &file.filename).collect();
+    assert_eq!(names, ["acme_sdk-1.0.tar.gz", "acme_sdk-2.0.tar.gz"]);
+}
+
+#[test]
+fn a_release_is_as_young_as_its_last_file() {
+    let mut files = json!([
+        entry(WHEEL),
+        entry("acme-sdk-1.0.0.tar.gz"),
+        entry("acme-sdk-2.0.tar.gz")
+    ]);
+    files[0]["upload-time"] = json!("2024-06-01T00:00:00.5Z");
+    files[0]["yanked"] = json!(true);
+    files[1]["upload-time"] = json!("2020-01-01T00:00:00");
+    files[2]["yanked"] = json!("broken");
+    files[2]["provenance"] = json!("/provenance");
+
+    let listing = block_on(json_index(&files).listing(&project()));
+
+    let listing = listing.unwrap().unwrap();
+    let [old, new] = [0, 1].map(|position| &listing.releases()[position].facts);
+    assert_eq!(
+        old.published_at,
+        Fact::Known("2024-06-01T00:00:00.5Z".parse().unwrap())
+    );
+    assert_eq!(old.deprecation, Fact::Known(None));
+    assert_eq!(old.install_scripts, Fact::Known(false));
+    assert_eq!(old.provenance, Fact::Known(false));
+    assert_eq!(new.published_at, Fact::Unread);
+    assert_eq!(new.deprecation, Fact::Known(Some("yanked: broken".into())));
+    assert_eq!(new.install_scripts, Fact::Known(true));
+    assert_eq!(new.provenance, Fact::Known(true));
+}
+
+#[test]
+fn the_licence_comes_from_the_most_exact_declaration() {
+    const GPL: &str =
+        "Classifier: License :: OSI Approved :: GNU General Public License v3 (GPLv3)";
+    for (headers, license) in [
+        (
+            "License: BSD\nLicense-Expression: MIT OR ISC",
+            Some("MIT OR ISC"),
+        ),
+        ("license: Apache 2.0\r\n", Some("Apache-2.0")),
+        (
+            &format!("License: (c) me\n  License: MIT\n{GPL}"),
+            Some("GPL-3.0-only"),
+        ),
+        (
+            &format!("{GPL}\nClassifier: License :: Freeware"),
+            Some("GPL-3.0-only OR LicenseRef-Freeware"),
+        ),
+        ("License: ask first", Some("ask first")),
+        ("License: UNKNOWN\n\nLicense: MIT", None),
+    ] {
+        let metadata = format!("Metadata-Version: 2.4\n{headers}");
+        let declaration = Declaration::from_headers(metadata.as_bytes()).unwrap();
+        assert_eq!(declaration.license().as_deref(), license, "{headers}");
+    }
+    assert!(Declaration::from_headers(b"<html>Sign in</html>").is_none());
+}
+
+#[test]
+fn the_archive_is_opened_only_when_nothing_else_tells_the_licence() {
+    let metadata = |license| format!("Metadata-Version: 2.4\nLicense: {license}\n");
+    let mut wheel = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (path, license) in [
+        ("vendor/x-1.dist-info/METADATA", "GPL-3.0-only"),
+        ("acme_sdk-1.0.dist-info/METADATA", "ISC"),
+    ] {
+        let options = zip::write::SimpleFileOptions::default();
+        wheel.start_file(path, options).unwrap();
+        wheel.write_all(metadata(license).as_bytes()).unwrap();
+    }
+    let wheel = wheel.finish().unwrap().into_inner();
+    let bare =
+        || json_index(&json!([entry(WHEEL)])).with(&format!("/blobs/{WHEEL}"), "", wheel.clone());
+    let api = json!({"info": {"version": "1.0", "license": "Zlib", "license_expression": null}});
+
+    for (upstream, license) in [
+        (
+            bare().with(&format!("/blobs/{WHEEL}.metadata"), "", metadata("MIT")),
+            "MIT",
+        ),
+        (
+            bare().with("/pypi/acme-sdk/1.0/json", "", api.to_string()),
+            "Zlib",
+        ),
+        (bare(), "ISC"),
+    ] {
+        let found = fact(&upstream, FactKind::License).license;
+        assert_eq!(found, Fact::Known(Some(license.into())));
+        let asked = upstream.asked.lock().unwrap();
+        let was_opened = asked
+            .iter()
+            .any(|(_, how)| matches!(how, Some(Exchange::Archive)));
+        assert_eq!(was_opened, license == "ISC");
+    }
+}
+
+#[test]
+fn an_undated_page_falls_back_on_the_json_api() {
+    let undated = || html_index(&format!("<a href='{WHEEL}'>x</a>"));
+    let api = json!({"info": {"version": "1.0"}, "urls": [{"upload_time": "2021-02-03T04:05:06"}]});
+    let upstream = undated().with("/pypi/acme-sdk/1.0/json", "", api.to_string());
+
+    assert_eq!(
+        fact(&upstream, FactKind::PublishTime).published_at,
+        Fact::Known("2021-02-03T04:05:06Z".parse().unwrap())
+    );
+    assert!(
+        fact(&undated(), FactKind::PublishTime)
+            .published_at
+            .is_unread()
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn html_and_json_say_the_same(
+        version in "[0-9]!?[0-9]\\.[0-9](rc[0-9])?(\\+[a-z]{1,3})?",
+        requires_python in prop::option::of("[ -~]{1,12}"),
+        yanked in prop::option::of("[ -~é]{1,12}"),
+        has_sidecar: bool,
+        size: Option<u64>,
+        seconds in prop::option::of(0..2_000_000_000_i64),
+    ) {
+        let file = File {
+            filename: format!("acme_sdk-{version}-py3-none-any.whl"),
+            url: "/blob".to_owned(),
+            hashes: [("sha256".to_owned(), "00".repeat(32))].into(),
+            requires_python,
+            core_metadata: Mark::Plain(has_sidecar),
+            yanked: yanked.map_or_else(Mark::default, Mark::Detailed),
+            size,
+            upload_time: seconds.and_then(|seconds| chrono::DateTime::from_timestamp(seconds, 0)),
+            ..File::default()
+        };
+        let catalogue = catalogue(&project(), vec![json_index(&json!([file]))], &[]);
+
+        let [json, html] = [JSON, "text/html"].map(|accept| read_back(render(&catalogue, accept)));
+
+        let url = format!("{GATEWAY}files/acme-sdk/{}", file.filename);
+        prop_assert_eq!(&json.files, &[File { url, ..file }]);
+        prop_assert_eq!(json, html);
+    }
+
+    #[test]
+    fn a_file_is_never_taken_for_another_projects(file_name in "(acme|sdk|[-_.1v+!]|é){0,10}\\.(whl|zip)") {
+        if file_name::version_in(&project(), &file_name).is_some() {
+            let words: Vec<_> = file_name.split(['-', '_', '.']).filter(|w| !w.is_empty()).collect();
+            prop_assert_eq!(&words[..2], ["acme", "sdk"]);
+        }
+    }
+}
