@@ -108,6 +108,13 @@ impl FactKind {
     }
 }
 
+impl Ecosystem {
+    /// Whether a release's date comes from its author's commit, not from the registry's clock.
+    pub const fn authors_set_dates(self) -> bool {
+        matches!(self, Self::Go | Self::Composer)
+    }
+}
+
 impl fmt::Display for FactKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -138,6 +145,8 @@ pub struct Evidence {
     pub newest: Facts,
     /// The package has no lower version.
     pub is_first: bool,
+    /// When we first saw the version, where its own date is not to be believed.
+    pub first_seen: Option<DateTime<Utc>>,
 }
 
 impl Evidence {

@@ -49,6 +49,10 @@ pub struct RepositorySpec {
     /// When false, it is reachable only as a member of a virtual repository.
     #[serde(default = "nullable::yes")]
     pub direct_access: bool,
+    /// Go and Composer remotes: when false, a version's age counts from when the gateway first saw
+    /// it even in a package that is new to the gateway.
+    #[serde(default = "nullable::yes")]
+    pub trust_author_dates: bool,
     #[serde(default = "nullable::yes")]
     pub enabled: bool,
 }
@@ -107,6 +111,7 @@ impl RepositorySpec {
             members: Vec::new(),
             blocked_versions: BlockedVersions::default(),
             direct_access: true,
+            trust_author_dates: true,
             enabled: true,
         }
     }

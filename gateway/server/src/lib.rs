@@ -14,6 +14,7 @@ pub mod peers;
 pub mod problem;
 pub mod registry;
 pub mod settings;
+pub mod sightings;
 pub mod snapshots;
 pub mod startup;
 pub mod state;

@@ -9,7 +9,8 @@ use url::Url;
 
 use crate::{
     artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, peers::Peers,
-    registry::Registries, settings::Settings, snapshots::Snapshots, threats::Threats,
+    registry::Registries, settings::Settings, sightings::Sightings, snapshots::Snapshots,
+    threats::Threats,
 };
 
 pub struct Gateway {
@@ -24,6 +25,7 @@ pub struct Gateway {
     pub peers: Peers,
     pub outbound: Outbound,
     pub registries: Registries,
+    pub sightings: Arc<Sightings>,
     pub threats: Arc<Threats>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,

@@ -17,6 +17,7 @@ mod ledger;
 mod page;
 mod private;
 mod secrets;
+mod sightings;
 mod store;
 mod threats;
 mod transaction;
@@ -38,6 +39,7 @@ pub use jobs::{
 pub use keys::KeyRing;
 pub use page::{Page, PageRequest};
 pub use private::{PrivatePostgres, PrivatePostgresError};
+pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
 pub use store::{Store, database_options};
 pub use threats::{

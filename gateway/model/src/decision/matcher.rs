@@ -172,11 +172,15 @@ impl FactTest {
             Self::YoungerThan(span) => {
                 let published =
                     *inquiry.read(Itself, FactKind::PublishTime, |f| &f.published_at)?;
-                let of_age = published + span.to_delta();
+                let (event, born) = match inquiry.knowledge.evidence.first_seen {
+                    Some(seen) if seen > published => ("first seen in the registry", seen),
+                    _ => ("published", published),
+                };
+                let of_age = born + span.to_delta();
                 (now < of_age).then(|| {
                     inquiry.decision.revisit_at(of_age);
-                    let (published, of_age) = (timestamp(published), timestamp(of_age));
-                    format!("published {published}, less than {span} ago; old enough at {of_age}")
+                    let (born, of_age) = (timestamp(born), timestamp(of_age));
+                    format!("{event} {born}, less than {span} ago; old enough at {of_age}")
                 })
             }
             Self::UnmaintainedFor(span) => {

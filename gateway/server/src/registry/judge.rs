@@ -49,6 +49,7 @@ impl Visit {
                 return decision;
             };
             self.consult(listing, candidate, relative, &mut evidence);
+            self.date_by_sight(candidate, listing, &mut evidence);
             consulted.push(relative);
         }
     }
@@ -128,6 +129,7 @@ impl Visit {
             None => {}
         }
         facts.give_up(kind, "the registry does not say");
+        self.date_by_sight(candidate, &listing, evidence);
     }
 
     /// Takes what `listing` says of the candidate's `relative`, and returns that release.

@@ -5,6 +5,7 @@
 //! judged version by version, and rewritten (`metadata`). Both work through a [`Visit`], as package
 //! check does, so all three find the same remotes and reach the same decision.
 
+mod age;
 mod catalogue;
 mod check;
 mod denial;

@@ -143,6 +143,9 @@ impl Visit {
         for (member, listing) in members.iter().zip(join_all(listings).await) {
             match listing {
                 Ok(Some(listing)) => {
+                    if version.is_none() {
+                        self.observe(member, name, &listing);
+                    }
                     holders.members.push(member);
                     holders.listings.push(listing);
                 }

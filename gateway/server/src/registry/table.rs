@@ -45,6 +45,7 @@ pub(super) struct Member {
     pub remote: Arc<Remote>,
     /// The repositories whose policies apply to what this remote supplies.
     pub through: Vec<Uuid>,
+    pub trusts_author_dates: bool,
 }
 
 impl Table {
@@ -128,6 +129,7 @@ impl Endpoint {
             members.push(Member {
                 remote,
                 through: source.through,
+                trusts_author_dates: source.remote.spec.trust_author_dates,
             });
         }
         Ok(Self {

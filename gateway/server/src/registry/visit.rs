@@ -10,7 +10,7 @@ use super::{
     Search,
     table::{Endpoint, Member, Table},
 };
-use crate::{Gateway, Problem};
+use crate::{Gateway, Problem, sightings::Sightings};
 
 /// One request's dealings with one repository, under one configuration from start to end.
 #[derive(Clone)]
@@ -19,6 +19,7 @@ pub struct Visit {
     pub(super) endpoint: Arc<Endpoint>,
     /// How long all that this visit has read and decided stays true.
     pub(super) lease: Arc<Lease>,
+    pub(super) sightings: Arc<Sightings>,
 }
 
 impl Visit {
@@ -30,6 +31,7 @@ impl Visit {
             table,
             endpoint,
             lease: Arc::new(Lease::new(ttl, None)),
+            sightings: Arc::clone(&gateway.sightings),
         })
     }
 

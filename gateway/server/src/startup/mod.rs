@@ -31,6 +31,7 @@ use crate::{
     peers::{self, Peers},
     registry::Registries,
     settings::{InvalidSetting, ListenerSettings, Settings},
+    sightings::Sightings,
     snapshots::Snapshots,
     threats::{self, Threats},
 };
@@ -83,6 +84,7 @@ async fn assemble(
     let peers = Peers::new(&settings, address.port(), &metrics)?;
     let outbound = outbound(&settings)?;
     let registries = Registries::start(&settings, &outbound)?;
+    let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
     let syncs = threats::sync_workers(&threats, outbound.builder(), &settings.data_dir)?;
@@ -101,6 +103,7 @@ async fn assemble(
         peers,
         outbound,
         registries,
+        sightings,
         threats,
         jobs,
         auth,

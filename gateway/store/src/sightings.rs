@@ -1,0 +1,57 @@
+use chrono::{DateTime, Utc};
+use futures::TryStreamExt;
+use sqlx::types::Json;
+
+use crate::{Result, Store, Topic};
+
+impl Topic {
+    pub const SIGHTINGS: Self = Self::new("sightings");
+}
+
+/// Versions that a replica met in a registry for the first time.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, sqlx::FromRow)]
+pub struct Sighting {
+    /// The remote's address.
+    pub registry: String,
+    pub package_key: String,
+    pub seen_at: DateTime<Utc>,
+    pub versions: Vec<String>,
+}
+
+impl Store {
+    pub async fn add_sightings(&self, sightings: &[Sighting]) -> Result<()> {
+        let mut transaction = self.write().await?;
+        // Bumping first makes writers take turns, so generations become visible in order.
+        transaction.bump(Topic::SIGHTINGS).await?;
+        let generation = transaction.generation(Topic::SIGHTINGS).await?;
+        sqlx::query(
+            "INSERT INTO sightings (generation, registry, package_key, seen_at, versions)
+             SELECT $1, registry, package_key, seen_at, versions
+             FROM jsonb_populate_recordset(NULL::sightings, $2)",
+        )
+        .bind(generation)
+        .bind(Json(sightings))
+        .execute(transaction.sql())
+        .await?;
+        transaction.commit().await
+    }
+
+    /// Visits the sightings added since generation `known`, and returns the latest generation.
+    pub async fn sightings_since(
+        &self,
+        known: i64,
+        mut visit: impl FnMut(&Sighting),
+    ) -> Result<i64> {
+        let mut transaction = self.read().await?;
+        let latest = transaction.generation(Topic::SIGHTINGS).await?;
+        let mut rows = sqlx::query_as(
+            "SELECT registry, package_key, seen_at, versions FROM sightings WHERE generation > $1",
+        )
+        .bind(known)
+        .fetch(transaction.sql());
+        while let Some(sighting) = rows.try_next().await? {
+            visit(&sighting);
+        }
+        Ok(latest)
+    }
+}
