@@ -3,6 +3,7 @@ use std::{
     env,
     ffi::{OsStr, OsString},
     fs,
+    path::PathBuf,
     process::Command,
 };
 
@@ -19,6 +20,27 @@ pub struct GatewayBuilder {
     changes: BTreeMap<String, Option<OsString>>,
     database: Option<Database>,
     upstream: Option<Upstream>,
+    invocation: Invocation,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Invocation {
+    /// A command that is given the gateway's command line to execute.
+    wrapper: Vec<String>,
+    program: Option<PathBuf>,
+}
+
+impl Invocation {
+    fn command(&self) -> Command {
+        let program = self.program.clone();
+        let program = program.unwrap_or_else(|| built_program("package-gateway"));
+        let Some((wrapper, arguments)) = self.wrapper.split_first() else {
+            return Command::new(program);
+        };
+        let mut command = Command::new(wrapper);
+        command.args(arguments).arg(program);
+        command
+    }
 }
 
 impl GatewayBuilder {
@@ -64,6 +86,18 @@ impl GatewayBuilder {
         self
     }
 
+    /// Another binary than the debug build.
+    pub fn program(mut self, path: PathBuf) -> Self {
+        self.invocation.program = Some(path);
+        self
+    }
+
+    /// Starts it through a command that ends by executing its remaining arguments.
+    pub fn wrapped_in(mut self, command: Vec<String>) -> Self {
+        self.invocation.wrapper = command;
+        self
+    }
+
     /// Waits until it is ready, and signs in.
     pub async fn start(self) -> Gateway {
         Gateway::launch(self.prepare().await).await
@@ -88,6 +122,7 @@ impl GatewayBuilder {
         fs::create_dir(folder.path().join("cache")).expect("create the cache folder");
         Launcher {
             changes: self.changes,
+            invocation: self.invocation,
             database: self.database,
             upstream: self.upstream.unwrap_or_else(Upstream::start),
             port: Port::reserve(),
@@ -102,6 +137,7 @@ pub(super) struct Launcher {
     changes: BTreeMap<String, Option<OsString>>,
     pub(super) database: Option<Database>,
     pub(super) upstream: Upstream,
+    invocation: Invocation,
     port: Port,
     folder: Scratch,
 }
@@ -110,6 +146,7 @@ impl Launcher {
     pub(super) fn builder(&self) -> GatewayBuilder {
         GatewayBuilder {
             changes: self.changes.clone(),
+            invocation: self.invocation.clone(),
             database: self.database.clone(),
             upstream: Some(self.upstream.clone()),
         }
@@ -142,7 +179,7 @@ impl Launcher {
     }
 
     fn spawn(&self) -> Daemon {
-        let mut command = Command::new(built_program("package-gateway"));
+        let mut command = self.invocation.command();
         command.arg("serve").current_dir(self.folder.path());
         command.env_clear().envs(self.environment());
         Daemon::spawn(&mut command, &self.folder.path().join("gateway.log"))

@@ -4,6 +4,7 @@
 
 mod access;
 mod accounts;
+mod cache;
 mod errors;
 mod harness;
 mod lifecycle;
