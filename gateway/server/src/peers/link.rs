@@ -40,7 +40,7 @@ pub(super) async fn keep_connected(
         let Err(error) = connect_and_relay(gateway, client, keys.clone()).await;
         let was_connected = gateway.peers.link().is_some();
         gateway.peers.set_link(None);
-        let error = format!("{error:#}");
+        let error = error.to_string();
         if was_connected || last_complaint.as_ref() != Some(&error) {
             tracing::warn!(error, "Redis is unreachable; downloads are not affected");
         }
@@ -55,7 +55,7 @@ async fn connect_and_relay(
     keys: RedisKeys,
 ) -> anyhow::Result<Infallible> {
     let connecting = timeout(CONNECT_TIMEOUT, connect(client, keys));
-    let (link, subscription) = connecting.await.context("could not connect")??;
+    let (link, subscription) = connecting.await.context("connecting timed out")??;
     let (link, peers) = (Arc::new(link), &gateway.peers);
     peers.set_link(Some(Arc::clone(&link)));
     peers.report_soon();
@@ -79,7 +79,7 @@ async fn connect_and_relay(
             // A connection that was cut off without a reset shows in no other way.
             _ = pings.tick() => {
                 let () = connection.ping().await?;
-                let () = timeout(RESPONSE_TIMEOUT, listener.ping()).await??;
+                let () = timeout(RESPONSE_TIMEOUT, listener.ping()).await.context("timed out")??;
             }
         }
     }
