@@ -1,3 +1,5 @@
 //! Real package managers against the gateway, with a module for each ecosystem.
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod nuget;

@@ -8,4 +8,5 @@ mod cache;
 mod errors;
 mod harness;
 mod lifecycle;
+mod properties;
 mod records;

@@ -1,6 +1,6 @@
 //! Responses recorded from nuget.org, where the optional data set is beside the checkout.
 
-use std::{collections::HashSet, fs, path::Path};
+use std::collections::HashSet;
 
 use gateway_model::Fact;
 
@@ -8,27 +8,20 @@ use super::*;
 
 /// A feed of every recorded response, and their addresses.
 fn recorded() -> Option<(FakeUpstream, HashSet<Url>)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/registries");
-    let Ok(index) = fs::read_to_string(folder.join("index.tsv")) else {
-        eprintln!(
-            "SKIPPED nuget.org responses: {} is missing",
-            folder.display()
-        );
-        return None;
-    };
     let mut feed = FakeUpstream::new(&Nuget, Nuget.public_registry().unwrap());
     let mut addresses = HashSet::new();
-    for line in index.lines().filter(|line| line.starts_with("nuget/")) {
-        let [path, "200", address, ..] = *line.split('\t').collect::<Vec<_>>() else {
+    for (mut path, body) in testing::recorded_responses("nuget")? {
+        // The body of a 404, which a protocol is never shown.
+        if path == "not-found.txt" {
             continue;
-        };
+        }
         // Only the plain hive was recorded; it stands in for the one that we prefer.
-        let address = match address.strip_suffix("/index.json") {
-            Some(_) => address.replace("registration5-semver1", "registration5-gz-semver2"),
-            None => address.to_owned(),
-        };
-        feed = feed.with(&address, JSON, fs::read(folder.join(path)).unwrap());
-        addresses.insert(address.parse().unwrap());
+        if path.ends_with("/index.json") {
+            path = path.replace("registration5-semver1", "registration5-gz-semver2");
+        }
+        let address = feed.base().join(&format!("/{path}")).unwrap();
+        feed = feed.with(address.as_str(), JSON, body);
+        addresses.insert(address);
     }
     Some((feed, addresses))
 }
