@@ -105,6 +105,11 @@ impl Protocol for Cargo {
         Ok(found.filter(|found| found.file_name.ends_with(&ending)))
     }
 
+    /// Cargo sends a token as it is, with no scheme, and registries expect it so.
+    fn authorization(&self, token: &str) -> String {
+        token.to_owned()
+    }
+
     fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {
         let config = format!(
             "[registries.gateway]\nindex = \"sparse+{repository}\"\n\
