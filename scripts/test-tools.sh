@@ -16,6 +16,7 @@ install_test_runner() {
 
 install_servers() {
     from_debian redis-server redis-server
+    from_debian pgbouncer pgbouncer
     (need_postgres)
 }
 

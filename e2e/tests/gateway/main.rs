@@ -8,5 +8,7 @@ mod cache;
 mod errors;
 mod harness;
 mod lifecycle;
+mod outage;
+mod private_database;
 mod properties;
 mod records;

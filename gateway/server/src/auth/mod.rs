@@ -131,6 +131,9 @@ pub fn authenticate_download(
         .identify(headers, &gateway.snapshots.revocations())
         .map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
     Access::Download.admit(&principal)?;
+    if let Some(max_age) = gateway.settings.snapshot_max_age {
+        gateway.snapshots.require_within(max_age)?;
+    }
     Ok(principal)
 }
 

@@ -61,6 +61,10 @@ pub struct Settings {
     #[arg(long, env)]
     pub extra_ca_file: Option<PathBuf>,
 
+    /// Refuse downloads once the database has been out of reach for this long [default: never].
+    #[arg(long, env, value_parser = values::snapshot_age)]
+    pub snapshot_max_age: Option<Duration>,
+
     #[command(flatten)]
     pub ledger: crate::ledger::LedgerSettings,
 

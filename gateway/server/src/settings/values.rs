@@ -120,6 +120,13 @@ pub fn token_lifetime(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
+/// Snapshots are confirmed once a second, so a shorter limit would refuse at random.
+pub fn snapshot_age(text: &str) -> Result<Duration, &'static str> {
+    Some(duration(text)?)
+        .filter(|age| age.as_secs() >= 5)
+        .ok_or("must be at least 5s; leave it unset for no limit")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,6 +13,7 @@ use anyhow::Context;
 use arc_swap::ArcSwap;
 use gateway_model::Rulebook;
 use gateway_store::{Generations, Revocations, Store, Topic};
+use http::StatusCode;
 use prometheus::Registry;
 use tokio::{
     sync::{Mutex, Notify, watch},
@@ -23,6 +24,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::follower::Follower;
 use self::metrics::Metrics;
+use crate::Problem;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// Ends a reload whose connection was cut off without a reset.
@@ -99,6 +101,17 @@ impl Snapshots {
     /// How long ago the snapshots were last known to be current.
     pub fn age(&self) -> Duration {
         self.confirmed_at.load().elapsed()
+    }
+
+    /// Refuses to decide from snapshots that may have missed a revocation or a new policy.
+    pub fn require_within(&self, max_age: Duration) -> Result<(), Problem> {
+        if self.age() <= max_age {
+            return Ok(());
+        }
+        let message = "The gateway has been unable to load its policies for longer than \
+                       SNAPSHOT_MAX_AGE allows.";
+        let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "snapshot_too_old", message);
+        Err(problem.with_retry_after(POLL_INTERVAL * 5))
     }
 
     /// For a part of the gateway that keeps a snapshot of its own.
