@@ -3,3 +3,4 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod nuget;
+mod rollout;

@@ -33,11 +33,15 @@ const ABSENT_ID: &str = "00000000-0000-7000-8000-000000000000";
 /// `None` for a route that asks for no token.
 fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
     let is_admin = path.starts_with("/api/admin/") || path.starts_with("/api/artifact-cache/");
+    let is_waiver = path.starts_with("/api/waiver-requests");
     Some(match (method, path) {
         ("GET", "/healthz" | "/readyz") | ("POST", "/api/auth/login") => return None,
-        ("GET", "/api/auth/me") | ("POST", "/api/auth/password") => PEOPLE,
+        ("GET", "/api/auth/me" | "/api/me/blocks") | ("POST", "/api/auth/password") => PEOPLE,
         ("POST", "/api/package-check") | ("GET", "/api/setup") => VALID,
         ("POST", "/api/admin/ci-tokens") => &[Key],
+        ("POST", _) if is_waiver && path != "/api/waiver-requests" => &[Security],
+        ("GET", _) if is_waiver => PEOPLE,
+        _ if is_waiver => &[Security, Developer],
         ("GET", _) if is_admin => &[Security, Auditor],
         _ if is_admin => &[Security],
         _ => panic!("say here who may call {method} {path}"),

@@ -12,3 +12,4 @@ mod outage;
 mod private_database;
 mod properties;
 mod records;
+mod waivers;

@@ -103,9 +103,9 @@ async fn every_collection_follows_the_same_conventions_and_is_audited() {
 }
 
 #[tokio::test]
-async fn policies_are_paged_in_order_and_warn_of_a_way_around_a_virtual() {
+async fn policies_are_paged_in_order_and_warn_of_detours_and_missing_feeds() {
     let gateway = Gateway::start().await;
-    let rule = json!({"conditions": {"cvssMin": 9}});
+    let rule = json!({"conditions": {"youngerThan": "3d"}});
     let a = gateway.policy("a", rule.clone()).await;
     let b = gateway.policy("b", rule.clone()).await;
     let c = gateway.policy("c", rule).await;
@@ -146,6 +146,11 @@ async fn policies_are_paged_in_order_and_warn_of_a_way_around_a_virtual() {
         .update("repositories", &member, json!({"directAccess": false}))
         .await;
     assert_eq!(warnings().await, json!([]));
+
+    let needs_feeds = json!({"conditions": {"epssMin": 0.5}, "ecosystems": ["npm"]});
+    gateway.update("policies", &a, needs_feeds).await;
+    let warning = warnings().await[0].to_string();
+    assert!(warning.contains("503: osv-npm, epss."), "{warning}");
 }
 
 #[tokio::test]

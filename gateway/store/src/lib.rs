@@ -16,11 +16,13 @@ mod keys;
 mod ledger;
 mod page;
 mod private;
+mod rollups;
 mod secrets;
 mod sightings;
 mod store;
 mod threats;
 mod transaction;
+mod waivers;
 
 pub use accounts::{
     CiToken, Credentials, KeyHash, NewCiToken, NewUser, Revocations, Role, ServiceAccount,
@@ -39,6 +41,9 @@ pub use jobs::{
 pub use keys::KeyRing;
 pub use page::{Page, PageRequest};
 pub use private::{PrivatePostgres, PrivatePostgresError};
+pub use rollups::{
+    Activity, Days, DownloadCounts, MonitorGroup, MonitorMatch, MonitorRow, MonitorTotals,
+};
 pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
 pub use store::{Store, database_options};
@@ -47,3 +52,4 @@ pub use threats::{
     MalwareSource, MalwareSpec, MalwareStatus, OsvRecord, OsvStamp,
 };
 pub use transaction::{Generations, Topic, Transaction};
+pub use waivers::{WaiverApproval, WaiverRequest, WaiverSpec, WaiverStatus};

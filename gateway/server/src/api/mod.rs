@@ -3,12 +3,16 @@
 mod artifact_cache;
 mod ci_tokens;
 mod collisions;
+mod csv;
+mod dashboard;
 mod events;
 mod exceptions;
 pub mod extract;
 mod feeds;
 mod jobs;
 mod malware;
+mod monitor;
+mod monitor_export;
 mod namespaces;
 mod package_check;
 mod policies;
@@ -21,6 +25,7 @@ mod service_accounts;
 mod sessions;
 mod subset;
 mod users;
+mod waivers;
 
 use std::sync::Arc;
 
@@ -34,7 +39,10 @@ fn endpoints() -> Routes {
     Routes::new()
         .merge(sessions::routes())
         .merge(policies::routes())
+        .merge(monitor::routes())
+        .merge(monitor_export::routes())
         .merge(exceptions::routes())
+        .merge(waivers::routes())
         .merge(repositories::routes())
         .merge(namespaces::routes())
         .merge(collisions::routes())
@@ -46,6 +54,7 @@ fn endpoints() -> Routes {
         .merge(malware::routes())
         .merge(feeds::routes())
         .merge(jobs::routes())
+        .merge(dashboard::routes())
         .merge(events::routes())
         .merge(probes::routes())
 }

@@ -40,7 +40,8 @@ struct SavedPolicy {
 impl SavedPolicy {
     fn new(gateway: &Gateway, policy: Policy) -> Self {
         let rulebook = gateway.snapshots.configuration();
-        let warnings = policy_warnings::about(&policy.spec, rulebook.configuration());
+        let threats = gateway.threats.current();
+        let warnings = policy_warnings::about(&policy.spec, rulebook.configuration(), &threats);
         Self { policy, warnings }
     }
 }

@@ -1,9 +1,18 @@
 //! What the author of a valid policy should still be told.
 
-use gateway_model::{Action, Configuration, PolicySpec, Repository, RepositoryKind};
+use chrono::Utc;
+use gateway_model::{
+    Action, Configuration, Feed, Mode, OnUnknown, PolicySpec, Repository, RepositoryKind, Rule,
+    ThreatData,
+};
 
-pub fn about(policy: &PolicySpec, configuration: &Configuration) -> Vec<String> {
+pub fn about(
+    policy: &PolicySpec,
+    configuration: &Configuration,
+    threats: &ThreatData,
+) -> Vec<String> {
     let mut warnings = detours(policy, configuration);
+    warnings.extend(missing_feeds(policy, threats));
     let blind_spots: Vec<_> = policy.blind_spots().iter().map(|it| it.as_str()).collect();
     if !blind_spots.is_empty() {
         warnings.push(format!(
@@ -12,6 +21,38 @@ pub fn about(policy: &PolicySpec, configuration: &Configuration) -> Vec<String> 
         ));
     }
     warnings
+}
+
+fn missing_feeds(policy: &PolicySpec, threats: &ThreatData) -> Option<String> {
+    let (rule, now) = (&policy.conditions, Utc::now());
+    let is_needed = |feed: &Feed| match feed {
+        Feed::Osv(ecosystem) => policy.scope().contains(ecosystem) && reads(rule, *feed),
+        Feed::Epss | Feed::Kev => reads(rule, *feed),
+    };
+    let missing = Feed::all()
+        .filter(is_needed)
+        .filter(|feed| threats.usable_until(*feed, now).is_err());
+    let missing: Vec<_> = missing.map(Feed::key).collect();
+    let effect = match (policy.mode, policy.decision, policy.on_unknown) {
+        (Mode::Enforce, Action::Block, OnUnknown::Block) => "downloads that need them get 503",
+        _ => "the policy cannot match there",
+    };
+    (policy.enabled && !missing.is_empty()).then(|| {
+        format!(
+            "Feeds that the rule reads have not loaded or are stale, so {effect}: {}.",
+            missing.join(", ")
+        )
+    })
+}
+
+fn reads(rule: &Rule, feed: Feed) -> bool {
+    match (rule, feed) {
+        (Rule::AllOf(parts), _) => parts.iter().any(|part| reads(part, feed)),
+        (Rule::CvssMin(_) | Rule::Advisories(_), Feed::Osv(_))
+        | (Rule::EpssMin(_), Feed::Osv(_) | Feed::Epss)
+        | (Rule::KnownExploited(_), Feed::Osv(_) | Feed::Kev) => true,
+        _ => false,
+    }
 }
 
 /// The addresses at which a client gets a virtual repository's packages without this policy.

@@ -18,6 +18,8 @@ pub enum Access {
     ServiceAccount,
     /// A session, whatever the role.
     SignedIn,
+    /// The session of anyone but an auditor, who only reads.
+    Requester,
     /// An auditor's or a Security user's session: for reading what is not secret.
     Auditor,
     /// A Security user's session.
@@ -33,6 +35,7 @@ impl Access {
             Self::Download => "a registry token or a CI token",
             Self::ServiceAccount => "a service-account key",
             Self::SignedIn => "a session token",
+            Self::Requester => "a session token with the security or developer role",
             Self::Auditor => "a session token with the security or auditor role",
             Self::Security => "a session token with the security role",
         }
@@ -54,6 +57,7 @@ impl Access {
             Self::Download => matches!(grant, Grant::Registry { .. } | Grant::Ci { .. }),
             Self::ServiceAccount => matches!(grant, Grant::ServiceAccountKey),
             Self::SignedIn => role.is_some(),
+            Self::Requester => matches!(role, Some(Role::Developer | Role::Security)),
             Self::Auditor => matches!(role, Some(Role::Auditor | Role::Security)),
             Self::Security => role == Some(Role::Security),
         }

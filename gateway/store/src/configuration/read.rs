@@ -107,7 +107,7 @@ impl Change {
     ///
     /// An id that was there before may name a deleted record. It stays, and matches nothing:
     /// taking it out could leave the list empty, which means "all".
-    pub(super) async fn newly_named<R: Record>(
+    pub(crate) async fn newly_named<R: Record>(
         &mut self,
         field: &str,
         ids: &[Uuid],

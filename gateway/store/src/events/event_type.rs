@@ -43,6 +43,13 @@ event_types! {
         ExceptionUpdated: "exception.updated", "Exception updated";
         ExceptionDeleted: "exception.deleted", "Exception deleted";
     }
+    "waivers" {
+        WaiverRequested: "waiver.requested", "Waiver requested";
+        WaiverUpdated: "waiver.updated", "Waiver request edited";
+        WaiverWithdrawn: "waiver.withdrawn", "Waiver request withdrawn";
+        WaiverApproved: "waiver.approved", "Waiver approved";
+        WaiverRejected: "waiver.rejected", "Waiver rejected";
+    }
     "repositories" {
         RepositoryCreated: "repository.created", "Repository created";
         RepositoryUpdated: "repository.updated", "Repository updated";

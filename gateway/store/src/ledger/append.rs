@@ -1,4 +1,7 @@
+use std::collections::HashSet;
+
 use gateway_model::LedgerEntry;
+use uuid::Uuid;
 
 use super::copy::{self, COLUMNS};
 use crate::{Result, Store, Transaction};
@@ -16,7 +19,10 @@ impl Store {
         let rows = copy::encode(entries)?;
         let mut transaction = self.write().await?;
         match transaction.copy_into("ledger", &rows).await {
-            Ok(()) => return transaction.commit().await,
+            Ok(()) => {
+                transaction.roll_up(entries).await?;
+                return transaction.commit().await;
+            }
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => drop(transaction),
             Err(error) => return Err(error.into()),
         }
@@ -27,9 +33,14 @@ impl Store {
             .execute(transaction.sql())
             .await?;
         transaction.copy_into("repeated", &rows).await?;
-        sqlx::query("INSERT INTO ledger SELECT * FROM repeated ON CONFLICT DO NOTHING")
-            .execute(transaction.sql())
+        let insert =
+            "INSERT INTO ledger SELECT * FROM repeated ON CONFLICT DO NOTHING RETURNING id";
+        let added: Vec<Uuid> = sqlx::query_scalar(insert)
+            .fetch_all(transaction.sql())
             .await?;
+        let mut added: HashSet<_> = added.into_iter().collect();
+        let new = entries.iter().filter(|entry| added.remove(&entry.id));
+        transaction.roll_up(new).await?;
         transaction.commit().await
     }
 }

@@ -14,13 +14,13 @@ use gateway_model::{Ecosystem, PackageName, Version};
 const MAX_KEY_BYTES: usize = 1024;
 
 /// The form that a name's equivalent spellings share.
-fn package_key(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
+pub(crate) fn package_key(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
     match PackageName::parse(ecosystem, name) {
         Ok(parsed) if parsed.key() != name => parsed.key().to_owned().into(),
         _ => name[..name.floor_char_boundary(MAX_KEY_BYTES)].into(),
     }
 }
 
-fn version_key(ecosystem: Ecosystem, version: &str) -> String {
+pub(crate) fn version_key(ecosystem: Ecosystem, version: &str) -> String {
     Version::parse(ecosystem, version).map_or_else(|_| version.to_owned(), |v| v.canonical())
 }

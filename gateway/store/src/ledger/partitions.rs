@@ -81,6 +81,7 @@ impl Store {
         let Some(newest) = weeks.last() else {
             return Ok(0);
         };
+        change.transaction.prune_rollups(newest.end()).await?;
         // Writers queue behind this lock, so give up rather than wait for a slow reader.
         let tables: Vec<_> = weeks.iter().map(|week| week.table()).collect();
         let statements = format!(

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::support::{Scene, assert_refused, filter, overlay};
 
-fn entry(fields: Value) -> LedgerEntry {
+pub fn entry(fields: Value) -> LedgerEntry {
     let base = json!({
         "id": Uuid::now_v7(), "at": "2026-01-07T12:00:00Z", "ecosystem": "npm",
         "repository": "default", "packageName": "left-pad", "version": "1.3.0",

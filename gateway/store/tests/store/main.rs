@@ -8,5 +8,6 @@ mod ledger;
 mod ownership;
 mod policies;
 mod repositories;
+mod rollups;
 mod schema;
 mod support;

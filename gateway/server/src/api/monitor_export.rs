@@ -1,0 +1,118 @@
+//! A policy's matches as CSV, streamed a batch at a time.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Body,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use chrono::SecondsFormat;
+use futures::{StreamExt, TryStreamExt, stream};
+use gateway_model::Policy;
+use gateway_store::{Days, MonitorMatch, Store, StoreError};
+use http::header;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::{
+    csv,
+    extract::{Path, Query},
+    routes::Routes,
+};
+use crate::{Gateway, Problem, auth::Access};
+
+const COLUMNS: [&str; 11] = [
+    "policy",
+    "ecosystem",
+    "packageName",
+    "version",
+    "repository",
+    "actor",
+    "project",
+    "downloads",
+    "firstSeenAt",
+    "lastSeenAt",
+    "reasons",
+];
+
+pub fn routes() -> Routes {
+    Routes::new().route(Access::Auditor, routes!(export_matches))
+}
+
+/// Export a policy's matches as CSV
+///
+/// A line for each version, repository and consumer. A cell that a spreadsheet would run as a
+/// formula, or a version that it would read as a number, starts with an apostrophe.
+#[utoipa::path(get, path = "/api/admin/monitor/{policyId}/export", tag = "Monitoring",
+    params(("policyId" = Uuid, Path), Days),
+    responses((status = 200, body = String, content_type = "text/csv")))]
+async fn export_matches(
+    State(gateway): State<Arc<Gateway>>,
+    Path(policy_id): Path<Uuid>,
+    Query(days): Query<Days>,
+) -> Result<Response, Problem> {
+    gateway.ledger.flush().await;
+    let export = Export {
+        policy: gateway.store.get(policy_id).await?,
+        store: gateway.store.clone(),
+        days,
+        after: String::new(),
+    };
+    let mut batches = Box::pin(stream::try_unfold(export, Export::next));
+    let mut start = csv::BYTE_ORDER_MARK.to_owned();
+    csv::push_line(&mut start, COLUMNS);
+    // A failure here still gets an error body. A later one cuts the connection, so that no client
+    // takes a part for the whole.
+    start += &batches.try_next().await?.unwrap_or_default();
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"monitor-{policy_id}.csv\""),
+        ),
+    ];
+    let body = stream::iter([Ok(start)]).chain(batches);
+    Ok((headers, Body::from_stream(body)).into_response())
+}
+
+struct Export {
+    store: Store,
+    policy: Policy,
+    days: Days,
+    after: String,
+}
+
+impl Export {
+    async fn next(mut self) -> Result<Option<(String, Self)>, StoreError> {
+        let batch = (self.store)
+            .monitor_matches(self.policy.id, self.days, &self.after)
+            .await?;
+        let Some(last) = batch.last() else {
+            return Ok(None);
+        };
+        self.after.clone_from(&last.key);
+        let mut lines = String::new();
+        for row in &batch {
+            self.push_line(&mut lines, row);
+        }
+        Ok(Some((lines, self)))
+    }
+
+    fn push_line(&self, lines: &mut String, row: &MonitorMatch) {
+        let cells: [&str; COLUMNS.len()] = [
+            &self.policy.spec.name,
+            &row.ecosystem,
+            &row.package_name,
+            &csv::verbatim(&row.version),
+            &row.repository,
+            &row.actor,
+            row.project.as_deref().unwrap_or_default(),
+            &row.downloads.to_string(),
+            &row.first_seen_at.to_rfc3339_opts(SecondsFormat::Secs, true),
+            &row.last_seen_at.to_rfc3339_opts(SecondsFormat::Secs, true),
+            &row.reasons.join("; "),
+        ];
+        csv::push_line(lines, cells);
+    }
+}

@@ -1,0 +1,189 @@
+//! The steps in a request's life.
+
+use chrono::Utc;
+use gateway_model::{Exception, Invalid, Policy};
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use super::{WaiverApproval, WaiverRequest, WaiverSpec, WaiverStatus};
+use crate::{Change, EventType, Result, StoreError};
+
+const MAX_PENDING_PER_PERSON: usize = 200;
+const MAX_REASON_CHARS: usize = 4000;
+
+impl Change {
+    pub async fn waiver_request(&mut self, id: Uuid, owner: Option<Uuid>) -> Result<WaiverRequest> {
+        self.transaction.waiver_request(id, owner).await
+    }
+
+    /// In the name of the change's actor, whose id is `requester_id`.
+    pub async fn request_waiver(
+        &mut self,
+        requester_id: Uuid,
+        spec: WaiverSpec,
+    ) -> Result<WaiverRequest> {
+        let id = Uuid::now_v7();
+        self.admit_waiver(id, requester_id, &spec).await?;
+        let request: WaiverRequest = sqlx::query_as(
+            "INSERT INTO waiver_requests (id, requester_id, requester, spec)
+             VALUES ($1, $2, $3, $4) RETURNING *",
+        )
+        .bind(id)
+        .bind(requester_id)
+        .bind(self.actor().name.clone())
+        .bind(Json(spec))
+        .fetch_one(self.sql())
+        .await?;
+        self.audit(request.event(EventType::WaiverRequested).after(&request))
+            .await?;
+        Ok(request)
+    }
+
+    pub async fn edit_waiver_request(
+        &mut self,
+        before: WaiverRequest,
+        spec: WaiverSpec,
+    ) -> Result<WaiverRequest> {
+        before.require_pending()?;
+        if before.spec == spec {
+            return Ok(before);
+        }
+        self.admit_waiver(before.id, before.requester_id, &spec)
+            .await?;
+        let after = WaiverRequest {
+            spec,
+            ..before.clone()
+        };
+        self.replace_waiver_request(EventType::WaiverUpdated, &before, &after)
+            .await
+    }
+
+    pub async fn withdraw_waiver_request(&mut self, request: WaiverRequest) -> Result<()> {
+        request.require_pending()?;
+        sqlx::query("DELETE FROM waiver_requests WHERE id = $1")
+            .bind(request.id)
+            .execute(self.sql())
+            .await?;
+        self.audit(request.event(EventType::WaiverWithdrawn).before(&request))
+            .await
+    }
+
+    pub async fn approve_waiver(
+        &mut self,
+        before: WaiverRequest,
+        approval: WaiverApproval,
+    ) -> Result<WaiverRequest> {
+        before.require_pending()?;
+        if approval
+            .updated_at
+            .is_some_and(|read| read != before.updated_at)
+        {
+            let message = "the request has been edited since you read it; read it again";
+            return Err(StoreError::Conflict(message.to_owned()));
+        }
+        let mut after = self.decided(&before, WaiverStatus::Approved, approval.reason)?;
+        after.spec.expires_at = approval.expires_at.or(after.spec.expires_at);
+        after.spec.policy_ids = approval.policy_ids.unwrap_or(after.spec.policy_ids);
+        let exception: Exception = self.create(after.spec.exception()).await?;
+        after.spec.expires_at = Some(exception.spec.expires_at);
+        after.exception_id = Some(exception.id);
+        self.replace_waiver_request(EventType::WaiverApproved, &before, &after)
+            .await
+    }
+
+    pub async fn reject_waiver(
+        &mut self,
+        before: WaiverRequest,
+        reason: String,
+    ) -> Result<WaiverRequest> {
+        before.require_pending()?;
+        if reason.trim().is_empty() {
+            return Err(StoreError::invalid("reason", "must not be empty"));
+        }
+        let after = self.decided(&before, WaiverStatus::Rejected, Some(reason))?;
+        self.replace_waiver_request(EventType::WaiverRejected, &before, &after)
+            .await
+    }
+
+    fn decided(
+        &self,
+        request: &WaiverRequest,
+        status: WaiverStatus,
+        reason: Option<String>,
+    ) -> Result<WaiverRequest> {
+        Invalid::check_prose(
+            "reason",
+            reason.as_deref().unwrap_or_default(),
+            MAX_REASON_CHARS,
+        )?;
+        Ok(WaiverRequest {
+            status,
+            decided_by: Some(self.actor().name.clone()),
+            decided_at: Some(Utc::now()),
+            decision_reason: reason,
+            ..request.clone()
+        })
+    }
+
+    async fn admit_waiver(
+        &mut self,
+        id: Uuid,
+        requester_id: Uuid,
+        spec: &WaiverSpec,
+    ) -> Result<()> {
+        let exception = spec.exception();
+        exception.validate()?;
+        if exception.expires_at <= Utc::now() {
+            return Err(StoreError::invalid("expiresAt", "must be in the future"));
+        }
+        self.newly_named::<Policy>("policyIds", &spec.policy_ids, None)
+            .await?;
+        let others: Vec<WaiverRequest> = sqlx::query_as(
+            "SELECT * FROM waiver_requests WHERE requester_id = $1 AND status = 'pending' AND id <> $2",
+        )
+        .bind(requester_id)
+        .bind(id)
+        .fetch_all(self.sql())
+        .await?;
+        let conflict = match others
+            .iter()
+            .find(|other| other.spec.is_for_same_release(spec))
+        {
+            Some(other) => format!(
+                "your request {} for this version is still pending",
+                other.id
+            ),
+            None if others.len() >= MAX_PENDING_PER_PERSON => {
+                format!("you have {MAX_PENDING_PER_PERSON} pending requests, which is the most")
+            }
+            None => return Ok(()),
+        };
+        Err(StoreError::Conflict(conflict))
+    }
+
+    async fn replace_waiver_request(
+        &mut self,
+        kind: EventType,
+        before: &WaiverRequest,
+        after: &WaiverRequest,
+    ) -> Result<WaiverRequest> {
+        let after: WaiverRequest = sqlx::query_as(
+            "UPDATE waiver_requests
+             SET spec = $2, status = $3, decided_by = $4, decided_at = $5, decision_reason = $6,
+                 exception_id = $7, updated_at = clock_timestamp()
+             WHERE id = $1 RETURNING *",
+        )
+        .bind(after.id)
+        .bind(Json(&after.spec))
+        .bind(after.status)
+        .bind(&after.decided_by)
+        .bind(after.decided_at)
+        .bind(&after.decision_reason)
+        .bind(after.exception_id)
+        .fetch_one(self.sql())
+        .await?;
+        self.audit(after.event(kind).before(before).after(&after))
+            .await?;
+        Ok(after)
+    }
+}

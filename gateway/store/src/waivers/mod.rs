@@ -1,0 +1,153 @@
+//! Requests for an exception. One is pending until Security approves or rejects it, and can be
+//! edited or withdrawn by its requester until then.
+
+mod changes;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use gateway_model::{Ecosystem, ExceptionSpec};
+use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::{
+    Event, EventType, Page, PageRequest, Result, Store, StoreError, Transaction, page::Listing,
+};
+
+const DEFAULT_LIFETIME: TimeDelta = TimeDelta::days(30);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WaiverSpec {
+    pub ecosystem: Ecosystem,
+    pub package_name: String,
+    /// An exact version, or `*` for all.
+    pub version: String,
+    pub reason: String,
+    /// Until when it is needed. Default: 30 days from its approval.
+    #[serde(default)]
+    pub expires_at: Option<DateTime<Utc>>,
+    /// The policies to lift. Empty means all.
+    #[serde(default)]
+    pub policy_ids: Vec<Uuid>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum WaiverStatus {
+    Pending,
+    Approved,
+    Rejected,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct WaiverRequest {
+    pub id: Uuid,
+    /// Once approved, `expiresAt` and `policyIds` are what was granted.
+    #[serde(flatten)]
+    #[sqlx(json)]
+    pub spec: WaiverSpec,
+    pub status: WaiverStatus,
+    pub requester: String,
+    pub requester_id: Uuid,
+    pub decided_by: Option<String>,
+    pub decided_at: Option<DateTime<Utc>>,
+    pub decision_reason: Option<String>,
+    /// The exception that its approval made.
+    pub exception_id: Option<Uuid>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+/// What is left out is granted as it was asked for.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WaiverApproval {
+    pub expires_at: Option<DateTime<Utc>>,
+    pub policy_ids: Option<Vec<Uuid>>,
+    /// A note for the requester.
+    pub reason: Option<String>,
+    /// The `updatedAt` of the request as you read it. If it was edited since, the answer is 409.
+    pub updated_at: Option<DateTime<Utc>>,
+}
+
+impl WaiverSpec {
+    /// The exception that approving it now would make.
+    pub fn exception(&self) -> ExceptionSpec {
+        ExceptionSpec {
+            ecosystem: self.ecosystem,
+            package_name: self.package_name.clone(),
+            version: self.version.clone(),
+            expires_at: (self.expires_at).unwrap_or_else(|| Utc::now() + DEFAULT_LIFETIME),
+            reason: self.reason.clone(),
+            repository_ids: Vec::new(),
+            policy_ids: self.policy_ids.clone(),
+        }
+    }
+
+    fn is_for_same_release(&self, other: &Self) -> bool {
+        let (this, other) = (self.exception(), other.exception());
+        this.package() == other.package() && this.exact_version() == other.exact_version()
+    }
+}
+
+impl WaiverRequest {
+    fn event(&self, kind: EventType) -> Event {
+        let target = format!("{}@{}", self.spec.package_name, self.spec.version);
+        Event::new(kind, target).id(self.id)
+    }
+
+    fn require_pending(&self) -> Result<()> {
+        match &self.decided_by {
+            None => Ok(()),
+            Some(by) => Err(StoreError::Conflict(format!(
+                "{by} has decided this request already"
+            ))),
+        }
+    }
+}
+
+impl Transaction {
+    /// With an `owner`, the requests of others do not exist.
+    async fn waiver_request(&mut self, id: Uuid, owner: Option<Uuid>) -> Result<WaiverRequest> {
+        sqlx::query_as(
+            "SELECT * FROM waiver_requests
+             WHERE id = $1 AND requester_id = coalesce($2, requester_id)",
+        )
+        .bind(id)
+        .bind(owner)
+        .fetch_optional(self.sql())
+        .await?
+        .ok_or_else(|| StoreError::not_found("waiver request", id))
+    }
+}
+
+impl Store {
+    pub async fn waiver_request(&self, id: Uuid, owner: Option<Uuid>) -> Result<WaiverRequest> {
+        self.read().await?.waiver_request(id, owner).await
+    }
+
+    /// Newest first.
+    pub async fn waiver_requests(
+        &self,
+        owner: Option<Uuid>,
+        status: Option<WaiverStatus>,
+        request: &PageRequest,
+    ) -> Result<Page<WaiverRequest>> {
+        let owner = owner.map_or_else(|| "true".to_owned(), |id| format!("requester_id = '{id}'"));
+        let status = match status {
+            None => "true",
+            Some(WaiverStatus::Pending) => "status = 'pending'",
+            Some(WaiverStatus::Approved) => "status = 'approved'",
+            Some(WaiverStatus::Rejected) => "status = 'rejected'",
+        };
+        let listing = Listing {
+            rows: &format!("SELECT * FROM waiver_requests WHERE {owner} AND {status}"),
+            searched: "concat(spec ->> 'packageName', ' ', requester)",
+            order: "id DESC",
+        };
+        self.read().await?.page(&listing, request).await
+    }
+}
