@@ -5,11 +5,14 @@
 mod access;
 mod accounts;
 mod cache;
+mod decisions;
 mod errors;
 mod harness;
 mod lifecycle;
 mod outage;
+mod package_check;
 mod private_database;
 mod properties;
 mod records;
 mod waivers;
+mod upstreams;
