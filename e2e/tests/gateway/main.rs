@@ -14,5 +14,5 @@ mod package_check;
 mod private_database;
 mod properties;
 mod records;
-mod waivers;
 mod upstreams;
+mod waivers;
