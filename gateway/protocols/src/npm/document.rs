@@ -104,19 +104,25 @@ impl PackageDocument {
             if !aside.contains(number) {
                 keys.insert(number, Cow::from(number));
                 versions.push(number, manifest);
-            } else if self.resolver == Resolver::YarnClassic {
-                let out_of_any_range = format!("0.0.0-blocked-{number}");
-                tags.push(number, out_of_any_range.as_str());
-                keys.insert(number, out_of_any_range.clone().into());
-                versions.push(out_of_any_range, manifest);
-            } else {
-                reasons.extend(
-                    offer
-                        .standing
-                        .reason()
-                        .map(|why| format!("{number}: {why}")),
-                );
-                restricted.push(number, manifest);
+                continue;
+            }
+            let reason = format!(
+                "{number} is {}",
+                offer.standing.reason().unwrap_or_default()
+            );
+            match self.resolver {
+                Resolver::Standard => {
+                    reasons.push(reason);
+                    restricted.push(number, manifest);
+                }
+                Resolver::Pnpm => tags.push(reason, number),
+                Resolver::YarnClassic => {
+                    let out_of_any_range = format!("0.0.0-blocked-{number}");
+                    tags.push(number, out_of_any_range.as_str());
+                    keys.insert(number, out_of_any_range.clone().into());
+                    versions.push(out_of_any_range, manifest);
+                }
+                Resolver::Bun => {}
             }
         }
         for (tag, offer) in tagged {

@@ -14,8 +14,11 @@ use crate::{Catalogue, Offer, Standing};
 /// How a client picks a version from a range.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Resolver {
-    /// The highest that is not deprecated, else the highest: npm, pnpm, and Yarn from 2 on.
+    /// The highest that is not deprecated, else the highest: npm, and Yarn from 2 on.
     Standard,
+    /// `latest`, else the highest; it minds deprecation only in indirect dependencies. When nothing
+    /// matches it prints the tags, so a tag can tell why a version was set aside.
+    Pnpm,
     /// `latest`, else the highest. It looks a range up among the tags first, so a tag named like
     /// a version can lead a pin to one that was set aside.
     YarnClassic,
@@ -25,7 +28,9 @@ pub(super) enum Resolver {
 
 impl Resolver {
     pub fn of(user_agent: &str) -> Self {
-        if user_agent.starts_with("yarn/1.") {
+        if user_agent.starts_with("pnpm/") {
+            Self::Pnpm
+        } else if user_agent.starts_with("yarn/1.") {
             Self::YarnClassic
         } else if user_agent.starts_with("Bun/") {
             Self::Bun
@@ -69,7 +74,7 @@ impl Resolver {
     fn prefers(self, offer: &Offer, latest: Option<&Offer>) -> bool {
         match self {
             Self::Standard => !is_deprecated(offer),
-            Self::YarnClassic | Self::Bun => {
+            Self::Pnpm | Self::YarnClassic | Self::Bun => {
                 latest.is_some_and(|latest| latest.release.version == offer.release.version)
             }
         }

@@ -345,7 +345,7 @@ proptest! {
     fn a_caret_range_finds_an_allowed_version_if_there_is_one(
         releases in prop::collection::btree_map((1..4, 0..3, 0..3), any::<(bool, bool)>(), 1..12),
         major in 1..4,
-        user_agent in prop::sample::select(vec!["npm/11", "Bun/1.5.0", YARN]),
+        user_agent in prop::sample::select(vec!["npm/11", "pnpm/10", "Bun/1.5.0", YARN]),
     ) {
         let mut numbers = String::new();
         for (major, minor, patch) in releases.keys() {
