@@ -86,14 +86,14 @@ impl Scene {
         })
     }
 
-    async fn install(&self, client: &impl PackageClient, want: Want<'_>) -> Outcome {
+    pub async fn install(&self, client: &impl PackageClient, want: Want<'_>) -> Outcome {
         client
             .install(&self.project, &self.registry, &self.oldest.name, want)
             .await
     }
 
     #[track_caller]
-    fn assert_installed(&self, client: &impl PackageClient, release: &Release) {
+    pub fn assert_installed(&self, client: &impl PackageClient, release: &Release) {
         let installed = client.installed_version(&self.project, &release.name);
         assert_eq!(
             installed.as_ref(),

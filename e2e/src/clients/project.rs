@@ -48,6 +48,14 @@ impl Project {
         fs::write(path, content).expect("write a project file");
     }
 
+    /// Removes a folder, if it is there.
+    pub fn remove(&self, path: &str) {
+        let path = self.path(path);
+        if path.exists() {
+            fs::remove_dir_all(path).expect("remove a project folder");
+        }
+    }
+
     pub fn read(&self, path: &str) -> Option<String> {
         fs::read_to_string(self.path(path)).ok()
     }
@@ -89,6 +97,11 @@ pub struct Invocation {
 impl Invocation {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    pub fn envs(mut self, variables: Vec<(String, String)>) -> Self {
+        self.command.envs(variables);
         self
     }
 

@@ -2,5 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
+mod cargo;
+mod npm;
 mod nuget;
 mod rollout;
+mod pypi;

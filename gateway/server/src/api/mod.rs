@@ -23,6 +23,7 @@ mod repositories;
 pub mod routes;
 mod service_accounts;
 mod sessions;
+mod setup;
 mod subset;
 mod users;
 mod waivers;
@@ -47,6 +48,7 @@ fn endpoints() -> Routes {
         .merge(namespaces::routes())
         .merge(collisions::routes())
         .merge(package_check::routes())
+        .merge(setup::routes())
         .merge(users::routes())
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())
