@@ -272,6 +272,33 @@ async fn npm_views_searches_and_audits_but_cannot_publish() {
 }
 
 #[tokio::test]
+async fn pnpm_audits_through_the_gateway() {
+    let Some(scene) = Scene::new(&PNPM).await else {
+        return;
+    };
+    let installed = scene.install(&PNPM, Want::Exactly("1.0.0")).await;
+    installed.expect_success();
+    let advisory = json!({
+        "id": 1,
+        "title": "Gadgets leak",
+        "url": "https://advisories.example/1",
+        "severity": "high",
+        "module_name": "@acme/gadget",
+        "vulnerable_versions": "<2.0.0",
+        "patched_versions": ">=2.0.0",
+        "findings": [{"version": "1.0.0", "paths": [".>@acme/widget>@acme/gadget"]}],
+    });
+    let counts = json!({"info": 0, "low": 0, "moderate": 0, "high": 1, "critical": 0});
+    let tree = json!({"advisories": {"1": advisory}, "metadata": {"vulnerabilities": counts}});
+    let upstream = &scene.gateway.upstream;
+    upstream.put("/npm/-/npm/v1/security/audits/quick", tree);
+
+    let audited = PNPM.run(&scene.project, &scene.registry, &["audit"]).await;
+
+    audited.expect_failure().expect_output("Gadgets leak");
+}
+
+#[tokio::test]
 async fn a_critical_advisory_stops_a_pipeline_except_while_an_exception_lasts() {
     let (Some(osv), Some(project)) = (sample_data("osv"), Project::needing(&["npm"])) else {
         return;

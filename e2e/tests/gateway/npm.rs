@@ -129,6 +129,12 @@ async fn each_form_of_a_document_has_its_own_tag_and_attestations_pass_through()
     let link = full["versions"]["1.0.0"]["dist"]["attestations"]["url"].as_str();
     let followed = gateway.downloader.get(link.unwrap()).await.expect(200);
     assert_eq!(followed.json(), json!({"attestations": [1]}));
+    let (path, keys) = (
+        "/npm/default/-/npm/v1/keys",
+        json!({"keys": [{"keyid": "a"}]}),
+    );
+    upstream.put("/npm/-/npm/v1/keys", keys.clone());
+    assert_eq!(gateway.downloader.get(path).await.expect(200).json(), keys);
 }
 
 #[tokio::test]
