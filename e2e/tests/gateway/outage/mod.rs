@@ -154,7 +154,7 @@ async fn a_full_spool_drops_allowed_entries_first_and_serves_on() {
 
     postgres.stop().await;
     let download = async |_| {
-        drop(
+        drop(;
             gateway
                 .download(&Npm, "default", &allowed())
                 .await
