@@ -154,12 +154,10 @@ async fn a_full_spool_drops_allowed_entries_first_and_serves_on() {
 
     postgres.stop().await;
     let download = async |_| {
-        drop(;
-            gateway
-                .download(&Npm, "default", &allowed())
-                .await
-                .expect(200),
-        )
+        gateway
+            .download(&Npm, "default", &allowed())
+            .await
+            .expect(200);
     };
     stream::iter(0..500).for_each_concurrent(8, download).await;
     download_pairs(&gateway, 5).await;
