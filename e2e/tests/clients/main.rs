@@ -5,5 +5,5 @@
 mod cargo;
 mod npm;
 mod nuget;
-mod rollout;
 mod pypi;
+mod rollout;

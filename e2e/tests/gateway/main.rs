@@ -15,6 +15,6 @@ mod package_check;
 mod private_database;
 mod properties;
 mod records;
+mod setup;
 mod upstreams;
 mod waivers;
-mod setup;
