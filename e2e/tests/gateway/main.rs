@@ -16,5 +16,6 @@ mod private_database;
 mod properties;
 mod records;
 mod setup;
+mod threats;
 mod upstreams;
 mod waivers;
