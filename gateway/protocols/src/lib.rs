@@ -5,6 +5,8 @@
 //! reaches a registry only through the [`Upstream`] that it is handed, and never touches a package
 //! file on its way to a client, so it cannot serve one unjudged.
 
+#[cfg(test)]
+mod cacheable_tests;
 mod cargo;
 mod catalogue;
 mod go;

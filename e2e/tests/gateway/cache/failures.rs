@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gateway_e2e::{Gateway, Postgres, Tarball, eventually};
+use gateway_e2e::{Gateway, Postgres, Tarball, eventually, fixtures};
 use serde_json::json;
 
 use super::support::*;
@@ -59,6 +59,23 @@ async fn failure_table_with_the_registry_down_cached_files_are_served_and_others
 
     gateway.restart().await;
     assert_eq!(fetch(&gateway, &files[0]).await, "HIT");
+}
+
+#[tokio::test]
+async fn failure_table_every_ecosystems_files_outlast_the_registry_and_its_cached_metadata() {
+    let mut gateway = caching_gateway().await;
+    for expected in ["MISS", "HIT"] {
+        for &fixture in fixtures::ALL {
+            let release = fixture.release("lib", "1.0.0");
+            gateway.upstream.publish(fixture, [&release]);
+            let answer = gateway.download(fixture, "default", &release).await;
+            assert_eq!(result(&answer), expected, "{}", fixture.ecosystem());
+        }
+        gateway.upstream.go_down().await;
+        gateway.terminate().await;
+        fs::remove_dir_all(gateway.data_dir()).unwrap();
+        gateway.restart().await;
+    }
 }
 
 #[tokio::test]
