@@ -51,6 +51,11 @@ impl Change {
         self.topics.insert(topic);
     }
 
+    /// Whether committing will make replicas reload anything.
+    pub(crate) fn concerns_replicas(&self) -> bool {
+        !self.topics.is_empty()
+    }
+
     pub async fn commit(mut self) -> Result<()> {
         for topic in self.topics {
             self.transaction.bump(topic).await?;

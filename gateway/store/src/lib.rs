@@ -31,7 +31,9 @@ pub use accounts::{
 pub use actor::{Actor, ActorKind};
 pub use cache::{CachePurge, CacheState, StoredCacheSettings};
 pub use change::Change;
-pub use configuration::Record;
+pub use configuration::{
+    Declaration, Manifest, ManifestSet, Reconciled, Record, Refusal, RefusalKind,
+};
 pub use error::{Result, StoreError};
 pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType};
 pub use jobs::{

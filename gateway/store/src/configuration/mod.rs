@@ -5,6 +5,7 @@
 
 mod default_remotes;
 mod exceptions;
+mod manifests;
 mod membership;
 mod namespaces;
 mod policies;
@@ -16,7 +17,10 @@ mod write;
 
 use gateway_model::Configuration;
 
-pub use self::record::Record;
+pub use self::{
+    manifests::{Declaration, Manifest, ManifestSet, Reconciled, Refusal, RefusalKind},
+    record::Record,
+};
 use crate::{Change, KeyRing, Result, Store, Topic, Transaction};
 
 impl Transaction {

@@ -5,6 +5,7 @@
 mod accounts;
 mod audit;
 mod ledger;
+mod manifests;
 mod ownership;
 mod policies;
 mod repositories;

@@ -1,0 +1,318 @@
+//! Reconciling a whole set of manifests.
+
+use gateway_model::{
+    CacheSettings, Configuration, Ecosystem, Policy, Repository, RepositorySpec, Visibility,
+};
+use gateway_store::{Declaration, Manifest, ManifestSet, Reconciled, RefusalKind};
+use serde_json::json;
+
+use crate::support::{self, Scene, assert_refused, remote, virtual_over, with_token};
+
+async fn scene() -> Scene {
+    let scene = Scene::new().await;
+    let mut change = scene.change().await;
+    for ecosystem in Ecosystem::ALL {
+        let built_in = RepositorySpec {
+            ecosystem,
+            ..with_token(remote("default"), "built in")
+        };
+        change.ensure_default_remote(built_in).await.unwrap();
+    }
+    change.commit().await.unwrap();
+    scene
+}
+
+fn set(manifests: &[&Manifest]) -> ManifestSet {
+    ManifestSet {
+        gateway: "infra/main".into(),
+        manifests: manifests.iter().copied().cloned().collect(),
+        ..ManifestSet::default()
+    }
+}
+
+async fn reconcile(scene: &Scene, manifests: &[&Manifest]) -> (Reconciled, Configuration) {
+    let reconciled = scene
+        .store
+        .reconcile(&set(manifests))
+        .await
+        .unwrap()
+        .unwrap();
+    (reconciled, scene.store.configuration().await.unwrap().1)
+}
+
+fn refusals(reconciled: &Reconciled) -> Vec<(&str, RefusalKind)> {
+    reconciled
+        .refusals
+        .iter()
+        .map(|(name, refusal)| (name.as_str(), refusal.kind))
+        .collect()
+}
+
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(ToString::to_string).collect()
+}
+
+fn repository(name: &str, spec: RepositorySpec) -> Manifest {
+    reserving(name, spec, &[])
+}
+
+fn reserving(name: &str, spec: RepositorySpec, patterns: &[&str]) -> Manifest {
+    let declares = Declaration::Repository {
+        spec,
+        reserved: strings(patterns),
+    };
+    Manifest {
+        name: format!("Repository {name}"),
+        declares,
+    }
+}
+
+fn policy(name: &str, repositories: &[&str]) -> Manifest {
+    let spec = support::policy(name, json!({}));
+    let declares = Declaration::Policy {
+        spec,
+        repositories: strings(repositories),
+    };
+    Manifest {
+        name: format!("Policy {name}"),
+        declares,
+    }
+}
+
+fn npm<'a>(configuration: &'a Configuration, key: &str) -> &'a Repository {
+    configuration.repository(Ecosystem::Npm, key).unwrap()
+}
+
+#[tokio::test]
+async fn a_database_that_the_gateway_has_not_set_up_is_left_alone() {
+    let scene = Scene::new().await;
+    assert_eq!(
+        scene
+            .store
+            .reconcile(&set(&[&policy("infra/p", &[])]))
+            .await
+            .unwrap(),
+        None
+    );
+}
+
+#[tokio::test]
+async fn any_order_converges_at_once_and_then_nothing_is_written() {
+    let scene = scene().await;
+    let declares = Declaration::Exception {
+        spec: support::exception(json!({})),
+        repositories: strings(&["outer"]),
+        policies: strings(&["infra/p"]),
+    };
+    let internal = RepositorySpec {
+        visibility: Visibility::Internal,
+        ..with_token(remote("own"), "t")
+    };
+    let all = [
+        &Manifest {
+            name: "Exception infra/e".into(),
+            declares,
+        },
+        &policy("infra/p", &["default", "npm/outer"]),
+        &repository("infra/outer", virtual_over("outer", &["inner"])),
+        &repository("infra/inner", virtual_over("inner", &["own", "default"])),
+        &reserving("infra/own", internal, &["@acme/*"]),
+    ];
+    let (first, written) = reconcile(&scene, &all).await;
+    assert_eq!((refusals(&first), first.changed), (vec![], true));
+    assert_eq!(
+        written.policies[0].spec.repository_ids.len(),
+        Ecosystem::ALL.len() + 1
+    );
+    assert_eq!(
+        written.exceptions[0].spec.policy_ids,
+        [written.policies[0].id]
+    );
+    assert_eq!(
+        written.namespaces[0].managed_by.as_deref(),
+        Some("Repository infra/own")
+    );
+    assert_eq!(
+        reconcile(&scene, &all).await,
+        (Reconciled::default(), written)
+    );
+
+    let (_, left) = reconcile(&scene, &[]).await;
+    assert_eq!(left.repositories.len(), Ecosystem::ALL.len());
+    assert!(left.policies.is_empty() && left.exceptions.is_empty() && left.namespaces.is_empty());
+}
+
+#[tokio::test]
+async fn a_bad_manifest_keeps_its_row_and_holds_up_no_other() {
+    let scene = scene().await;
+    let mut change = scene.change().await;
+    change
+        .create::<Policy>(support::policy("infra/taken", json!({})))
+        .await
+        .unwrap();
+    change.commit().await.unwrap();
+    let (_, before) = reconcile(&scene, &[&policy("infra/a", &["npm/default"])]).await;
+
+    let edited = [
+        &policy("infra/a", &["typo"]),
+        &policy("infra/b", &[]),
+        &policy("infra/taken", &[]),
+    ];
+    let (reconciled, after) = reconcile(&scene, &edited).await;
+    let expected = [
+        ("Policy infra/a", RefusalKind::MissingReference),
+        ("Policy infra/taken", RefusalKind::Conflict),
+    ];
+    assert_eq!(refusals(&reconciled), expected);
+    assert_eq!(
+        (&after.policies[0], after.policies.len()),
+        (&before.policies[0], 3)
+    );
+
+    let unreadable = ManifestSet {
+        unreadable: ["Policy infra/a".into()].into(),
+        ..set(&[])
+    };
+    scene.store.reconcile(&unreadable).await.unwrap();
+    assert_eq!(scene.store.configuration().await.unwrap().1, before);
+}
+
+#[tokio::test]
+async fn a_repository_survives_a_rename_and_stops_serving_when_it_cannot_be_removed() {
+    let scene = scene().await;
+    let holder = repository("infra/all", virtual_over("all", &["own"]));
+    let (_, before) = reconcile(&scene, &[&holder, &repository("infra/old", remote("own"))]).await;
+    let (renamed, after) =
+        reconcile(&scene, &[&holder, &repository("infra/new", remote("own"))]).await;
+    assert_eq!(refusals(&renamed), []);
+    assert_eq!(npm(&after, "own").id, npm(&before, "own").id);
+
+    let (stuck, left) = reconcile(&scene, &[&holder]).await;
+    assert_eq!(
+        refusals(&stuck),
+        [("Repository infra/all", RefusalKind::MissingReference)]
+    );
+    assert!(stuck.lingering[0].contains("npm/own") && !npm(&left, "own").spec.enabled);
+    let (_, freed) = reconcile(
+        &scene,
+        &[&repository("infra/all", virtual_over("all", &["default"]))],
+    )
+    .await;
+    assert!(freed.repository(Ecosystem::Npm, "own").is_none());
+}
+
+#[tokio::test]
+async fn an_adopted_default_without_a_url_has_the_built_in_one() {
+    let scene = scene().await;
+    let (_, original) = reconcile(&scene, &[]).await;
+    let adopt = |url: Option<&str>| {
+        repository(
+            "infra/npm",
+            RepositorySpec::remote(Ecosystem::Npm, "default", url.map(Into::into)),
+        )
+    };
+    let (_, moved) = reconcile(&scene, &[&adopt(Some("https://mirror.example/"))]).await;
+    assert_eq!(npm(&moved, "default").spec.auth, None);
+    let (_, back) = reconcile(&scene, &[&adopt(None)]).await;
+    assert_eq!(npm(&back, "default").spec, npm(&original, "default").spec);
+    assert!(npm(&back, "default").managed_by.is_some());
+}
+
+#[tokio::test]
+async fn a_team_reaches_only_its_own_repositories_and_no_closed_remote() {
+    let scene = scene().await;
+    let own = repository("web/web", virtual_over("web", &["default"]));
+    let (reconciled, written) = reconcile(
+        &scene,
+        &[
+            &own,
+            &policy("web/everywhere", &[]),
+            &policy("web/greedy", &["npm/default"]),
+            &policy("data/homeless", &[]),
+            &policy("infra/lured", &["web"]),
+            &repository("web/usurper", virtual_over("default", &["web"])),
+        ],
+    )
+    .await;
+    let expected = [
+        ("Policy data/homeless", RefusalKind::MissingReference),
+        ("Policy infra/lured", RefusalKind::MissingReference),
+        ("Policy web/greedy", RefusalKind::NotAllowed),
+        ("Repository web/usurper", RefusalKind::NotAllowed),
+    ];
+    assert_eq!(refusals(&reconciled), expected);
+    assert_eq!(
+        written.policies[0].spec.repository_ids,
+        [npm(&written, "web").id]
+    );
+
+    let closed = repository(
+        "infra/npm",
+        RepositorySpec {
+            direct_access: false,
+            ..remote("default")
+        },
+    );
+    let (reconciled, written) = reconcile(&scene, &[&own, &closed]).await;
+    assert_eq!(
+        refusals(&reconciled),
+        [("Repository web/web", RefusalKind::NotAllowed)]
+    );
+    assert!(!npm(&written, "web").spec.enabled);
+    let allowing = ManifestSet {
+        allow_closed_remotes: true,
+        ..set(&[&own, &closed])
+    };
+    scene.store.reconcile(&allowing).await.unwrap();
+    assert!(
+        npm(&scene.store.configuration().await.unwrap().1, "web")
+            .spec
+            .enabled
+    );
+}
+
+#[tokio::test]
+async fn cache_settings_pass_to_the_next_manifest_and_then_back_to_the_environment() {
+    let scene = scene().await;
+    let sized = |name: &str, size| Manifest {
+        name: format!("CacheSettings infra/{name}"),
+        declares: Declaration::CacheSettings(CacheSettings {
+            max_size_gb: Some(size),
+            ..CacheSettings::default()
+        }),
+    };
+    let size = async || {
+        scene
+            .change()
+            .await
+            .cache_settings()
+            .await
+            .unwrap()
+            .settings
+            .max_size_gb
+    };
+    let (both, _) = reconcile(&scene, &[&sized("a", 1.0), &sized("b", 2.0)]).await;
+    assert_eq!(
+        refusals(&both),
+        [("CacheSettings infra/b", RefusalKind::Conflict)]
+    );
+    assert_eq!(size().await, Some(1.0));
+    reconcile(&scene, &[&sized("b", 2.0)]).await;
+    assert_eq!(size().await, Some(2.0));
+    reconcile(&scene, &[]).await;
+    assert_eq!(size().await, None);
+}
+
+#[tokio::test]
+async fn a_database_passes_to_another_gateway_only_once_the_first_is_gone() {
+    let scene = scene().await;
+    reconcile(&scene, &[]).await;
+    let mut second = ManifestSet {
+        gateway: "infra/second".into(),
+        gateways_in_cluster: strings(&["infra/main"]),
+        ..set(&[])
+    };
+    assert_refused(scene.store.reconcile(&second).await, "infra/main");
+    second.gateways_in_cluster.clear();
+    assert!(scene.store.reconcile(&second).await.unwrap().is_some());
+}
