@@ -1,0 +1,83 @@
+{{- $name := printf "%s-operator" (include "package-gateway.name" .) }}
+{{- $clusterName := printf "%s-%s" $name .Release.Namespace }}
+{{- $labels := include "package-gateway.labels" (list . "operator") }}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "package-gateway.metadata" (list . "operator") | nindent 2 }}
+---
+# In every namespace, the operator reads its own kinds and reports on them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $clusterName }}
+  labels: {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [packagegateway.dev]
+    resources: [packagegateways, repositories, policies, exceptions, cachesettings]
+    verbs: [get, list, watch]
+  - apiGroups: [packagegateway.dev]
+    resources: [packagegateways/status, repositories/status, policies/status, exceptions/status, cachesettings/status]
+    verbs: [patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # To admit teams by label, and to prune nothing while a namespace or a definition is deleted.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - repositories.packagegateway.dev
+      - policies.packagegateway.dev
+      - exceptions.packagegateway.dev
+      - cachesettings.packagegateway.dev
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $clusterName }}
+  labels: {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $clusterName }}}
+subjects: [{kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}]
+{{- range prepend .Values.operator.gatewayNamespaces .Release.Namespace | uniq }}
+---
+# Secrets and workloads, only where it runs gateways.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ . | quote }}
+  labels: {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+  {{- range $group, $resource := dict "" "services" "apps" "deployments" "policy" "poddisruptionbudgets" "networking.k8s.io" "ingresses" "gateway.networking.k8s.io" "httproutes" }}
+  - apiGroups: [{{ $group | quote }}]
+    resources: [{{ $resource }}]
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
+  {{- if eq . $.Release.Namespace }}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ . | quote }}
+  labels: {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects: [{kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}}]
+{{- end }}

@@ -1,0 +1,202 @@
+//! Writing status, and the Events that go with a change of it.
+
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{Condition, Time},
+    jiff::Timestamp,
+};
+use kube::{
+    Resource, ResourceExt,
+    api::{ApiResource, Patch, PatchParams},
+    runtime::events::{Event, EventType},
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Cluster, Object, Pace, Pass, qualified_name};
+use crate::{
+    OPERATOR,
+    trouble::{Reason, Trouble},
+};
+
+pub const READY: &str = "Ready";
+const CONCURRENT_WRITES: usize = 16;
+/// The API server refuses an Event whose note is longer.
+const MAX_MESSAGE_BYTES: usize = 1024;
+/// By when the mirror is expected to show what was written.
+const RECHECK: Duration = Duration::from_millis(500);
+
+/// A condition, before it is stamped with a generation and a time.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub kind: &'static str,
+    pub holds: bool,
+    pub reason: Reason,
+    pub message: String,
+}
+
+impl Finding {
+    pub fn holds(kind: &'static str, reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            holds: true,
+            reason,
+            message: message.into(),
+        }
+    }
+
+    pub fn fails(kind: &'static str, Trouble { reason, message }: Trouble) -> Self {
+        Self {
+            kind,
+            holds: false,
+            reason,
+            message,
+        }
+    }
+
+    fn status(&self) -> &'static str {
+        if self.holds { "True" } else { "False" }
+    }
+
+    fn short_message(&self) -> &str {
+        &self.message[..self.message.floor_char_boundary(MAX_MESSAGE_BYTES)]
+    }
+
+    fn is_news(&self, generation: Option<i64>, before: &[Condition]) -> bool {
+        let is_known = before.iter().any(|old| {
+            old.type_ == self.kind
+                && old.reason == self.reason.name()
+                && old.observed_generation == generation
+        });
+        !is_known && (self.kind == READY || self.reason == Reason::Expired)
+    }
+}
+
+/// A condition whose status stays the same keeps its time, so equal findings give equal statuses.
+pub fn findings_as_conditions(
+    findings: &[Finding],
+    generation: Option<i64>,
+    before: &[Condition],
+) -> Vec<Condition> {
+    let stamp = |finding: &Finding| Condition {
+        type_: finding.kind.into(),
+        status: finding.status().into(),
+        reason: finding.reason.name(),
+        message: finding.short_message().into(),
+        observed_generation: generation,
+        last_transition_time: before
+            .iter()
+            .find(|old| old.type_ == finding.kind && old.status == finding.status())
+            .map_or_else(
+                || Time(Timestamp::now()),
+                |old| old.last_transition_time.clone(),
+            ),
+    };
+    findings.iter().map(stamp).collect()
+}
+
+pub struct StatusUpdate {
+    resource: ApiResource,
+    object: Object,
+    status: Value,
+    news: Vec<Finding>,
+}
+
+impl StatusUpdate {
+    pub fn new(
+        resource: ApiResource,
+        object: &Object,
+        status: &impl Serialize,
+        mut findings: Vec<Finding>,
+        before: &[Condition],
+    ) -> Self {
+        findings.retain(|finding| finding.is_news(object.metadata.generation, before));
+        Self {
+            resource,
+            object: object.clone(),
+            status: json!(status),
+            news: findings,
+        }
+    }
+}
+
+impl Cluster {
+    /// One that fails holds up no other. Events come last, as nobody waits for those.
+    pub async fn write_statuses(&self, updates: Vec<StatusUpdate>) -> Pass {
+        if updates.is_empty() {
+            return Ok(Pace::RESYNC);
+        }
+        let results: Vec<_> = stream::iter(updates)
+            .map(|update| self.write_status(update))
+            .buffer_unordered(CONCURRENT_WRITES)
+            .collect()
+            .await;
+        let failure = results
+            .iter()
+            .find_map(|result| result.as_ref().err())
+            .cloned();
+        let written: Vec<_> = results.into_iter().flatten().flatten().collect();
+        stream::iter(written)
+            .for_each_concurrent(CONCURRENT_WRITES, |update| self.announce(update))
+            .await;
+        failure.map_or(Ok(RECHECK), Err)
+    }
+
+    /// Gives the update back, unless the object has changed or gone since it was read.
+    async fn write_status(&self, update: StatusUpdate) -> Result<Option<StatusUpdate>, Trouble> {
+        let StatusUpdate {
+            resource,
+            object,
+            status,
+            ..
+        } = &update;
+        let patch = Patch::Apply(json!({
+            "apiVersion": resource.api_version,
+            "kind": resource.kind,
+            "metadata": {"resourceVersion": object.metadata.resource_version},
+            "status": status,
+        }));
+        let api = self.api(&object.namespace().unwrap_or_default(), resource);
+        let params = PatchParams::apply(OPERATOR).force();
+        self.metrics.count_write("status");
+        match api.patch_status(&object.name_any(), &params, &patch).await {
+            Ok(_) => Ok(Some(update)),
+            Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => {
+                Ok(None)
+            }
+            Err(error) => {
+                let action = format!(
+                    "write the status of {} {}",
+                    resource.kind,
+                    qualified_name(object)
+                );
+                Err(Trouble::from_api(action, &error))
+            }
+        }
+    }
+
+    async fn announce(&self, update: StatusUpdate) {
+        let (kind, name) = (&update.resource.kind, qualified_name(&update.object));
+        for finding in &update.news {
+            let event = Event {
+                type_: if finding.reason.is_expected() {
+                    EventType::Normal
+                } else {
+                    EventType::Warning
+                },
+                reason: finding.reason.name(),
+                note: Some(finding.short_message().into()),
+                action: "Reconcile".into(),
+                secondary: None,
+            };
+            tracing::info!(kind, name, reason = event.reason, "{}", finding.message);
+            self.metrics.count_write("event");
+            let reference = update.object.object_ref(&update.resource);
+            if let Err(error) = self.recorder.publish(&event, &reference).await {
+                tracing::warn!(kind, name, %error, "could not record an Event");
+            }
+        }
+    }
+}

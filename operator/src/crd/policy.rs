@@ -1,0 +1,86 @@
+use gateway_model::{Action, Ecosystem, Mode, OnUnknown, Rule};
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    GatewayRef, ManifestStatus, rule,
+    schema::{Choice, REPOSITORY_REFERENCE, yes},
+};
+
+/// The policy's settings. It takes this object's name.
+#[derive(CustomResource, Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "packagegateway.dev",
+    version = "v1alpha1",
+    kind = "Policy",
+    plural = "policies",
+    shortname = "pgpol",
+    category = "package-gateway",
+    namespaced,
+    status = "ManifestStatus",
+    doc = "A rule, and what a gateway does with the package versions that match it.",
+    printcolumn(name = "Decision", type_ = "string", json_path = ".spec.decision"),
+    printcolumn(name = "Mode", type_ = "string", json_path = ".spec.mode"),
+    printcolumn(name = "Priority", type_ = "integer", json_path = ".spec.priority"),
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].status"
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].reason"
+    ),
+    printcolumn(
+        name = "Message",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].message",
+        priority = "1"
+    ),
+    printcolumn(
+        name = "Age",
+        type_ = "date",
+        json_path = ".metadata.creationTimestamp"
+    )
+)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicySpec {
+    /// The gateway that this is for. Optional where the namespace has exactly one.
+    pub gateway_ref: Option<GatewayRef>,
+    /// BLOCK refuses the download, ALLOW serves it without trying later policies, and WARN serves
+    /// and records it.
+    #[schemars(with = "Choice<Action>")]
+    pub decision: Action,
+    /// In `monitor` mode the policy only records what it would have done.
+    #[serde(default)]
+    #[schemars(with = "Choice<Mode>")]
+    pub mode: Mode,
+    /// The lowest is tried first; ties go by name.
+    #[serde(default = "gateway_model::PolicySpec::default_priority")]
+    pub priority: i32,
+    /// Which versions the policy is about: exactly one rule.
+    #[schemars(schema_with = "rule::schema")]
+    pub conditions: Rule,
+    /// Limits the policy to these repositories, each as `key` or `ecosystem/key`. Left out: all,
+    /// or in a team's namespace all of that team's.
+    #[serde(default)]
+    #[schemars(length(max = 1000), inner(pattern(REPOSITORY_REFERENCE)))]
+    pub repositories: Vec<String>,
+    /// Limits the policy to these ecosystems. Left out: all.
+    #[serde(default)]
+    #[schemars(with = "Vec<Choice<Ecosystem>>", extend("x-kubernetes-list-type" = "set"))]
+    pub ecosystems: Vec<Ecosystem>,
+    /// When the data that the rule needs is missing, `block` answers 503 and `allow` passes over
+    /// this policy.
+    #[serde(default)]
+    #[schemars(with = "Choice<OnUnknown>")]
+    pub on_unknown: OnUnknown,
+    /// When false, the policy is kept but not tried.
+    #[serde(default = "yes")]
+    pub enabled: bool,
+    /// Why the policy exists, for those who read it later.
+    #[schemars(length(max = 4000))]
+    pub description: Option<String>,
+}

@@ -1,0 +1,145 @@
+use gateway_model::{BlockedVersions, Ecosystem, RepositoryKind, Visibility};
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    GatewayRef, ManifestStatus,
+    reference::NameRef,
+    schema::{Choice, KEY, must, yes},
+};
+
+/// The repository's settings. It is identified by `ecosystem` and `key`.
+#[derive(CustomResource, Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "packagegateway.dev",
+    version = "v1alpha1",
+    kind = "Repository",
+    plural = "repositories",
+    shortname = "pgrepo",
+    category = "package-gateway",
+    namespaced,
+    status = "ManifestStatus",
+    doc = "An address that package managers use: one upstream registry, or a search through several.",
+    printcolumn(name = "Ecosystem", type_ = "string", json_path = ".spec.ecosystem"),
+    printcolumn(name = "Type", type_ = "string", json_path = ".spec.type"),
+    printcolumn(
+        name = "Key",
+        type_ = "string",
+        json_path = ".spec.key",
+        priority = "1"
+    ),
+    printcolumn(
+        name = "URL",
+        type_ = "string",
+        json_path = ".spec.url",
+        priority = "1"
+    ),
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].status"
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].reason"
+    ),
+    printcolumn(
+        name = "Message",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].message",
+        priority = "1"
+    ),
+    printcolumn(
+        name = "Age",
+        type_ = "date",
+        json_path = ".metadata.creationTimestamp"
+    )
+)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = rules()))]
+pub struct RepositorySpec {
+    /// The gateway that this is for. Optional where the namespace has exactly one.
+    pub gateway_ref: Option<GatewayRef>,
+    /// The package manager that it serves. Cannot be changed.
+    #[schemars(with = "Choice<Ecosystem>")]
+    pub ecosystem: Ecosystem,
+    /// The last part of its address. Left out: this object's name. `default` adopts the built-in
+    /// remote, which comes back when this object is deleted. Cannot be changed.
+    #[schemars(length(max = 128), pattern(KEY))]
+    pub key: Option<String>,
+    /// A `remote` stands for one registry; a `virtual` searches its members.
+    #[serde(rename = "type")]
+    #[schemars(with = "Choice<RepositoryKind>")]
+    pub kind: RepositoryKind,
+    /// Remote: the address that a client would be given for that registry. The `default` remote
+    /// keeps its built-in address without one.
+    #[schemars(length(max = 2000))]
+    pub url: Option<String>,
+    /// Remote: `internal` if only you can publish there. Its files are never cached, and it may
+    /// serve reserved names.
+    #[serde(default)]
+    #[schemars(with = "Choice<Visibility>")]
+    pub visibility: Visibility,
+    /// Remote: a Secret with the key `token`, or with `username` and `password`. A change to the
+    /// Secret takes effect by itself.
+    pub secret_ref: Option<NameRef>,
+    /// Virtual: keys of the repositories to search, in order.
+    #[serde(default)]
+    #[schemars(length(max = 64), inner(length(max = 128), pattern(KEY)))]
+    pub members: Vec<String>,
+    /// Internal remote: name patterns, such as `@acme/*`, that are never asked of a public remote.
+    #[serde(default)]
+    #[schemars(length(max = 1000), extend("x-kubernetes-list-type" = "set"))]
+    pub reserved_namespaces: Vec<String>,
+    /// How metadata shows a blocked version: `steer` makes ranges avoid it, `hide` leaves it out,
+    /// and `list` shows it like any other.
+    #[serde(default)]
+    #[schemars(with = "Choice<BlockedVersions>")]
+    pub blocked_versions: BlockedVersions,
+    /// When false, it is reachable only as a member of a virtual repository.
+    #[serde(default = "yes")]
+    pub direct_access: bool,
+    /// Go and Composer remotes: when false, a version's age counts from when the gateway first saw
+    /// it, even in a package that is new to the gateway.
+    #[serde(default = "yes")]
+    pub trust_author_dates: bool,
+    /// When false, it serves nothing.
+    #[serde(default = "yes")]
+    pub enabled: bool,
+}
+
+fn rules() -> Vec<Value> {
+    vec![
+        must(
+            "self.type != 'remote' || has(self.url) || !has(self.key) || self.key == 'default'",
+            "a remote repository needs a url",
+        ),
+        must(
+            "!has(self.url) || self.url.matches('^(sparse[+])?https?://[^/@]+(/.*)?$')",
+            "url must start with https:// or http://, and credentials belong in secretRef",
+        ),
+        must(
+            "self.type == 'virtual' || !has(self.members) || size(self.members) == 0",
+            "only a virtual repository has members",
+        ),
+        must(
+            "self.type == 'remote' || (has(self.members) && size(self.members) > 0)",
+            "a virtual repository needs at least one member",
+        ),
+        must(
+            "self.type == 'remote' || !(has(self.url) || has(self.secretRef))",
+            "only a remote repository has a url or a secretRef",
+        ),
+        must(
+            "!has(self.reservedNamespaces) || size(self.reservedNamespaces) == 0 || (self.type == 'remote' && self.visibility == 'internal')",
+            "reservedNamespaces belong on a remote with visibility: internal",
+        ),
+        must(
+            "self.ecosystem == oldSelf.ecosystem && has(self.key) == has(oldSelf.key) && (!has(self.key) || self.key == oldSelf.key)",
+            "ecosystem and key identify the repository and cannot be changed; create another one",
+        ),
+    ]
+}

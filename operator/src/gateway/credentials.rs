@@ -1,0 +1,185 @@
+//! Where a gateway's secrets are, and generating those that nobody has supplied.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::{Api, api::PostParams};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::{Context, Secrets};
+use crate::{
+    crd::{KeyRef, PackageGatewaySpec, Server},
+    trouble::{Reason, Trouble},
+    workload,
+};
+
+const SECRET_KEY: &str = "secret-key";
+const ADMIN_PASSWORD: &str = "admin-password";
+
+/// How a bundled server's URL is put together, and the keys that hold it and its password.
+struct Bundled {
+    url_key: &'static str,
+    password_key: &'static str,
+    url: fn(password: &str, host: &str) -> String,
+}
+
+const DATABASE: Bundled = Bundled {
+    url_key: "database-url",
+    password_key: "database-password",
+    url: |password, host| format!("postgres://gateway:{password}@{host}:5432/gateway"),
+};
+const REDIS: Bundled = Bundled {
+    url_key: "redis-url",
+    password_key: "redis-password",
+    url: |password, host| format!("redis://:{password}@{host}:6379"),
+};
+
+pub struct Credentials {
+    pub database_url: KeyRef,
+    pub redis_url: Option<KeyRef>,
+    pub secret_key: KeyRef,
+    pub previous_secret_key: Option<KeyRef>,
+    pub admin_password: KeyRef,
+}
+
+impl Credentials {
+    pub fn of(gateway: &str, spec: &PackageGatewaySpec) -> Self {
+        let or_generated = |given: &Option<KeyRef>, key: &str| {
+            given.clone().unwrap_or_else(|| KeyRef {
+                name: generated_name(gateway),
+                key: key.into(),
+            })
+        };
+        Self {
+            database_url: or_generated(&spec.database.url_secret_ref, DATABASE.url_key),
+            redis_url: (spec.redis.as_ref())
+                .map(|redis| or_generated(&redis.url_secret_ref, REDIS.url_key)),
+            secret_key: or_generated(&spec.secret_key_ref, SECRET_KEY),
+            previous_secret_key: spec.previous_secret_key_ref.clone(),
+            admin_password: or_generated(&spec.admin.password_secret_ref, ADMIN_PASSWORD),
+        }
+    }
+}
+
+fn generated_name(gateway: &str) -> String {
+    format!("{gateway}-generated")
+}
+
+/// Adds to the Secret `<name>-generated` what it lacks. That Secret has no owner, since the data
+/// that it unlocks outlives the gateway.
+pub(super) async fn generate(
+    context: &Context,
+    spec: &PackageGatewaySpec,
+    secrets: &Secrets,
+) -> Result<(), Trouble> {
+    let name = generated_name(&context.name);
+    let mirrored = |key: &str| secrets.verbatim(&name, key).ok().flatten();
+    if additions(spec, mirrored)?.is_empty() {
+        return Ok(());
+    }
+    // The mirror may lag, and replacing a key would lose data: read anew, and write on condition
+    // that nothing has changed since.
+    let failed = |error| Trouble::from_api(format!("write the Secret {name}"), &error);
+    let api = Api::<Secret>::namespaced(context.cluster.client.clone(), &context.namespace);
+    let mut secret = api
+        .get_opt(&name)
+        .await
+        .map_err(failed)?
+        .unwrap_or_default();
+    let data = secret.data.get_or_insert_default();
+    let added = additions(spec, |key| {
+        Some(String::from_utf8_lossy(&data.get(key)?.0).into_owned())
+    })?;
+    if added.is_empty() {
+        return Ok(());
+    }
+    data.extend(
+        added
+            .into_iter()
+            .map(|(key, value)| (key.into(), ByteString(value.into()))),
+    );
+    context.cluster.metrics.count_write("workload");
+    let written = if secret.metadata.resource_version.is_some() {
+        api.replace(&name, &PostParams::default(), &secret).await
+    } else {
+        secret.metadata.name = Some(name.clone());
+        secret.metadata.labels = Some(workload::labels(&context.name));
+        api.create(&PostParams::default(), &secret).await
+    };
+    written.map(drop).map_err(failed)
+}
+
+/// The values to write. A password or key that exists is never among them.
+fn additions(
+    spec: &PackageGatewaySpec,
+    existing: impl Fn(&str) -> Option<String>,
+) -> Result<BTreeMap<&'static str, String>, Trouble> {
+    let mut wanted = BTreeMap::new();
+    let existing_or_new = |key| existing(key).map_or_else(random_text, Ok);
+    for (key, given) in [
+        (SECRET_KEY, &spec.secret_key_ref),
+        (ADMIN_PASSWORD, &spec.admin.password_secret_ref),
+    ] {
+        if given.is_none() && !spec.external {
+            wanted.insert(key, existing_or_new(key)?);
+        }
+    }
+    for (bundled, server) in [
+        (DATABASE, Some(&spec.database)),
+        (REDIS, spec.redis.as_ref()),
+    ] {
+        if let Some(Server {
+            bundled_host: Some(host),
+            ..
+        }) = server
+        {
+            let password = existing_or_new(bundled.password_key)?;
+            let encoded = utf8_percent_encode(&password, NON_ALPHANUMERIC).to_string();
+            wanted.insert(bundled.url_key, (bundled.url)(&encoded, host));
+            wanted.insert(bundled.password_key, password);
+        }
+    }
+    wanted.retain(|key, value| existing(key).as_ref() != Some(value));
+    Ok(wanted)
+}
+
+fn random_text() -> Result<String, Trouble> {
+    let mut bytes = [0; 24];
+    aws_lc_rs::rand::fill(&mut bytes)
+        .map_err(|_| Reason::MissingSecret.because("the system gave no random numbers"))?;
+    Ok(hex::encode(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::gateway_spec;
+
+    #[test]
+    fn generates_only_what_is_missing() {
+        let spec =
+            gateway_spec("{database: {bundledHost: db}, secretKeyRef: {name: mine, key: k}}");
+        let first = additions(&spec, |_| None).unwrap();
+        assert!(
+            first
+                .keys()
+                .eq(&["admin-password", "database-password", "database-url"])
+        );
+        assert!(
+            additions(&spec, |key| first.get(key).cloned())
+                .unwrap()
+                .is_empty()
+        );
+    }
+
+    #[test]
+    fn a_url_follows_the_password_that_is_there() {
+        let spec = gateway_spec("{database: {bundledHost: db}}");
+        let added = additions(&spec, |_| Some("p@ss".into())).unwrap();
+        let expected = (
+            "database-url",
+            "postgres://gateway:p%40ss@db:5432/gateway".into(),
+        );
+        assert_eq!(added, BTreeMap::from([expected]));
+    }
+}

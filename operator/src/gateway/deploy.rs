@@ -1,0 +1,180 @@
+//! Applies a gateway's workload and writes its status.
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::ApiResource;
+use sha2::{Digest, Sha256};
+
+use super::{Context, Credentials, Secrets, apply::Owned, credentials, status};
+use crate::{
+    cluster::{Mirror, Object, Pass, Watch, qualified_name, spec_of},
+    crd::{CacheSettingsSpec, KeyRef, ManifestKind, PackageGatewaySpec},
+    manifests::{Binding, Directory},
+    trouble::{Reason, Trouble},
+    workload::{Part, Workload},
+};
+
+struct Deployer<'a> {
+    context: &'a Context,
+    config_maps: Mirror,
+    parts: [Owned; Part::ALL.len()],
+}
+
+pub async fn run(context: &Context) {
+    let config_maps = Watch::new(ApiResource::erase::<ConfigMap>(&()));
+    let mut deployer = Deployer {
+        context,
+        config_maps: context.cluster.mirror_in(&context.namespace, config_maps),
+        parts: Part::ALL.map(Owned::new),
+    };
+    deployer.config_maps.listed().await;
+    let mut pace = context.cluster.pace("deploy");
+    while let Some(gateway) = context.gateway() {
+        pace.wait_after(deployer.pass(&gateway).await).await;
+    }
+}
+
+impl Deployer<'_> {
+    async fn pass(&mut self, gateway: &Object) -> Pass {
+        let spec = spec_of::<PackageGatewaySpec>(gateway);
+        let applied = match &spec {
+            Ok(spec) if spec.suspend => Ok(()),
+            Ok(spec) => self.apply(gateway, spec).await,
+            Err(trouble) => Err(trouble.clone()),
+        };
+        let deployment = self
+            .parts
+            .iter()
+            .find(|owned| owned.part == Part::Deployment);
+        let deployment = deployment.and_then(|owned| {
+            let applied = owned
+                .current()
+                .filter(|_| spec.as_ref().is_ok_and(|spec| !spec.suspend));
+            applied
+                .cloned()
+                .map(Object::from)
+                .or_else(|| owned.mirrored(self.context))
+        });
+        let observed = status::Observed {
+            spec: spec.as_ref().ok(),
+            applied: applied.clone(),
+            deployment: deployment.as_deref(),
+            synced: self
+                .context
+                .synced
+                .lock()
+                .as_ref()
+                .map(|outcome| outcome.result.clone()),
+            caches: self.context.caches.lock().clone(),
+        };
+        let updates = status::update(gateway, observed).into_iter().collect();
+        let written = self.context.cluster.write_statuses(updates).await;
+        applied.and(written)
+    }
+
+    async fn apply(&mut self, gateway: &Object, spec: &PackageGatewaySpec) -> Result<(), Trouble> {
+        let context = self.context;
+        let secrets = context.secrets();
+        credentials::generate(context, spec, &secrets).await?;
+        let workload = if spec.external {
+            None
+        } else {
+            Some(self.resolve(gateway, spec, &secrets)?)
+        };
+        let mut first_failure = Ok(());
+        for owned in &mut self.parts {
+            let wanted = workload
+                .as_ref()
+                .and_then(|workload| workload.build(owned.part));
+            first_failure = first_failure.and(owned.converge(context, wanted).await);
+        }
+        first_failure
+    }
+
+    fn resolve<'a>(
+        &self,
+        gateway: &'a Object,
+        spec: &'a PackageGatewaySpec,
+        secrets: &Secrets,
+    ) -> Result<Workload<'a>, Trouble> {
+        let image = spec
+            .image
+            .as_ref()
+            .or(self.context.cluster.default_image.as_ref());
+        let image = image.ok_or_else(|| {
+            Reason::Invalid.because("set spec.image, or the operator's GATEWAY_IMAGE")
+        })?;
+        let credentials = Credentials::of(&self.context.name, spec);
+        Ok(Workload {
+            gateway,
+            spec,
+            image: image.clone(),
+            inputs_digest: self.digest_inputs(spec, &credentials, secrets)?,
+            credentials,
+            cache_bytes: self.cache_bytes(gateway),
+        })
+    }
+
+    /// Covers all that a pod reads once, as it starts. A pod that could not start for want of one
+    /// of those is not rolled out.
+    fn digest_inputs(
+        &self,
+        spec: &PackageGatewaySpec,
+        credentials: &Credentials,
+        secrets: &Secrets,
+    ) -> Result<String, Trouble> {
+        let mut digest = Sha256::new();
+        let mut add = |value: &str| digest.update(Sha256::digest(value));
+        let required = [&credentials.secret_key, &credentials.database_url].into_iter();
+        for reference in required
+            .chain(&credentials.redis_url)
+            .chain(&credentials.previous_secret_key)
+        {
+            add(secrets.required(reference)?.expose());
+        }
+        // Only an empty database takes it, so a new one is no reason to restart.
+        secrets.required(&credentials.admin_password)?;
+        if let Some(KeyRef { name, key }) = &spec.ca_bundle_ref {
+            add(&self.config_value(name, key).ok_or_else(|| {
+                Reason::MissingReference
+                    .because(format!("there is no ConfigMap {name} with the key {key}"))
+            })?);
+        }
+        for source in spec
+            .env
+            .iter()
+            .flatten()
+            .filter_map(|variable| variable.value_from.as_ref())
+        {
+            let secret = source.secret_key_ref.as_ref();
+            let secret = secret.and_then(|from| secrets.verbatim(&from.name, &from.key).ok()?);
+            let config = source.config_map_key_ref.as_ref();
+            let config = config.and_then(|from| self.config_value(&from.name, &from.key));
+            add(&secret.or(config).unwrap_or_default());
+        }
+        Ok(hex::encode(digest.finalize()))
+    }
+
+    fn config_value(&self, name: &str, key: &str) -> Option<String> {
+        let config_map = self.config_maps.get(Some(&self.context.namespace), name)?;
+        config_map.data["data"][key].as_str().map(str::to_owned)
+    }
+
+    /// The largest size that any `CacheSettings` of the gateway's asks for, so that the volume
+    /// suffices whichever is in force.
+    fn cache_bytes(&self, gateway: &Object) -> Option<u64> {
+        let cluster = &self.context.cluster;
+        let directory = Directory::of(cluster);
+        let ours = Binding::Bound {
+            gateway: qualified_name(gateway),
+            team: None,
+        };
+        let all = cluster.all_of(ManifestKind::CacheSettings);
+        let specs = all
+            .iter()
+            .filter(|object| directory.bind(object) == ours)
+            .map(|object| spec_of::<CacheSettingsSpec>(object));
+        specs
+            .filter_map(|spec| spec.ok()?.settings().max_bytes())
+            .max()
+    }
+}

@@ -1,0 +1,75 @@
+//! One gateway's task: four stages that run side by side, so that a slow one delays no other.
+//!
+//! - [`deploy`] applies the workload and writes the gateway's status.
+//! - [`sync`] writes the manifests to the database.
+//! - [`report`] tells each manifest how that went.
+//! - [`peers`] talks to the replicas through Redis.
+
+mod apply;
+mod credentials;
+mod deploy;
+mod peers;
+mod report;
+mod secrets;
+mod status;
+mod sync;
+
+use std::sync::Arc;
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::{ResourceExt, api::ApiResource};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+pub use self::{credentials::Credentials, secrets::Secrets};
+use crate::{
+    cluster::{Cluster, Mirror, Object, Watch},
+    crd::ReplicaCache,
+};
+
+/// What the stages share.
+struct Context {
+    cluster: Arc<Cluster>,
+    namespace: String,
+    name: String,
+    uid: Option<String>,
+    secrets: Mirror,
+    synced: Mutex<Option<Arc<sync::Outcome>>>,
+    caches: Mutex<Vec<ReplicaCache>>,
+    /// Marked as changed whenever the replicas have something new to load.
+    redis: watch::Sender<Option<peers::Address>>,
+}
+
+impl Context {
+    /// The gateway as it is now, unless it is gone or another has taken its name.
+    fn gateway(&self) -> Option<Object> {
+        let gateway = self.cluster.gateways.get(Some(&self.namespace), &self.name);
+        gateway.filter(|gateway| gateway.metadata.uid == self.uid)
+    }
+
+    fn secrets(&self) -> Secrets {
+        Secrets::new(self.secrets.all())
+    }
+}
+
+pub async fn run(cluster: Arc<Cluster>, gateway: Object) {
+    let namespace = gateway.namespace().unwrap_or_default();
+    let secrets = Watch::new(ApiResource::erase::<Secret>(&())).fields("type!=helm.sh/release.v1");
+    let context = Context {
+        secrets: cluster.mirror_in(&namespace, secrets),
+        cluster,
+        namespace,
+        name: gateway.name_any(),
+        uid: gateway.uid(),
+        synced: Mutex::default(),
+        caches: Mutex::default(),
+        redis: watch::Sender::default(),
+    };
+    context.secrets.listed().await;
+    tokio::select! {
+        () = deploy::run(&context) => {}
+        () = sync::run(&context) => {}
+        () = report::run(&context) => {}
+        () = peers::run(&context) => {}
+    }
+}

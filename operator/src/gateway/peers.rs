@@ -1,0 +1,99 @@
+//! Nudges a gateway's replicas after a write, and reads their reports. Nothing depends on either:
+//! replicas poll the database anyway.
+
+use std::time::Duration;
+
+use gateway_model::{CacheState, RedisKeys, ReplicaReport, Secret};
+use redis::{RedisResult, aio::MultiplexedConnection};
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use super::Context;
+use crate::crd::ReplicaCache;
+
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, PartialEq)]
+pub struct Address {
+    pub url: Secret,
+    pub installation: Uuid,
+}
+
+pub async fn run(context: &Context) {
+    let mut addresses = context.redis.subscribe();
+    loop {
+        let nudge = timeout(ReplicaReport::INTERVAL, addresses.changed())
+            .await
+            .is_ok();
+        let address = addresses.borrow().clone();
+        let caches = match address {
+            None => Vec::new(),
+            Some(address) => visit(&address, nudge).await.unwrap_or_else(|error| {
+                tracing::warn!(%error, "could not reach Redis");
+                Vec::new()
+            }),
+        };
+        let mut published = context.caches.lock();
+        if *published != caches {
+            *published = caches;
+            context.cluster.wake();
+        }
+    }
+}
+
+async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCache>> {
+    let keys = RedisKeys::new(address.installation);
+    let visit = async {
+        let client = redis::Client::open(address.url.expose())?;
+        let mut redis = client.get_multiplexed_async_connection().await?;
+        if nudge {
+            redis::cmd("PUBLISH")
+                .arg(keys.changes())
+                .arg(crate::OPERATOR)
+                .exec_async(&mut redis)
+                .await?;
+        }
+        read_reports(&mut redis, &keys).await
+    };
+    Ok(timeout(TIME_LIMIT, visit).await??)
+}
+
+async fn read_reports(
+    redis: &mut MultiplexedConnection,
+    keys: &RedisKeys,
+) -> RedisResult<Vec<ReplicaCache>> {
+    let mut names: Vec<String> = redis::cmd("SMEMBERS")
+        .arg(keys.replicas())
+        .query_async(redis)
+        .await?;
+    names.sort();
+    let mut caches = Vec::new();
+    for name in names {
+        let json: Option<String> = redis::cmd("GET")
+            .arg(keys.replica(&name))
+            .query_async(redis)
+            .await?;
+        caches.extend(
+            json.and_then(|json| serde_json::from_str(&json).ok())
+                .map(summarise),
+        );
+    }
+    Ok(caches)
+}
+
+/// Leaves out the time of the report, or the status of an idle gateway would never rest.
+fn summarise(ReplicaReport { name, cache, .. }: ReplicaReport) -> ReplicaCache {
+    let state = match cache.state {
+        CacheState::On => "on",
+        CacheState::Off => "off",
+    };
+    ReplicaCache {
+        replica: name,
+        state: state.into(),
+        error: cache.error,
+        size_bytes: cache.size_bytes,
+        files: cache.files,
+        downloads: cache.downloads,
+        hits: cache.hits,
+    }
+}

@@ -1,0 +1,97 @@
+use std::collections::HashMap;
+
+use gateway_store::{Manifest, ManifestSet, Reconciled};
+use kube::ResourceExt;
+
+use super::{Binding, Directory, Verdict, declaration};
+use crate::{
+    cluster::{Object, qualified_name},
+    crd::ManifestKind,
+    gateway::Secrets,
+    trouble::Trouble,
+};
+
+/// All that one gateway's manifests ask for.
+pub struct Desired {
+    pub set: ManifestSet,
+    members: Vec<Member>,
+}
+
+struct Member {
+    /// As in the Audit Log: `Policy namespace/name`.
+    name: String,
+    object: Object,
+    unreadable: Option<Trouble>,
+}
+
+impl Desired {
+    pub fn collect(
+        gateway: &str,
+        manifests: Vec<(ManifestKind, Object)>,
+        directory: &Directory,
+        secrets: &Secrets,
+    ) -> Self {
+        let mut set = ManifestSet {
+            gateway: gateway.to_owned(),
+            gateways_in_cluster: directory.gateways().cloned().collect(),
+            ..ManifestSet::default()
+        };
+        let mut members = Vec::new();
+        for (kind, object) in manifests {
+            let name = format!("{kind:?} {}", qualified_name(&object));
+            let team = match directory.bind(&object) {
+                Binding::Bound {
+                    gateway: bound,
+                    team,
+                } if bound == gateway => team,
+                Binding::Unclear(_) if directory.may_admit(gateway, &object) => {
+                    set.unreadable.insert(name);
+                    continue;
+                }
+                _ => continue,
+            };
+            let unreadable = match declaration::read(kind, &object, team.as_deref(), secrets) {
+                Ok(declares) => {
+                    set.manifests.push(Manifest {
+                        name: name.clone(),
+                        declares,
+                    });
+                    None
+                }
+                Err(trouble) => {
+                    set.unreadable.insert(name.clone());
+                    Some(trouble)
+                }
+            };
+            members.push(Member {
+                name,
+                object,
+                unreadable,
+            });
+        }
+        Self { set, members }
+    }
+
+    /// What to tell each manifest, by its uid, given how the write went.
+    pub fn verdicts(
+        &self,
+        written: Result<&Reconciled, &Trouble>,
+    ) -> HashMap<String, (Option<i64>, Verdict)> {
+        let judge = |member: &Member| match (&member.unreadable, written) {
+            (Some(trouble), _) => Verdict::Refused(trouble.clone()),
+            (None, Err(trouble)) => Verdict::Waiting(trouble.clone()),
+            (None, Ok(reconciled)) => match reconciled.refusals.get(&member.name) {
+                Some(refusal) => Verdict::Refused(refusal.clone().into()),
+                None => Verdict::Applied,
+            },
+        };
+        let entry = |member: &Member| {
+            let object = &member.object;
+            (
+                object.uid().unwrap_or_default(),
+                (object.metadata.generation, judge(member)),
+            )
+        };
+        self.members.iter().map(entry).collect()
+    }
+}

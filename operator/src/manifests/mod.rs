@@ -1,0 +1,15 @@
+//! From Policy, Repository, Exception and `CacheSettings` objects to what a database should hold.
+//! Nothing here does I/O.
+
+mod binding;
+mod declaration;
+mod desired;
+mod status;
+#[cfg(test)]
+mod tests;
+
+pub use self::{
+    binding::{Binding, Directory},
+    desired::Desired,
+    status::{Verdict, expiry, status_update},
+};

@@ -1,0 +1,72 @@
+use chrono::{DateTime, Utc};
+use kube::api::DynamicObject;
+
+use crate::{
+    cluster::{Finding, Object, READY, StatusUpdate, findings_as_conditions, status_of},
+    crd::{ManifestKind, ManifestStatus},
+    trouble::{Reason, Trouble},
+};
+
+const EXPIRED: &str = "Expired";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    Applied,
+    Refused(Trouble),
+    /// Nothing could be written this time, through no fault of the manifest's.
+    Waiting(Trouble),
+}
+
+/// When an Exception expires.
+pub fn expiry(object: &DynamicObject) -> Option<DateTime<Utc>> {
+    object.data["spec"]["expiresAt"].as_str()?.parse().ok()
+}
+
+/// The write that makes the object's status tell `verdict`, unless it already does.
+pub fn status_update(
+    kind: ManifestKind,
+    object: &Object,
+    verdict: &Verdict,
+    now: DateTime<Utc>,
+) -> Option<StatusUpdate> {
+    let before: ManifestStatus = status_of(object);
+    let generation = object.metadata.generation;
+    // What was applied stays in force during an outage, so it stays ready.
+    let was_applied = before.observed_generation == generation
+        && before
+            .conditions
+            .iter()
+            .any(|old| old.type_ == READY && old.status == "True");
+    let mut findings = vec![match verdict {
+        Verdict::Refused(trouble) => Finding::fails(READY, trouble.clone()),
+        Verdict::Waiting(trouble) if !was_applied => Finding::fails(READY, trouble.clone()),
+        _ => Finding::holds(READY, Reason::Applied, "written to the gateway's database"),
+    }];
+    findings.extend(expiry(object).map(|at| {
+        if now < at {
+            Finding::fails(
+                EXPIRED,
+                Reason::Active.because(format!("expires at {at:?}")),
+            )
+        } else {
+            Finding::holds(
+                EXPIRED,
+                Reason::Expired,
+                format!("expired at {at:?}, and lifts nothing"),
+            )
+        }
+    }));
+    let status = ManifestStatus {
+        observed_generation: generation,
+        conditions: findings_as_conditions(&findings, generation, &before.conditions),
+    };
+    (status != before).then(|| {
+        StatusUpdate::new(
+            kind.resource(),
+            object,
+            &status,
+            findings,
+            &before.conditions,
+        )
+    })
+}

@@ -1,0 +1,169 @@
+use gateway_model::{Secret, UpstreamAuth};
+use gateway_store::{Declaration, Reconciled};
+
+use super::*;
+use crate::{
+    crd::ManifestKind::{self, CacheSettings, Exception, Policy, Repository},
+    gateway::Secrets,
+    testing::{named, object},
+    trouble::Reason,
+};
+
+const BLOCK: &str = "decision: BLOCK, conditions: {cvssMin: 9}";
+const TO_MAIN: &str = "gatewayRef: {namespace: infra, name: main}";
+const REMOTE: &str = "ecosystem: npm, type: remote, url: 'https://registry.example'";
+
+fn directory(more_gateways: &[&str]) -> Directory {
+    let teams =
+        "{teams: {namespaces: [web], namespaceSelector: {matchLabels: {packages: allowed}}}}";
+    let mut gateways = vec![named("infra/main", teams)];
+    gateways.extend(more_gateways.iter().map(|name| named(name, "{}")));
+    let namespaces = [
+        "{metadata: {name: data, labels: {packages: allowed}}}",
+        "{metadata: {name: guest}}",
+    ];
+    Directory::new(&gateways, namespaces.map(object).into())
+}
+
+fn collect(directory: &Directory, kind: ManifestKind, name: &str, spec: &str) -> Desired {
+    // "s3cret\n"
+    let secrets = Secrets::new(vec![object(
+        "{metadata: {name: login}, data: {token: czNjcmV0Cg==}}",
+    )]);
+    let manifests = vec![(kind, named(name, &format!("{{{spec}}}")))];
+    Desired::collect("infra/main", manifests, directory, &secrets)
+}
+
+fn refusal(kind: ManifestKind, name: &str, spec: &str) -> Option<Reason> {
+    let desired = collect(&directory(&[]), kind, name, spec);
+    match &desired.verdicts(Ok(&Reconciled::default()))[name].1 {
+        Verdict::Refused(trouble) => {
+            assert!(desired.set.manifests.is_empty() && desired.set.unreadable.len() == 1);
+            Some(trouble.reason)
+        }
+        _ => None,
+    }
+}
+
+#[test]
+fn a_namespace_is_admitted_by_name_or_by_label() {
+    let bind = |name| directory(&[]).bind(&named(name, &format!("{{{TO_MAIN}}}")));
+    let bound = |team: Option<&str>| Binding::Bound {
+        gateway: "infra/main".into(),
+        team: team.map(Into::into),
+    };
+    assert_eq!(bind("infra/p"), bound(None));
+    assert_eq!(bind("web/p"), bound(Some("web")));
+    assert_eq!(bind("data/p"), bound(Some("data")));
+    assert!(matches!(bind("guest/p"), Binding::Refused(_)));
+}
+
+#[test]
+fn a_second_gateway_or_a_mistyped_reference_prunes_nothing() {
+    let ambiguous = collect(&directory(&["infra/second"]), Policy, "infra/p", BLOCK);
+    let mistyped = collect(
+        &directory(&[]),
+        Policy,
+        "infra/p",
+        &format!("gatewayRef: {{name: mian}}, {BLOCK}"),
+    );
+    for desired in [ambiguous, mistyped] {
+        assert!(desired.set.manifests.is_empty());
+        assert!(desired.set.unreadable.contains("Policy infra/p"));
+    }
+}
+
+#[test]
+fn a_manifest_loses_its_rows_by_moving_away_or_being_shut_out() {
+    let moved = format!("gatewayRef: {{name: second}}, {BLOCK}");
+    for (name, spec) in [
+        ("infra/p", moved),
+        ("guest/p", format!("{TO_MAIN}, {BLOCK}")),
+        ("guest/p", BLOCK.into()),
+    ] {
+        let set = collect(&directory(&["infra/second"]), Policy, name, &spec).set;
+        assert!(
+            set.manifests.is_empty() && set.unreadable.is_empty(),
+            "{name} {spec}"
+        );
+    }
+}
+
+#[test]
+fn a_team_can_only_tighten() {
+    let exception = "ecosystem: npm, packageName: a, version: '*', reason: r, expiresAt: '2999-01-01T00:00:00Z'";
+    let virtual_one = "ecosystem: npm, type: virtual, members: [default]";
+    for (kind, spec, is_allowed) in [
+        (Policy, BLOCK, true),
+        (Repository, virtual_one, true),
+        (Policy, "decision: ALLOW, conditions: {cvssMin: 9}", false),
+        (Policy, "decision: WARN, conditions: {cvssMin: 9}", false),
+        (Repository, REMOTE, false),
+        (
+            Repository,
+            &format!("{virtual_one}, secretRef: {{name: login}}"),
+            false,
+        ),
+        (
+            Repository,
+            &format!("{virtual_one}, reservedNamespaces: [a]"),
+            false,
+        ),
+        (Exception, exception, false),
+        (CacheSettings, "enabled: false", false),
+    ] {
+        let expected = (!is_allowed).then_some(Reason::NotAllowed);
+        assert_eq!(
+            refusal(kind, "web/m", &format!("{TO_MAIN}, {spec}")),
+            expected,
+            "{spec}"
+        );
+    }
+}
+
+#[test]
+fn credentials_come_from_the_secret_without_its_line_break() {
+    let desired = collect(
+        &directory(&[]),
+        Repository,
+        "infra/r",
+        &format!("{REMOTE}, secretRef: {{name: login}}"),
+    );
+    let Declaration::Repository { spec, .. } = &desired.set.manifests[0].declares else {
+        panic!("not a repository");
+    };
+    assert_eq!(
+        spec.auth,
+        Some(UpstreamAuth::Token {
+            token: Secret::new("s3cret")
+        })
+    );
+    let absent = format!("{REMOTE}, secretRef: {{name: other}}");
+    assert_eq!(
+        refusal(Repository, "infra/r", &absent),
+        Some(Reason::MissingSecret)
+    );
+}
+
+#[test]
+fn a_malformed_object_is_refused_and_keeps_its_rows() {
+    assert_eq!(
+        refusal(Policy, "infra/p", "decision: 7"),
+        Some(Reason::Invalid)
+    );
+}
+
+#[test]
+fn an_outage_leaves_what_was_applied_ready() {
+    let policy = |generation: u8| {
+        object(&format!(
+            "{{metadata: {{generation: {generation}}}, status: {{observedGeneration: 1, conditions: [{{
+                type: Ready, status: 'True', reason: Applied, observedGeneration: 1,
+                message: \"written to the gateway's database\", lastTransitionTime: '2020-01-01T00:00:00Z'}}]}}}}"
+        ))
+    };
+    let outage = Verdict::Waiting(Reason::DatabaseUnavailable.because("down"));
+    let now = chrono::Utc::now();
+    assert!(status_update(Policy, &policy(1), &outage, now).is_none());
+    assert!(status_update(Policy, &policy(2), &outage, now).is_some());
+}

@@ -1,0 +1,202 @@
+use kube::ResourceExt;
+use serde_json::{Value, json};
+
+use super::{Workload, labels, public_url, selector};
+use crate::crd::KeyRef;
+
+const HTTP_PORT: u16 = 8080;
+const METRICS_PORT: u16 = 9090;
+const NONROOT: i64 = 65532;
+const DATA_DIR: &str = "/var/lib/package-gateway";
+const CACHE_DIR: &str = "/var/cache/package-gateway";
+const CA_DIR: &str = "/etc/package-gateway/ca";
+const CA_FILE: &str = "ca.pem";
+
+/// Time for every proxy to learn that a pod is going, while it still serves.
+const SHUTDOWN_DELAY: &str = "5s";
+/// That delay, the gateway's own limits for running downloads and the ledger, and a margin.
+const GRACE_SECONDS: u32 = 60;
+/// A claim needs a size even when no `CacheSettings` gives one.
+const DEFAULT_CLAIM: &str = "10Gi";
+
+pub fn spec(workload: &Workload<'_>) -> Value {
+    let name = workload.gateway.name_any();
+    let pod = &workload.spec.pod;
+    let mut pod_labels = pod.labels.clone().unwrap_or_default();
+    pod_labels.extend(labels(&name));
+    let mut annotations = pod.annotations.clone().unwrap_or_default();
+    annotations.insert(
+        "packagegateway.dev/inputs".into(),
+        workload.inputs_digest.clone(),
+    );
+    json!({
+        "replicas": workload.spec.replicas,
+        "selector": {"matchLabels": selector(&name)},
+        "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "25%"}},
+        "revisionHistoryLimit": 3,
+        "template": {
+            "metadata": {"labels": pod_labels, "annotations": annotations},
+            "spec": pod_spec(workload, &name),
+        },
+    })
+}
+
+pub fn disruption_budget(name: &str) -> Value {
+    json!({
+        "selector": {"matchLabels": selector(name)},
+        "maxUnavailable": 1,
+        "unhealthyPodEvictionPolicy": "AlwaysAllow",
+    })
+}
+
+fn pod_spec(workload: &Workload<'_>, name: &str) -> Value {
+    let (spec, pod) = (workload.spec, &workload.spec.pod);
+    let spread_over = |topology| {
+        json!({
+            "topologyKey": topology,
+            "maxSkew": 1,
+            "whenUnsatisfiable": "ScheduleAnyway",
+            "labelSelector": {"matchLabels": selector(name)},
+        })
+    };
+    let spreading = pod.topology_spread_constraints.as_ref().map_or_else(
+        || json!(["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map(spread_over)),
+        |constraints| json!(constraints),
+    );
+    let ca_volume = spec.ca_bundle_ref.as_ref().map(|KeyRef { name, key }| {
+        json!({"name": "ca", "configMap": {"name": name, "items": [{"key": key, "path": CA_FILE}]}})
+    });
+    json!({
+        "containers": [container(workload)],
+        "volumes": [{"name": "data", "emptyDir": {}}, {"name": "tmp", "emptyDir": {}}, cache_volume(workload), ca_volume],
+        "securityContext": {
+            "runAsNonRoot": true,
+            "fsGroup": pod.fs_group.unwrap_or(NONROOT),
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "automountServiceAccountToken": false,
+        "enableServiceLinks": false,
+        "terminationGracePeriodSeconds": GRACE_SECONDS,
+        "imagePullSecrets": spec.image_pull_secrets,
+        "serviceAccountName": pod.service_account_name,
+        "priorityClassName": pod.priority_class_name,
+        "nodeSelector": pod.node_selector,
+        "tolerations": pod.tolerations,
+        "affinity": pod.affinity,
+        "topologySpreadConstraints": spreading,
+    })
+}
+
+fn container(workload: &Workload<'_>) -> Value {
+    let spec = workload.spec;
+    let probe = |path, period, failures| {
+        json!({
+            "httpGet": {"path": path, "port": "http"},
+            "periodSeconds": period,
+            "timeoutSeconds": 5,
+            "failureThreshold": failures,
+        })
+    };
+    let resources = spec.resources.as_ref().map_or_else(
+        || json!({"requests": {"cpu": "100m", "memory": "256Mi"}}),
+        |resources| json!(resources),
+    );
+    let ca_mount = spec
+        .ca_bundle_ref
+        .as_ref()
+        .map(|_| json!({"name": "ca", "mountPath": CA_DIR, "readOnly": true}));
+    json!({
+        "name": "gateway",
+        "image": workload.image,
+        "imagePullPolicy": spec.image_pull_policy,
+        "args": ["serve"],
+        "env": environment(workload),
+        "ports": [
+            {"name": "http", "containerPort": HTTP_PORT, "protocol": "TCP"},
+            {"name": "metrics", "containerPort": METRICS_PORT, "protocol": "TCP"},
+        ],
+        // Ten minutes, for a migration or a large advisory index.
+        "startupProbe": probe("/healthz", 2, 300),
+        "livenessProbe": probe("/healthz", 10, 6),
+        "readinessProbe": probe("/readyz", 3, 3),
+        "resources": resources,
+        "volumeMounts": [
+            {"name": "data", "mountPath": DATA_DIR},
+            {"name": "cache", "mountPath": CACHE_DIR},
+            {"name": "tmp", "mountPath": "/tmp"},
+            ca_mount,
+        ],
+        "securityContext": {
+            "allowPrivilegeEscalation": false,
+            "readOnlyRootFilesystem": true,
+            "capabilities": {"drop": ["ALL"]},
+        },
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    })
+}
+
+fn environment(workload: &Workload<'_>) -> Vec<Value> {
+    let (spec, credentials) = (workload.spec, &workload.credentials);
+    let plain = [
+        ("LISTEN_ADDR", Some(format!("0.0.0.0:{HTTP_PORT}"))),
+        ("METRICS_ADDR", Some(format!("0.0.0.0:{METRICS_PORT}"))),
+        ("PUBLIC_URL", public_url(workload.gateway, spec)),
+        ("DATA_DIR", Some(DATA_DIR.into())),
+        ("ARTIFACT_CACHE_DIR", Some(CACHE_DIR.into())),
+        ("SHUTDOWN_DELAY", Some(SHUTDOWN_DELAY.into())),
+        ("ADMIN_EMAIL", spec.admin.email.clone()),
+        (
+            "EXTRA_CA_FILE",
+            spec.ca_bundle_ref
+                .as_ref()
+                .map(|_| format!("{CA_DIR}/{CA_FILE}")),
+        ),
+    ];
+    let secret = [
+        ("DATABASE_URL", Some(&credentials.database_url)),
+        ("REDIS_URL", credentials.redis_url.as_ref()),
+        ("SECRET_KEY", Some(&credentials.secret_key)),
+        (
+            "SECRET_KEY_PREVIOUS",
+            credentials.previous_secret_key.as_ref(),
+        ),
+        ("ADMIN_PASSWORD", Some(&credentials.admin_password)),
+    ];
+    let mut all = vec![
+        json!({"name": "REPLICA_NAME", "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.name"}}}),
+    ];
+    all.extend(
+        plain
+            .into_iter()
+            .filter_map(|(name, value)| Some(json!({"name": name, "value": value?}))),
+    );
+    all.extend(secret.into_iter().filter_map(|(name, from)| {
+        Some(json!({"name": name, "valueFrom": {"secretKeyRef": from?}}))
+    }));
+    for variable in spec.env.iter().flatten() {
+        all.retain(|earlier| earlier["name"] != variable.name);
+        all.push(json!(variable));
+    }
+    all
+}
+
+fn cache_volume(workload: &Workload<'_>) -> Value {
+    let size = workload.cache_bytes.map(with_headroom);
+    let Some(volume) = &workload.spec.cache_volume else {
+        return json!({"name": "cache", "emptyDir": {"sizeLimit": size}});
+    };
+    json!({
+        "name": "cache",
+        "ephemeral": {"volumeClaimTemplate": {"spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "storageClassName": volume.storage_class_name,
+            "resources": {"requests": {"storage": size.as_deref().unwrap_or(DEFAULT_CLAIM)}},
+        }}},
+    })
+}
+
+/// A fifth and 1 GiB more: for the disk reserve that the cache leaves, the file system's own
+/// blocks, and files rounded up to a block. A pod that outgrows an emptyDir is evicted.
+fn with_headroom(bytes: u64) -> String {
+    format!("{}Gi", (bytes + bytes / 5).div_ceil(1 << 30) + 1)
+}

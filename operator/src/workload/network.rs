@@ -1,0 +1,78 @@
+use kube::{ResourceExt, api::DynamicObject};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::selector;
+use crate::crd::{HttpRoute, Ingress, PackageGatewaySpec};
+
+const HTTP_PORT: u16 = 80;
+
+/// Unknown only for an external gateway that does not say.
+pub fn public_url(gateway: &DynamicObject, spec: &PackageGatewaySpec) -> Option<String> {
+    let of_ingress = || {
+        let ingress = spec.ingress.as_ref()?;
+        let scheme = if ingress.tls_secret_name.is_some() {
+            "https"
+        } else {
+            "http"
+        };
+        Some(format!("{scheme}://{}", ingress.host.as_ref()?))
+    };
+    let of_route = || Some(format!("https://{}", spec.http_route.as_ref()?.host));
+    let of_service = || {
+        let namespace = gateway.namespace().filter(|_| !spec.external)?;
+        Some(format!("http://{}.{namespace}.svc", gateway.name_any()))
+    };
+    spec.public_url
+        .clone()
+        .or_else(of_ingress)
+        .or_else(of_route)
+        .or_else(of_service)
+}
+
+fn path_prefix(spec: &PackageGatewaySpec) -> String {
+    let url = spec
+        .public_url
+        .as_deref()
+        .and_then(|url| Url::parse(url).ok());
+    format!(
+        "/{}",
+        url.as_ref().map_or("", |url| url.path().trim_matches('/'))
+    )
+}
+
+/// Metrics are left off it, since it may be a load balancer.
+pub fn service(name: &str, spec: &PackageGatewaySpec) -> Value {
+    json!({
+        "type": spec.service.kind.as_deref().unwrap_or("ClusterIP"),
+        "selector": selector(name),
+        "ports": [{"name": "http", "port": HTTP_PORT, "targetPort": "http", "protocol": "TCP"}],
+    })
+}
+
+pub fn ingress(name: &str, ingress: &Ingress, spec: &PackageGatewaySpec) -> Value {
+    let tls = ingress.tls_secret_name.as_ref();
+    json!({
+        "ingressClassName": ingress.class_name,
+        "tls": tls.map(|secret| json!([{"secretName": secret, "hosts": [ingress.host]}])),
+        "rules": [{
+            "host": ingress.host,
+            "http": {"paths": [{
+                "path": path_prefix(spec),
+                "pathType": "Prefix",
+                "backend": {"service": {"name": name, "port": {"name": "http"}}},
+            }]},
+        }],
+    })
+}
+
+pub fn http_route(name: &str, route: &HttpRoute, spec: &PackageGatewaySpec) -> Value {
+    json!({
+        "parentRefs": route.parent_refs,
+        "hostnames": [route.host],
+        "rules": [{
+            "matches": [{"path": {"type": "PathPrefix", "value": path_prefix(spec)}}],
+            "backendRefs": [{"name": name, "port": HTTP_PORT}],
+        }],
+    })
+}

@@ -1,0 +1,101 @@
+use super::*;
+use crate::testing::{gateway_spec, named};
+
+fn build(part: Part, fields: &str, cache_bytes: Option<u64>) -> Option<Value> {
+    let spec = gateway_spec(&format!("{{database: {{bundledHost: db}}, {fields}}}"));
+    let workload = Workload {
+        gateway: &named("infra/main", "{}"),
+        spec: &spec,
+        image: "gateway:1".into(),
+        credentials: Credentials::of("main", &spec),
+        inputs_digest: String::new(),
+        cache_bytes,
+    };
+    workload.build(part)
+}
+
+fn pod(fields: &str, cache_bytes: Option<u64>) -> Value {
+    build(Part::Deployment, fields, cache_bytes).unwrap()["spec"]["template"].clone()
+}
+
+fn all_named<'a>(list: &'a Value, name: &str) -> Vec<&'a Value> {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .filter(|item| item["name"] == name)
+        .collect()
+}
+
+#[test]
+fn the_cache_volume_has_headroom() {
+    let volume =
+        |fields, bytes| all_named(&pod(fields, bytes)["spec"]["volumes"], "cache")[0].clone();
+    assert_eq!(
+        volume("", Some(10 << 30))["emptyDir"],
+        json!({"sizeLimit": "13Gi"})
+    );
+    assert_eq!(volume("", None)["emptyDir"], json!({}));
+    let claim = volume("cacheVolume: {storageClassName: fast}", Some(1 << 29));
+    let claim = &claim["ephemeral"]["volumeClaimTemplate"]["spec"];
+    assert_eq!(claim["resources"]["requests"]["storage"], "2Gi");
+    assert_eq!(claim["storageClassName"], "fast");
+}
+
+#[test]
+fn a_users_variable_replaces_ours_but_a_label_cannot_break_the_selector() {
+    let fields = "env: [{name: SHUTDOWN_DELAY, value: 9s}], pod: {labels: {app.kubernetes.io/instance: x, a: b}}";
+    let pod = pod(fields, None);
+    let delays = all_named(&pod["spec"]["containers"][0]["env"], "SHUTDOWN_DELAY");
+    assert_eq!(delays, [&json!({"name": "SHUTDOWN_DELAY", "value": "9s"})]);
+    assert_eq!(
+        pod["metadata"]["labels"]["app.kubernetes.io/instance"],
+        "main"
+    );
+    assert_eq!(pod["metadata"]["labels"]["a"], "b");
+}
+
+#[test]
+fn the_address_is_the_outermost_one_known() {
+    for (fields, expected) in [
+        ("", Some("http://main.infra.svc")),
+        ("ingress: {host: p.example}", Some("http://p.example")),
+        (
+            "ingress: {host: p.example, tlsSecretName: t}",
+            Some("https://p.example"),
+        ),
+        (
+            "httpRoute: {host: r.example, parentRefs: []}",
+            Some("https://r.example"),
+        ),
+        (
+            "ingress: {host: p.example}, publicUrl: 'https://cdn.example/p'",
+            Some("https://cdn.example/p"),
+        ),
+        ("external: true", None),
+    ] {
+        let spec = gateway_spec(&format!("{{database: {{}}, {fields}}}"));
+        assert_eq!(
+            public_url(&named("infra/main", "{}"), &spec).as_deref(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn routes_exist_only_when_asked_for_and_follow_the_path_prefix() {
+    assert_eq!(build(Part::Ingress, "", None), None);
+    assert_eq!(build(Part::HttpRoute, "", None), None);
+    let fields = "publicUrl: 'https://p.example/packages/', ingress: {}, httpRoute: {host: p.example, parentRefs: [{name: edge}]}";
+    let ingress = build(Part::Ingress, fields, None).unwrap();
+    assert_eq!(
+        ingress["spec"]["rules"][0]["http"]["paths"][0]["path"],
+        "/packages"
+    );
+    let route = build(Part::HttpRoute, fields, None).unwrap();
+    assert_eq!(
+        route["spec"]["rules"][0]["matches"][0]["path"]["value"],
+        "/packages"
+    );
+    assert_eq!(route["spec"]["parentRefs"], json!([{"name": "edge"}]));
+    assert_eq!(route["metadata"]["ownerReferences"][0]["uid"], "infra/main");
+}
