@@ -1,0 +1,40 @@
+# One image with the gateway and the operator:
+#
+#   docker build --tag package-gateway:0.1.0 .
+
+# The runtime image needs CA certificates, and a glibc as new as the build image's.
+ARG BUILD_IMAGE=docker.io/library/rust:1.95-slim-trixie
+ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian13:nonroot
+
+FROM ${BUILD_IMAGE} AS build
+RUN if ! command -v npm || ! command -v pip; then \
+        apt-get update && apt-get install --yes --no-install-recommends npm python3-pip; \
+    fi
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/src/target \
+    cargo build --release --locked --workspace --bins && \
+    install -D --target-directory /root-of-image/usr/local/bin \
+        target/release/package-gateway target/release/package-gateway-operator
+
+# The image has no npm, pip or cargo to ask for their registries, so their answers are recorded.
+ARG DEFAULT_REMOTE_NPM DEFAULT_REMOTE_PYPI DEFAULT_REMOTE_CARGO
+WORKDIR /root-of-image
+RUN mkdir -p etc/package-gateway && \
+    usr/local/bin/package-gateway default-remotes >etc/package-gateway/default-remotes && \
+    env | sed -n '/^DEFAULT_REMOTE_[A-Z]*=./p' >>etc/package-gateway/default-remotes && \
+    mkdir -p /volumes/lib/package-gateway /volumes/cache/package-gateway
+
+FROM ${RUNTIME_IMAGE}
+COPY --from=build /root-of-image/ /
+COPY --from=build --chown=65532:65532 /volumes/lib/ /var/lib/
+COPY --from=build --chown=65532:65532 /volumes/cache/ /var/cache/
+ENV LISTEN_ADDR=0.0.0.0:8080 \
+    DATA_DIR=/var/lib/package-gateway \
+    ARTIFACT_CACHE_DIR=/var/cache/package-gateway \
+    DEFAULT_REMOTES_FILE=/etc/package-gateway/default-remotes
+USER 65532:65532
+EXPOSE 8080
+ENTRYPOINT ["/usr/local/bin/package-gateway"]
+CMD ["serve"]
