@@ -46,3 +46,16 @@ install_clients() {
     from_debian bundle ruby ruby-bundler
     into_tools conda ruby=4.0.6 gem-4=bin/gem bundle-4=bin/bundle
 }
+
+install_cluster_tools() {
+    local programs=(kubectl kube-{apiserver,controller-manager,scheduler,proxy} kubelet) links=() name
+    for name in "${programs[@]}" etcd helm coredns traefik; do links+=("$name=bin/$name"); done
+    into_tools conda 'kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm coredns traefik' \
+        "${links[@]}"
+    debian openssl
+    # Only root can run a node, and a cluster of the user's own needs none.
+    if [[ $EUID -eq 0 && -z ${E2E_KUBECONFIG:-} ]]; then
+        from_debian containerd containerd runc
+        debian containernetworking-plugins nftables catatonit iproute2 procps
+    fi
+}

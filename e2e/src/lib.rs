@@ -8,6 +8,7 @@ pub mod clients;
 pub mod fixtures;
 mod gateway;
 mod http;
+pub mod kubernetes;
 mod locate;
 mod port;
 mod postgres;

@@ -1,0 +1,58 @@
+use gateway_e2e::kubernetes::{Namespace, chart};
+use serde_json::{Value, json};
+
+#[tokio::test]
+async fn the_chart_renders_the_same_valid_objects_every_time() {
+    let Some(namespace) = Namespace::create().await else {
+        return;
+    };
+    let render = async |mut values: Value| {
+        values["image"] = json!({"repository": "registry.example/gateway"});
+        namespace
+            .try_run(
+                "helm",
+                &["template", &chart(), "--values=-"],
+                &values.to_string(),
+            )
+            .await
+    };
+    let on = json!({"enabled": true});
+    let everything = json!({"serviceMonitor": on, "alertRules": on, "networkPolicy": on});
+    let rendered = render(everything.clone()).await.unwrap();
+    assert_eq!(render(everything).await.unwrap(), rendered);
+    assert!(!rendered.contains("kind: Secret"));
+    let (monitoring, built_in): (Vec<_>, Vec<_>) = rendered
+        .split("\n---\n")
+        .partition(|document| document.contains("monitoring.coreos.com"));
+    assert_eq!(monitoring.len(), 2);
+    let dry_run = [
+        "apply",
+        "--dry-run=server",
+        "--warnings-as-errors",
+        "-f",
+        "-",
+    ];
+    namespace
+        .run("kubectl", &dry_run, &built_in.join("\n---\n"))
+        .await;
+
+    let own = json!({"urlSecretRef": {"name": "servers", "key": "url"}});
+    let production = render(json!({"gateway": {"spec": {"database": own, "redis": own}}}))
+        .await
+        .unwrap();
+    for bundled in ["component: postgresql", "component: redis", "bundledHost"] {
+        assert!(
+            rendered.contains(bundled) && !production.contains(bundled),
+            "{bundled}"
+        );
+    }
+
+    assert!(
+        render(json!({"operator": {"replica": 2}}))
+            .await
+            .unwrap_err()
+            .contains("replica")
+    );
+    let without_image = namespace.try_run("helm", &["template", &chart()], "").await;
+    assert!(without_image.unwrap_err().contains("set image.repository"));
+}

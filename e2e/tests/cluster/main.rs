@@ -1,0 +1,11 @@
+//! The operator and the chart on a real Kubernetes. `e2e/cluster/run` provides one.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod chart;
+mod manifests;
+mod pods;
+mod recovery;
+mod schema;
+mod support;
+mod workload;

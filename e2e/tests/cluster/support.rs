@@ -1,0 +1,94 @@
+use std::time::{Duration, Instant};
+
+use gateway_e2e::{
+    Caller, Fixture, Release,
+    clients::{Outcome, Project},
+    eventually,
+    fixtures::Npm,
+    kubernetes::{Namespace, manifest},
+};
+use serde_json::{Value, json};
+
+pub fn widget() -> Release {
+    Npm.release("widget", "1.0.0")
+}
+
+pub fn blocking(name: &str, release: &Release) -> Value {
+    let conditions = json!({"packages": [{"name": release.name, "versions": release.version}]});
+    manifest(
+        "Policy",
+        name,
+        json!({"decision": "BLOCK", "conditions": conditions}),
+    )
+}
+
+pub fn file_path(repository: &str, release: &Release) -> String {
+    Npm.path_in(repository, &Npm.file_path(release))
+}
+
+pub async fn until_status(downloader: &Caller, path: &str, status: u16) {
+    let what = format!("{path} to answer {status}");
+    eventually(&what, async || downloader.get(path).await.status == status).await;
+}
+
+/// The real npm, in a new project with an empty cache.
+pub async fn npm_install(downloader: &Caller, release: &Release) -> Outcome {
+    let project = Project::needing(&["npm"]).expect("./test installs npm");
+    let registry = downloader.url("/npm/default/");
+    let address = registry.trim_start_matches("http:");
+    let token = downloader.token();
+    project.write("package.json", "{}");
+    project.write(
+        ".npmrc",
+        format!("registry={registry}\n{address}:_authToken={token}\n"),
+    );
+    let wanted = format!("{}@{}", release.name, release.version);
+    let arguments = [
+        "install",
+        "--no-audit",
+        "--no-update-notifier",
+        "--noproxy=*",
+        &wanted,
+    ];
+    project.run("npm", &arguments).await
+}
+
+/// Applies the Policy `no-widget`, and leaves it in force.
+///
+/// The promise is two seconds. A busy machine may miss that once, but an operator that waited for
+/// its next periodic pass would miss it every time.
+pub async fn block_promptly(namespace: &Namespace, downloader: &Caller) {
+    let path = file_path("default", &widget());
+    let mut delays = Vec::new();
+    while delays.len() < 4 {
+        namespace.apply([blocking("no-widget", &widget())]).await;
+        let applied = Instant::now();
+        until_status(downloader, &path, 403).await;
+        let delay = applied.elapsed();
+        if delay < Duration::from_secs(2) {
+            println!("blocked {delay:?} after kubectl apply");
+            return;
+        }
+        delays.push(delay);
+        namespace.delete("policy/no-widget").await;
+        until_status(downloader, &path, 200).await;
+    }
+    panic!("a Policy never took effect within 2 s: {delays:?}");
+}
+
+pub async fn records(admin: &Caller, collection: &str) -> Vec<Value> {
+    let list = admin
+        .get(&format!("/api/admin/{collection}"))
+        .await
+        .expect(200)
+        .json();
+    list["items"].as_array().unwrap().clone()
+}
+
+pub async fn policy_names(admin: &Caller) -> Vec<String> {
+    let policies = records(admin, "policies").await;
+    policies
+        .iter()
+        .map(|policy| policy["name"].as_str().unwrap().to_owned())
+        .collect()
+}
