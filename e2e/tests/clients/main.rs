@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod cargo;
+mod composer;
 mod npm;
 mod nuget;
 mod pypi;

@@ -24,6 +24,8 @@ pub struct Offer {
     pub source: usize,
     pub release: Release,
     pub standing: Standing,
+    /// A policy lacks the data to judge it. It stands open, and its download is held back.
+    pub is_undecided: bool,
 }
 
 /// How a version is to be shown. The text names the policy and gives its reasons, on one line.

@@ -9,6 +9,7 @@
 mod cacheable_tests;
 mod cargo;
 mod catalogue;
+mod composer;
 mod go;
 mod license_name;
 mod listing;
@@ -134,7 +135,7 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
 
         Ecosystem::Cargo => Some(&cargo::Cargo),
 
-        Ecosystem::Composer => None,
+        Ecosystem::Composer => Some(&composer::Composer),
 
         Ecosystem::Rubygems => None,
     }

@@ -75,11 +75,13 @@ impl Listing {
         stable.filter(|_| is_stable(version)).or(lower.last())
     }
 
-    /// The release published last, or the highest where the listing has no dates.
+    /// The release published last, or the highest where the listing has no dates. A commit to a
+    /// branch is no release, so a branch counts only where there is nothing else.
     pub fn newest(&self) -> Option<&Release> {
-        self.releases
-            .iter()
-            .max_by_key(|release| release.facts.published_at.known())
+        self.releases.iter().max_by_key(|release| {
+            let Release { version, facts, .. } = release;
+            (version.is_comparable(), facts.published_at.known())
+        })
     }
 
     pub fn file(&self, version: &Version, file_name: &str) -> Option<&FileSource> {

@@ -154,6 +154,7 @@ pub fn catalogue(
             source,
             release: release.clone(),
             standing,
+            is_undecided: false,
         }
     };
     Catalogue {

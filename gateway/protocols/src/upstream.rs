@@ -51,6 +51,7 @@ pub enum Exchange {
     /// For `Last-Modified`.
     Head,
     PostJson(Bytes),
+    PostForm(Bytes),
     /// A package file, fetched only to read a fact out of it.
     Archive,
 }

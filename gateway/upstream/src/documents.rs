@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use gateway_protocols::{Document, Exchange, UpstreamError};
 use http::{HeaderValue, Method, StatusCode, header};
 use tokio::task::spawn_blocking;
@@ -61,16 +62,8 @@ impl Remote {
                 method: Method::HEAD,
                 ..whole_file(url)
             },
-            Exchange::PostJson(body) => {
-                let mut request = Request::get(url, "application/json", "gzip");
-                let json = HeaderValue::from_static("application/json");
-                request.headers.insert(header::CONTENT_TYPE, json);
-                Request {
-                    method: Method::POST,
-                    body: Some(body),
-                    ..request
-                }
-            }
+            Exchange::PostJson(body) => question(url, "application/json", body),
+            Exchange::PostForm(body) => question(url, "application/x-www-form-urlencoded", body),
         };
         let _turn = self.metadata_turns.acquire().await;
         match self.transport.send(request).await? {
@@ -158,5 +151,17 @@ impl Remote {
     ) -> Option<T> {
         let shared = Arc::clone(&self.shared);
         spawn_blocking(move || work(&shared.last_good)).await.ok()?
+    }
+}
+
+/// A `POST` that is answered in JSON.
+fn question(url: Url, content_type: &'static str, body: Bytes) -> Request {
+    let mut request = Request::get(url, "application/json", "gzip");
+    let content_type = HeaderValue::from_static(content_type);
+    request.headers.insert(header::CONTENT_TYPE, content_type);
+    Request {
+        method: Method::POST,
+        body: Some(body),
+        ..request
     }
 }

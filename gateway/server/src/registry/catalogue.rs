@@ -41,6 +41,7 @@ impl Visit {
                 source,
                 release: release.clone(),
                 standing: self.standing(&decision),
+                is_undecided: matches!(decision.verdict, Verdict::Unknown(_)),
             });
         Catalogue {
             name: name.clone(),

@@ -54,6 +54,7 @@ impl Repository for FakeRepository {
                 Standing::Open
             };
             Offer {
+                is_undecided: false,
                 source: 0,
                 release: release.clone(),
                 standing,
