@@ -77,7 +77,13 @@ impl Namespace {
         namespace
             .kubectl(&["apply", "--server-side", "--force-conflicts", "-f", &crds])
             .await;
-        let established = ["wait", "--for=condition=Established", "--recursive=false", "-f", &crds];
+        let established = [
+            "wait",
+            "--for=condition=Established",
+            "--recursive=false",
+            "-f",
+            &crds,
+        ];
         let deadline = Instant::now() + PATIENCE;
         // It fails outright on a definition that has no status yet.
         while let Err(error) = namespace.try_run("kubectl", &established, "").await {

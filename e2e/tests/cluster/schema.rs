@@ -106,6 +106,11 @@ async fn a_bad_manifest_is_refused_in_plain_words() {
             "database: {bundledHost: db}, external: true".into(),
             "needs secretKeyRef",
         ),
+        (
+            "PackageGateway",
+            "database: {bundledHost: db}, env: [{name: SECRET_KEY, value: a}]".into(),
+            "their own fields",
+        ),
     ];
     let apply = async |kind: &str, spec: &str| {
         let yaml = format!(

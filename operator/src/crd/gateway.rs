@@ -112,7 +112,7 @@ pub struct PackageGatewaySpec {
     /// A ConfigMap with PEM certificates to trust for outbound calls, besides the system's.
     pub ca_bundle_ref: Option<KeyRef>,
     /// More environment variables, as in a container. They override the operator's.
-    #[schemars(transform = terse)]
+    #[schemars(length(max = 200), transform = terse)]
     pub env: Option<Vec<EnvVar>>,
     /// Requests and limits, as in a container. Left out: requests of 100m and 256Mi.
     #[schemars(transform = terse)]
@@ -124,6 +124,10 @@ pub struct PackageGatewaySpec {
 
 fn rules() -> Vec<Value> {
     vec![
+        must(
+            "!has(self.env) || self.env.all(variable, !(variable.name in ['DATABASE_URL', 'REDIS_URL', 'SECRET_KEY', 'SECRET_KEY_PREVIOUS']))",
+            "give the database, Redis and secret keys in their own fields rather than in env, since the operator needs them too",
+        ),
         must(
             "!self.external || (has(self.secretKeyRef) && has(self.database.urlSecretRef))",
             "an external gateway needs secretKeyRef and database.urlSecretRef, with the values that it runs with",

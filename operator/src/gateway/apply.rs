@@ -1,7 +1,7 @@
 //! Keeps one object of a workload as it should be, by server-side apply.
 
 use kube::{
-    ResourceExt,
+    Api, ResourceExt,
     api::{DeleteParams, DynamicObject, Patch, PatchParams},
 };
 use serde_json::{Value, json};
@@ -101,7 +101,7 @@ impl Owned {
         let api = cluster.api(namespace, &resource);
         let failed =
             |error| Trouble::from_api(format!("apply the {} {name}", resource.kind), &error);
-        let live = api.get_opt(name).await.map_err(failed)?;
+        let live = find(&api, name).await.map_err(failed)?;
         if let Some(live) = &live {
             if !is_ours(live, context) {
                 return Err(Reason::Conflict.because(format!(
@@ -122,10 +122,15 @@ impl Owned {
         }
         cluster.metrics.count_write("workload");
         let params = PatchParams::apply(OPERATOR).force();
-        let result = api
-            .patch(name, &params, &Patch::Apply(object))
-            .await
-            .map_err(failed)?;
+        let result = match api.patch(name, &params, &Patch::Apply(object)).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => {
+                return Err(Reason::ApplyFailed.because(format!(
+                    "this cluster has no definition of {}",
+                    resource.kind
+                )));
+            }
+            result => result.map_err(failed)?,
+        };
         self.mirror.get_or_insert_with(|| {
             cluster.mirror_in(
                 namespace,
@@ -143,12 +148,7 @@ impl Owned {
         let api = context.cluster.api(&context.namespace, &resource);
         let failed =
             |error| Trouble::from_api(format!("remove the {} {name}", resource.kind), &error);
-        let live = match api.get(name).await {
-            Ok(live) => Some(live),
-            // Also the answer for a kind that is not installed, which `get_opt` does not expect.
-            Err(kube::Error::Api(status)) if status.code == 404 => None,
-            Err(error) => return Err(failed(error)),
-        };
+        let live = find(&api, name).await.map_err(failed)?;
         if live.is_some_and(|live| is_ours(&live, context)) {
             context.cluster.metrics.count_write("workload");
             api.delete(name, &DeleteParams::background())
@@ -157,6 +157,14 @@ impl Owned {
         }
         self.mirror = None;
         Ok(State::Absent)
+    }
+}
+
+/// Unlike `get_opt`, this also expects the bare 404 of a kind that is not installed.
+async fn find(api: &Api<DynamicObject>, name: &str) -> kube::Result<Option<DynamicObject>> {
+    match api.get(name).await {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+        found => found.map(Some),
     }
 }
 

@@ -12,6 +12,8 @@ const CACHE_DIR: &str = "/var/cache/package-gateway";
 const CA_DIR: &str = "/etc/package-gateway/ca";
 const CA_FILE: &str = "ca.pem";
 
+/// For a bundled PostgreSQL that is still being pulled. Restarting instead would back off for longer.
+const DATABASE_WAIT: &str = "3m";
 /// Time for every proxy to learn that a pod is going, while it still serves.
 const SHUTDOWN_DELAY: &str = "5s";
 /// That delay, the gateway's own limits for running downloads and the ledger, and a margin.
@@ -143,6 +145,7 @@ fn environment(workload: &Workload<'_>) -> Vec<Value> {
         ("PUBLIC_URL", public_url(workload.gateway, spec)),
         ("DATA_DIR", Some(DATA_DIR.into())),
         ("ARTIFACT_CACHE_DIR", Some(CACHE_DIR.into())),
+        ("DATABASE_WAIT", Some(DATABASE_WAIT.into())),
         ("SHUTDOWN_DELAY", Some(SHUTDOWN_DELAY.into())),
         ("ADMIN_EMAIL", spec.admin.email.clone()),
         (

@@ -316,3 +316,20 @@ async fn a_database_passes_to_another_gateway_only_once_the_first_is_gone() {
     second.gateways_in_cluster.clear();
     assert!(scene.store.reconcile(&second).await.unwrap().is_some());
 }
+
+#[tokio::test]
+async fn a_row_that_postgresql_refuses_holds_up_no_other() {
+    let scene = scene().await;
+    let narrow = "ALTER TABLE policies ALTER label TYPE varchar(8)";
+    scene.database.sql(narrow).await;
+    let (reconciled, written) = reconcile(
+        &scene,
+        &[&policy("infra/too-long", &[]), &policy("infra/ok", &[])],
+    )
+    .await;
+    assert_eq!(
+        refusals(&reconciled),
+        [("Policy infra/too-long", RefusalKind::Invalid)]
+    );
+    assert_eq!(written.policies[0].spec.name, "infra/ok");
+}

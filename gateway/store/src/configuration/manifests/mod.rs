@@ -45,6 +45,11 @@ impl Store {
 }
 
 impl Change {
+    async fn execute(&mut self, statement: &'static str) -> Result<()> {
+        sqlx::query(statement).execute(self.sql()).await?;
+        Ok(())
+    }
+
     async fn is_set_up(&mut self) -> Result<bool> {
         let query = sqlx::query_scalar("SELECT to_regclass('manifest_source') IS NOT NULL");
         let is_migrated: bool = query.fetch_one(self.sql()).await?;
@@ -115,6 +120,13 @@ impl From<Invalid> for Setback {
     }
 }
 
+/// The SQLSTATE classes of a bad value, and of one too large.
+fn is_about_a_value(error: &dyn sqlx::error::DatabaseError) -> bool {
+    error
+        .code()
+        .is_some_and(|code| code.starts_with("22") || code.starts_with("54"))
+}
+
 struct Reconciler<'a> {
     change: Change,
     set: &'a ManifestSet,
@@ -167,14 +179,27 @@ impl Reconciler<'_> {
         current: Option<&R>,
         spec: R::Spec,
     ) -> Attempt<Option<R>> {
+        let is_settled = |row: &R| row.managed_by() == Some(manifest) && *row.spec() == spec;
+        if current.is_some_and(is_settled) {
+            return Ok(None);
+        }
+        // A value that passes our checks but not PostgreSQL's must not end the whole transaction.
         let change = self.acting_as(manifest);
-        Ok(match current {
-            Some(current) if current.managed_by() == Some(manifest) && *current.spec() == spec => {
-                None
+        change.execute("SAVEPOINT manifest").await?;
+        let written = match current {
+            Some(current) => change.update(current.id(), spec).await,
+            None => change.create(spec).await,
+        };
+        let attempt = match written {
+            Err(StoreError::Query(sqlx::Error::Database(error))) if is_about_a_value(&*error) => {
+                change.execute("ROLLBACK TO manifest").await?;
+                Err(RefusalKind::Invalid.because(format!("cannot be stored: {}", error.message())))
             }
-            Some(current) => Some(change.update(current.id(), spec).await?),
-            None => Some(change.create(spec).await?),
-        })
+            Err(error) if !error.is_refusal() => return Err(Setback::Failed(error)),
+            written => written.map(Some).map_err(Setback::from),
+        };
+        change.execute("RELEASE manifest").await?;
+        attempt
     }
 
     fn note<T>(&mut self, manifest: &str, attempt: Attempt<T>) -> Result<()> {
