@@ -19,7 +19,9 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
         target/release/package-gateway target/release/package-gateway-operator
 
 # The image has no npm, pip or cargo to ask for their registries, so their answers are recorded.
-ARG DEFAULT_REMOTE_NPM DEFAULT_REMOTE_PYPI DEFAULT_REMOTE_CARGO
+ARG DEFAULT_REMOTE_NPM
+ARG DEFAULT_REMOTE_PYPI
+ARG DEFAULT_REMOTE_CARGO
 WORKDIR /root-of-image
 RUN mkdir -p etc/package-gateway && \
     usr/local/bin/package-gateway default-remotes >etc/package-gateway/default-remotes && \

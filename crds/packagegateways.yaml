@@ -187,6 +187,7 @@ spec:
                   required:
                   - name
                   type: object
+                maxItems: 200
                 nullable: true
                 type: array
               external:
@@ -943,6 +944,8 @@ spec:
             - database
             type: object
             x-kubernetes-validations:
+            - message: give the database, Redis and secret keys in their own fields rather than in env, since the operator needs them too
+              rule: '!has(self.env) || self.env.all(variable, !(variable.name in [''DATABASE_URL'', ''REDIS_URL'', ''SECRET_KEY'', ''SECRET_KEY_PREVIOUS'']))'
             - message: an external gateway needs secretKeyRef and database.urlSecretRef, with the values that it runs with
               rule: '!self.external || (has(self.secretKeyRef) && has(self.database.urlSecretRef))'
             - message: an external gateway has no pods for an ingress or httpRoute to lead to

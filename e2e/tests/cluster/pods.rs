@@ -73,7 +73,9 @@ async fn the_chart_gives_a_gateway_that_blocks_and_upgrades_without_loss() {
     namespace
         .run("helm", &["uninstall", &namespace.name], "")
         .await;
-    namespace.until("pods", Value::is_null).await;
+    namespace
+        .until("pods", |list| list["items"][0].is_null())
+        .await;
     namespace.run("helm", &install, &values).await;
     namespace.until_reason(GATEWAY, "Available").await;
     // The same token, policy and ledger: the database and its key were kept.

@@ -8,6 +8,7 @@ use gateway_e2e::{
     kubernetes::{Namespace, manifest},
 };
 use serde_json::{Value, json};
+use url::Url;
 
 pub fn widget() -> Release {
     Npm.release("widget", "1.0.0")
@@ -43,11 +44,15 @@ pub async fn npm_install(downloader: &Caller, release: &Release) -> Outcome {
         format!("registry={registry}\n{address}:_authToken={token}\n"),
     );
     let wanted = format!("{}@{}", release.name, release.version);
+    let exempt = format!(
+        "--noproxy={}",
+        Url::parse(&registry).unwrap().host().unwrap()
+    );
     let arguments = [
         "install",
         "--no-audit",
         "--no-update-notifier",
-        "--noproxy=*",
+        &exempt,
         &wanted,
     ];
     project.run("npm", &arguments).await
