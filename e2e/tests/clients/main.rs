@@ -8,3 +8,4 @@ mod npm;
 mod nuget;
 mod pypi;
 mod rollout;
+mod rubygems;

@@ -44,7 +44,7 @@ impl PackageClient for Dotnet {
             project,
             &format!(r#"<PackageReference Include="{name}" Version="{version}" />"#),
         );
-        dotnet(project, registry, &["restore"]).await
+        dotnet(project, registry, &["restore"]).await.await
     }
 
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
@@ -71,21 +71,11 @@ fn write_project(project: &Project, references: &str) {
     project.write("app.csproj", text);
 }
 
-fn dotnet(project: &Project, registry: &Registry, arguments: &[&str]) -> Invocation {
-    let source = format!(
-        r#"<add key="gateway" value="{}" allowInsecureConnections="true" />"#,
-        registry.url
-    );
-    let config = format!(
-        "<configuration><packageSources><clear />{source}</packageSources></configuration>"
-    );
-    project.write("nuget.config", config);
+async fn dotnet(project: &Project, registry: &Registry, arguments: &[&str]) -> Invocation {
+    let environment = registry.set_up(project, "dotnet").await;
     project
         .run("dotnet", arguments)
-        .env(
-            "NuGetPackageSourceCredentials_gateway",
-            format!("Username=token;Password={}", registry.token),
-        )
+        .envs(environment)
         .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
         .env("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "true")
         .env("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false")
@@ -145,6 +135,7 @@ async fn add_search_and_push() {
 
     dotnet(project, registry, &["add", "package", name])
         .await
+        .await
         .expect_success();
     assert_eq!(
         Dotnet.installed_version(project, name).unwrap(),
@@ -155,7 +146,8 @@ async fn add_search_and_push() {
         project,
         registry,
         &["package", "search", "widget", "--format", "json"],
-    );
+    )
+    .await;
     let found = found
         .await
         .expect_success()
@@ -168,7 +160,8 @@ async fn add_search_and_push() {
         project,
         registry,
         &["nuget", "push", "new.nupkg", "--source", "gateway"],
-    );
+    )
+    .await;
     push.await.expect_failure().expect_output("405");
 }
 

@@ -1,6 +1,6 @@
 //! What one repository offers of one package: its remotes' listings, merged and judged.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use gateway_model::{PackageName, ReleaseType, Version};
 use url::Url;
@@ -70,6 +70,39 @@ impl Catalogue {
     pub fn offer_from(&self, source: usize, version: &str) -> Option<&Offer> {
         let version = Version::parse(self.name.ecosystem(), version).ok()?;
         self.offer(&version).filter(|offer| offer.source == source)
+    }
+
+    /// The steered versions that would win a range in which there is also a choosable one, each
+    /// with its reason. `ranges` names the usual ranges that a version is in.
+    ///
+    /// Where a protocol cannot steer without spoiling a pin, only these are worth steering.
+    pub fn steered_winners(
+        &self,
+        ranges: impl Fn(&Version) -> Vec<String>,
+    ) -> HashMap<&Version, &str> {
+        let mut best_choices = HashMap::new();
+        for Offer { release, .. } in self
+            .offers
+            .iter()
+            .filter(|offer| offer.standing.is_choosable())
+        {
+            let version = &release.version;
+            best_choices.extend(ranges(version).into_iter().map(|range| (range, version)));
+        }
+        let mut winners = HashMap::new();
+        for Offer {
+            release, standing, ..
+        } in &self.offers
+        {
+            let version = &release.version;
+            let wins = |range: &String| best_choices.get(range).is_some_and(|best| version > *best);
+            if let Standing::Steered(reason) = standing
+                && ranges(version).iter().any(wins)
+            {
+                winners.insert(version, &**reason);
+            }
+        }
+        winners
     }
 
     /// The highest choosable version, a stable one if there is any.

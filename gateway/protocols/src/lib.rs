@@ -22,6 +22,7 @@ mod refusal;
 mod reply;
 mod request;
 mod route;
+mod rubygems;
 mod setup;
 #[cfg(test)]
 #[allow(dead_code)]
@@ -137,6 +138,6 @@ pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
 
         Ecosystem::Composer => Some(&composer::Composer),
 
-        Ecosystem::Rubygems => None,
+        Ecosystem::Rubygems => Some(&rubygems::Rubygems),
     }
 }

@@ -5,7 +5,7 @@
 //! steered version stays, and a pin reaches the refusal, unless it would win a float that an allowed
 //! version also matches. Then it is left out, and a warning that clients print says why.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
 use async_trait::async_trait;
 use gateway_model::Version;
@@ -13,7 +13,7 @@ use http::HeaderValue;
 use serde_json::json;
 
 use super::WARNING;
-use crate::{Catalogue, Offer, PackageView, Reply, Standing, UpstreamError};
+use crate::{Catalogue, PackageView, Reply, UpstreamError};
 
 const MOST_WARNINGS: usize = 3;
 const LONGEST_WARNING: usize = 400;
@@ -28,23 +28,16 @@ impl PackageView for VersionList {
 
     async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError> {
         let (mut versions, mut left_out) = (Vec::new(), Vec::new());
-        let best = best_choices(catalogue);
-        for Offer {
-            release, standing, ..
-        } in &catalogue.offers
+        let in_the_way = catalogue.steered_winners(floats);
+        for offer in catalogue
+            .offers
+            .iter()
+            .filter(|offer| !offer.standing.is_hidden())
         {
-            let version = &release.version;
-            let beats_a_choice =
-                |float: &String| best.get(float).is_some_and(|best| version > best);
-            match standing {
-                Standing::Hidden(_) => {}
-                Standing::Steered(reason) if floats(version).iter().any(beats_a_choice) => {
-                    left_out.push(format!(
-                        "{} {version} is not offered: {reason}",
-                        catalogue.name
-                    ));
-                }
-                _ => versions.push(version.canonical()),
+            let (name, version) = (&catalogue.name, &offer.release.version);
+            match in_the_way.get(version) {
+                Some(reason) => left_out.push(format!("{name} {version} is not offered: {reason}")),
+                None => versions.push(version.canonical()),
             }
         }
 
@@ -54,22 +47,6 @@ impl PackageView for VersionList {
         }
         Ok(Some(reply))
     }
-}
-
-/// For each floating version, the highest match that may be chosen.
-fn best_choices(catalogue: &Catalogue) -> HashMap<String, &Version> {
-    let choosable = catalogue
-        .offers
-        .iter()
-        .filter(|offer| offer.standing.is_choosable());
-    let versions = choosable.map(|offer| &offer.release.version);
-    versions
-        .flat_map(|version| {
-            floats(version)
-                .into_iter()
-                .map(move |float| (float, version))
-        })
-        .collect()
 }
 
 /// The floating versions that match: `*`, `1.*` and so on, which with `-*` admit prereleases too.
