@@ -14,10 +14,12 @@ const VERSIONED: &[(&[&str], &str, Option<&str>)] = &[
     (&["lesser", "library general public", "lgpl"], "LGPL", Some("2.0-or-later")),
     (&["general public", "gpl"], "GPL", Some("1.0-or-later")),
     (&["free documentation", "gfdl"], "GFDL", Some("1.1-or-later")),
-    (&["apache", "asl"], "Apache", Some("2.0")),
+    (&["apache", "asl", "asf"], "Apache", Some("2.0")),
     (&["mozilla", "mpl"], "MPL", None),
     (&["eclipse public", "epl"], "EPL", None),
     (&["common development", "cddl"], "CDDL", Some("1.0")),
+    (&["common public", "cpl"], "CPL", Some("1.0")),
+    (&["elastic"], "Elastic", None),
     (&["european union public", "eupl"], "EUPL", None),
     (&["academic free", "afl"], "AFL", Some("3.0")),
     (&["artistic"], "Artistic", None),
@@ -34,10 +36,11 @@ const VERSIONED: &[(&[&str], &str, Option<&str>)] = &[
 /// Whole titles, less filler. A BSD licence of no stated kind is taken for the stricter common one.
 #[rustfmt::skip]
 const TITLES: &[(&[&str], &str)] = &[
-    (&["mit", "expat", "mit expat", "mit x 11"], "MIT"),
+    (&["mit", "expat", "mit expat", "mit x 11", "bouncy castle"], "MIT"),
     (&["mit no attribution"], "MIT-0"),
     (&["isc", "iscl"], "ISC"),
     (&["bsd", "new bsd", "bsd new", "modified bsd", "revised bsd", "bsd 3", "bsd 3 clause", "3 clause bsd"], "BSD-3-Clause"),
+    (&["eclipse distribution", "eclipse distribution 1.0", "edl 1.0"], "BSD-3-Clause"),
     (&["simplified bsd", "freebsd", "bsd 2", "bsd 2 clause", "2 clause bsd"], "BSD-2-Clause"),
     (&["zero clause bsd"], "0BSD"),
     (&["unlicense"], "Unlicense"),

@@ -15,7 +15,9 @@ const BSD: &str = "redistribution and use in source and binary forms";
 #[rustfmt::skip]
 const PASSAGES: &[(&str, &[&str])] = &[
     ("0BSD", &["distribute this software for any purpose with or without fee is hereby granted the software is provided"]),
-    ("AGPL-3.0-only", &["gnu affero general public license version 3"]),
+    ("AGPL-3.0-only", &["gnu affero general public license version 3 19 november 2007"]),
+    ("AGPL-3.0-only", &["terms of the gnu affero general public license version 3"]),
+    ("AGPL-3.0-only", &["under the gnu affero general public license version 3"]),
     ("AGPL-3.0-only", &["under the terms of the gnu affero general public license as published"]),
     ("Apache-2.0", &["apache license version 2 0"]),
     ("Artistic-2.0", &["the artistic license 2 0"]),
@@ -46,7 +48,9 @@ const PASSAGES: &[(&str, &[&str])] = &[
     ("GPL-3.0-only", &["terms of the gnu general public license version 3"]),
     ("ISC", &[ISC, "provided that the above copyright notice"]),
     ("LGPL-2.0-only", &["gnu library general public license version 2"]),
-    ("LGPL-2.1-only", &["gnu lesser general public license version 2 1"]),
+    ("LGPL-2.1-only", &["gnu lesser general public license version 2 1 february 1999"]),
+    ("LGPL-2.1-only", &["terms of the gnu lesser general public license version 2 1"]),
+    ("LGPL-2.1-only", &["under the gnu lesser general public license version 2 1"]),
     ("LGPL-2.1-only", &["gnu lesser general public license as published by the free software foundation either version 2"]),
     ("LGPL-3.0-only", &["gnu lesser general public license version 3"]),
     ("LGPL-3.0-only", &["gnu lesser general public license as published by the free software foundation either version 3"]),
@@ -70,6 +74,8 @@ const PASSAGES: &[(&str, &[&str])] = &[
 const INCLUDES: &[(&str, &[&str])] = &[
     ("BSD-3-Clause", &["BSD-2-Clause"]),
     ("BSD-4-Clause", &["BSD-2-Clause", "BSD-3-Clause"]),
+    ("FSL-1.1-ALv2", &["Apache-2.0"]),
+    ("FSL-1.1-MIT", &["MIT"]),
     ("JSON", &["MIT"]),
     ("LGPL-2.1-only", &["GPL-2.0-only"]),
     ("LGPL-3.0-only", &["GPL-3.0-only"]),
@@ -79,20 +85,41 @@ const INCLUDES: &[(&str, &[&str])] = &[
 /// code it covers or whether there is a choice.
 pub(super) fn identify(texts: &[String]) -> Option<String> {
     let mut found = BTreeSet::new();
-    for text in texts.iter().map(|text| words(text)) {
+    for text in texts {
+        found.extend(text.lines().filter_map(tagged));
+        let text = words(text);
         let is_there = |passages: &[&str]| passages.iter().all(|passage| text.contains(passage));
         let matching = PASSAGES.iter().filter(|(_, passages)| is_there(passages));
-        found.extend(matching.map(|(license, _)| *license));
+        found.extend(matching.map(|(license, _)| (*license).to_owned()));
     }
     for (license, included) in INCLUDES {
-        if found.contains(license) {
-            found.retain(|other| !included.contains(other));
+        if found.contains(*license) {
+            found.retain(|other| !included.contains(&other.as_str()));
         }
     }
     if found.is_empty() {
         return (!texts.is_empty()).then(|| UNRECOGNISED.to_owned());
     }
-    Some(Vec::from_iter(found).join(" AND "))
+    let is_alone = found.len() == 1;
+    let terms = found.into_iter().map(|term| {
+        if is_alone || !term.contains(" OR ") {
+            term
+        } else {
+            format!("({term})")
+        }
+    });
+    Some(terms.collect::<Vec<_>>().join(" AND "))
+}
+
+/// The expression after `SPDX-License-Identifier:`.
+fn tagged(line: &str) -> Option<String> {
+    let (_, expression) = line.split_once("SPDX-License-Identifier:")?;
+    let expression = expression.trim();
+    let canonical = spdx::Expression::canonicalize(expression).ok()?;
+    let expression = canonical.unwrap_or_else(|| expression.to_owned());
+    spdx::Expression::parse(&expression)
+        .is_ok()
+        .then_some(expression)
 }
 
 /// Drops case, punctuation, line breaks and markup.
@@ -121,7 +148,9 @@ mod tests {
     #[test]
     fn layout_does_not_matter_and_a_mention_is_not_a_grant() {
         let mozilla = "# Mozilla Public License,\r\n  **Version 2.0**\r\n\
-            means either the GNU General Public License, Version 2.0, or the like";
+            is compatible with the GNU General Public License, Version 2.0, \
+            with the GNU Lesser General Public License, Version 2.1 \
+            and with the GNU Affero General Public License, Version 3.0";
         assert_eq!(identified(&[mozilla]).unwrap(), "MPL-2.0");
     }
 
@@ -133,6 +162,8 @@ mod tests {
         assert_eq!(identified(&[gpl, lesser]).unwrap(), "LGPL-3.0-only");
         let both = identified(&[gpl, apache]).unwrap();
         assert_eq!(both, "Apache-2.0 AND GPL-3.0-only");
+        let tagged = identified(&["// SPDX-License-Identifier: ISC OR MIT\r\n", gpl]);
+        assert_eq!(tagged.unwrap(), "GPL-3.0-only AND (ISC OR MIT)");
     }
 
     #[test]

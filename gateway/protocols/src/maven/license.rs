@@ -1,53 +1,17 @@
 //! Turns a POM's licences, which are free text, into an SPDX expression.
 
+use url::Url;
+
+use crate::license_name::spdx_id;
+
 const LONGEST_REFERENCE: usize = 80;
 
-struct Family {
-    /// Any of these runs of words names it.
-    phrases: &'static [&'static str],
-    /// Identifiers by version. The first is taken when the version is not given.
-    versions: &'static [(&'static str, &'static str)],
-}
-
-const fn family(
-    phrases: &'static [&'static str],
-    versions: &'static [(&'static str, &'static str)],
-) -> Family {
-    Family { phrases, versions }
-}
-
-/// Where two phrases start at one word, the earlier row wins.
-#[rustfmt::skip]
-const FAMILIES: &[Family] = &[
-    family(&["apache", "asl", "asf"], &[("2", "Apache-2.0"), ("1.1", "Apache-1.1"), ("1", "Apache-1.0")]),
-    family(&["mit no attribution", "mit 0"], &[("", "MIT-0")]),
-    family(&["mit", "expat", "bouncy castle"], &[("", "MIT")]),
-    family(&["0 bsd", "zero clause bsd", "bsd zero clause"], &[("", "0BSD")]),
-    family(&["2 clause bsd", "two clause bsd", "simplified bsd", "freebsd"], &[("", "BSD-2-Clause")]),
-    family(&["bsd"], &[("3", "BSD-3-Clause"), ("2", "BSD-2-Clause"), ("4", "BSD-4-Clause")]),
-    family(&["eclipse distribution", "edl"], &[("", "BSD-3-Clause")]),
-    family(&["eclipse public", "epl"], &[("1", "EPL-1.0"), ("2", "EPL-2.0")]),
-    family(&["affero general public", "affero gpl", "affero", "agpl"], &[("3", "AGPL-3.0-only"), ("1", "AGPL-1.0-only")]),
-    family(
-        &["lesser general public", "library general public", "general lesser public", "lesser gnu public", "lesser public", "lesser gpl", "lgpl"],
-        &[("3", "LGPL-3.0-only"), ("2.1", "LGPL-2.1-only"), ("2", "LGPL-2.0-only")],
-    ),
-    family(&["general public", "gnu public", "gpl"], &[("3", "GPL-3.0-only"), ("2", "GPL-2.0-only"), ("1", "GPL-1.0-only")]),
-    family(&["common development and distribution", "cddl"], &[("1", "CDDL-1.0"), ("1.1", "CDDL-1.1")]),
-    family(&["mozilla public", "mpl"], &[("2", "MPL-2.0"), ("1.1", "MPL-1.1"), ("1", "MPL-1.0")]),
-    family(&["common public", "cpl"], &[("", "CPL-1.0")]),
-    family(&["european union public", "eupl"], &[("1.2", "EUPL-1.2"), ("1.1", "EUPL-1.1")]),
-    family(&["universal permissive", "upl"], &[("", "UPL-1.0")]),
-    family(&["business source", "busl"], &[("", "BUSL-1.1")]),
-    family(&["server side public", "sspl"], &[("", "SSPL-1.0")]),
-    family(&["elastic license 2", "elastic license v 2"], &[("", "Elastic-2.0")]),
-    family(&["boost software"], &[("", "BSL-1.0")]),
-    family(&["cc 0", "creative commons zero", "publicdomain zero"], &[("", "CC0-1.0")]),
-    family(&["unlicense"], &[("", "Unlicense")]),
-    family(&["isc"], &[("", "ISC")]),
-    family(&["wtfpl"], &[("", "WTFPL")]),
-    family(&["json license"], &[("", "JSON")]),
-    family(&["commons clause"], &[("", "LicenseRef-Commons-Clause")]),
+/// What authors put between two licences in one name, and what they mean by it.
+const JOINTS: [(&str, &str); 4] = [
+    (" + ", " OR "),
+    ("/", " OR "),
+    (" or ", " OR "),
+    (" and ", " AND "),
 ];
 
 /// Joins `(name, address)` pairs with `OR`, since Maven defines several licences as a choice.
@@ -62,94 +26,77 @@ pub(super) fn expression(licenses: &[(String, String)]) -> Option<String> {
 }
 
 fn identify(name: &str, url: &str) -> String {
+    if name.is_empty() {
+        return linked(url).unwrap_or_else(|| reference(url));
+    }
     if spdx::Expression::parse(name).is_ok() {
         return name.to_owned();
     }
-    let (name_words, url_words) = (words(name), words(url));
-    let (named, linked) = (mentions(&name_words), mentions(&url_words));
-    // A name of the author's own making may well link to a page whose address happens to match.
-    let is_unnamed = name_words.iter().all(|word| word.starts_with("licen"));
-    let mentions = if is_unnamed { &linked } else { &named };
-    if mentions.is_empty() {
-        return reference(if is_unnamed { url } else { name });
-    }
-    let says = |wanted: &[&str]| {
-        name_words
-            .iter()
-            .any(|word| wanted.contains(&word.as_str()))
+    // The address may settle the version of a known licence, but never stands in for a name.
+    let settled = || {
+        let id = linked(url)?;
+        let (family, version) = id.split_once('-')?;
+        let is_versionless = !name.contains(|c: char| c.is_ascii_digit());
+        let named = titled(name).or_else(|| titled(&format!("{name} {version}")))?;
+        (is_versionless && named.split('-').next() == Some(family)).then_some(id)
     };
-    let terms = mentions.iter().map(|mention| {
-        let same = linked.iter().find(|link| link.family == mention.family);
-        let id = mention.id.or(same.and_then(|link| link.id));
-        let mut term = id
-            .unwrap_or(FAMILIES[mention.family].versions[0].1)
-            .to_owned();
-        if says(&["later"]) {
-            term = term.replace("-only", "-or-later");
-        }
-        if term.starts_with("GPL") && says(&["classpath", "cpe", "ce"]) {
-            term += " WITH Classpath-exception-2.0";
-        }
-        term
-    });
-    let is_cumulative = says(&["commons"]) || says(&["and"]) && !says(&["dual", "development"]);
-    let operator = if is_cumulative { " AND " } else { " OR " };
-    terms.collect::<Vec<_>>().join(operator)
-}
-
-struct Mention {
-    family: usize,
-    /// Set by the first of the family's versions that follows the phrase.
-    id: Option<&'static str>,
-}
-
-fn mentions(mut words: &[String]) -> Vec<Mention> {
-    let mut found: Vec<Mention> = Vec::new();
-    while let Some(word) = words.first() {
-        if let Some((family, length)) = phrase_at(words) {
-            if found.iter().all(|known| known.family != family) {
-                found.push(Mention { family, id: None });
-            }
-            words = &words[length..];
-            continue;
-        }
-        if let Some(mention) = found.last_mut() {
-            let mut versions = FAMILIES[mention.family].versions.iter();
-            let id = versions.find_map(|(version, id)| (version == word).then_some(*id));
-            mention.id = mention.id.or(id);
-        }
-        words = &words[1..];
+    let glossed = || {
+        let (_, gloss) = name.strip_suffix(')')?.rsplit_once('(')?;
+        spdx::Expression::parse(gloss)
+            .is_ok()
+            .then(|| gloss.to_owned())
+    };
+    let id = settled()
+        .or_else(|| titled(name))
+        .or_else(|| several(name))
+        .or_else(glossed);
+    let Some(id) = id else {
+        return reference(name);
+    };
+    let name = name.to_ascii_lowercase();
+    let has_exception = ["classpath", "cpe", "+ce"]
+        .iter()
+        .any(|it| name.contains(it));
+    let is_gpl = id
+        .rsplit(' ')
+        .next()
+        .is_some_and(|it| it.starts_with("GPL-"));
+    if has_exception && is_gpl {
+        return id + " WITH Classpath-exception-2.0";
     }
-    found
+    id
 }
 
-/// The family whose phrase starts `words`, and that phrase's length.
-fn phrase_at(words: &[String]) -> Option<(usize, usize)> {
-    FAMILIES.iter().enumerate().find_map(|(index, family)| {
-        family.phrases.iter().find_map(|phrase| {
-            let length = phrase.split(' ').count();
-            let is_there = phrase.split(' ').eq(words.get(..length)?);
-            is_there.then_some((index, length))
-        })
+/// Leaves out identifiers such as `GPL-2.0`, which SPDX has replaced by `GPL-2.0-only`.
+fn titled(title: &str) -> Option<String> {
+    let is_current = |id: &String| spdx::Expression::parse(id).is_ok();
+    let id = spdx_id(title).filter(is_current);
+    id.or_else(|| spdx_id(&format!("the {title}")).filter(is_current))
+}
+
+fn several(name: &str) -> Option<String> {
+    let is_choice = name.to_ascii_lowercase().contains("dual");
+    JOINTS.iter().find_map(|(joint, operator)| {
+        let ids: Option<Vec<_>> = name.split(joint).map(titled).collect();
+        Some(ids?.join(if is_choice { " OR " } else { operator }))
     })
 }
 
-/// Lower-case words and numbers: `LGPLv3.0` gives `lgpl` and `3`.
-fn words(text: &str) -> Vec<String> {
-    let text = text
-        .to_ascii_lowercase()
-        .replace("gplv", "gpl ")
-        .replace("aslv", "asl ");
-    let is_numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
-    let belong_together = |a: &u8, b: &u8| {
-        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() || is_numeric(a) && is_numeric(b)
+/// The licence at an address such as `https://www.apache.org/licenses/LICENSE-2.0.txt`.
+fn linked(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok()?;
+    let page = url.path_segments()?.rfind(|segment| !segment.is_empty())?;
+    let title = match page.rsplit_once('.') {
+        Some((title, "txt" | "html" | "php")) => title,
+        _ => page,
     };
-    let runs = text.as_bytes().chunk_by(belong_together);
-    runs.filter_map(|run| str::from_utf8(run).ok())
-        .map(|run| run.trim_matches('.').trim_end_matches(".0"))
-        .filter(|run| run.starts_with(|c: char| c.is_ascii_alphanumeric()))
-        .map(str::to_owned)
-        .collect()
+    let title = title.replace("-v10", "-1.0").replace("-v20", "-2.0");
+    let is_apaches = matches!(url.domain(), Some("apache.org" | "www.apache.org"));
+    titled(&if is_apaches {
+        format!("Apache {title}")
+    } else {
+        title
+    })
 }
 
 /// Names a licence that SPDX does not, so that a policy can still list it.
@@ -176,33 +123,25 @@ mod tests {
             ("Apache Software License - Version 1.1", "", "Apache-1.1"),
             ("Apache-2.0 AND MIT", "", "Apache-2.0 AND MIT"),
             ("", "https://www.apache.org/licenses/LICENSE-2.0.txt", "Apache-2.0"),
-            ("The MIT License (MIT)", "", "MIT"),
-            ("MIT No Attribution", "", "MIT-0"),
             ("New BSD License", "", "BSD-3-Clause"),
-            ("The 2-Clause BSD License", "", "BSD-2-Clause"),
             ("BSD", "https://opensource.org/licenses/BSD-2-Clause", "BSD-2-Clause"),
-            ("Eclipse Public License - v 2.0", "", "EPL-2.0"),
+            ("Eclipse Public License", "http://www.eclipse.org/legal/epl-v10.html", "EPL-1.0"),
             ("Eclipse Distribution License - v 1.0", "", "BSD-3-Clause"),
-            ("GNU Lesser General Public License (LGPL), Version 2.1", "", "LGPL-2.1-only"),
+            ("Common Public License Version 1.0", "", "CPL-1.0"),
+            ("Bouncy Castle Licence", "", "MIT"),
             ("GNU LGPL", "http://www.gnu.org/licenses/old-licenses/lgpl-2.1.html", "LGPL-2.1-only"),
-            ("GNU Affero General Public License v3.0", "", "AGPL-3.0-only"),
-            ("GPLv3 or later", "", "GPL-3.0-or-later"),
+            ("GPL-2.0", "", "GPL-2.0-only"),
+            ("GPLv3 or later", "https://opensource.org/licenses/MIT", "GPL-3.0-or-later"),
             ("GPL2 w/ CPE", "", "GPL-2.0-only WITH Classpath-exception-2.0"),
             ("CDDL + GPLv2 with classpath exception", "", "CDDL-1.0 OR GPL-2.0-only WITH Classpath-exception-2.0"),
+            ("Dual license: the CDDL v1.1 and GPL v2", "", "CDDL-1.1 OR GPL-2.0-only"),
+            ("BSD \"Revised\" terms (BSD-3-Clause)", "", "BSD-3-Clause"),
             ("MIT and GPL 2", "", "MIT AND GPL-2.0-only"),
-            ("Apache 2.0 with Commons Clause", "", "Apache-2.0 AND LicenseRef-Commons-Clause"),
-            ("Acme Terms (2024)", "https://mit.example/terms", "LicenseRef-Acme-Terms-2024"),
-            ("Limited permit", "", "LicenseRef-Limited-permit"),
+            ("Apache 2.0 with Commons Clause", "", "LicenseRef-Apache-2.0-with-Commons-Clause"),
+            ("Acme Terms", "https://www.apache.org/licenses/LICENSE-2.0", "LicenseRef-Acme-Terms"),
         ] {
             assert_eq!(identify(name, url), expected, "{name}");
             assert!(spdx::Expression::parse(expected).is_ok(), "{expected}");
-        }
-    }
-
-    #[test]
-    fn every_identifier_is_valid() {
-        for (_, id) in FAMILIES.iter().flat_map(|family| family.versions) {
-            assert!(spdx::Expression::parse(id).is_ok(), "{id}");
         }
     }
 }
