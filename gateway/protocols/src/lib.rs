@@ -85,8 +85,8 @@ pub trait Protocol: Send + Sync {
         file: &PackageFile,
     ) -> Result<Option<FileSource>, UpstreamError>;
 
-    /// Asked before a policy refuses `file`. Where clients probe for files that do not exist, such
-    /// a file has to be absent instead of refused.
+    /// Asked before `file` is refused for want of data, or blocked where clients
+    /// [probe for names](Self::probes_for_names). A file that is not there is then absent instead.
     async fn exists(
         &self,
         _upstream: &dyn Upstream,

@@ -59,6 +59,22 @@ impl Artifact<'_> {
         Ok(self.url(&[version, &file_name]))
     }
 
+    /// False when neither the version nor the file is there. Maven asks for the jar even of a
+    /// version that has no POM, and repositories have versions that they do not list.
+    pub async fn has(self, version: &Version, file_name: &str) -> Result<bool, UpstreamError> {
+        let listing = self.upstream.listing(self.name).await?;
+        if listing.is_some_and(|listing| listing.release(version).is_some()) {
+            return Ok(true);
+        }
+        let file = self.url(&[version.as_str(), file_name]);
+        for url in [self.pom_url(version).await?, file] {
+            if self.upstream.exchange(url, Exchange::Head).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// SHA-1 is the strongest checksum that every repository publishes.
     pub async fn digest(
         self,

@@ -87,9 +87,21 @@ impl Protocol for Maven {
         }))
     }
 
+    async fn exists(
+        &self,
+        upstream: &dyn Upstream,
+        file: &PackageFile,
+    ) -> Result<bool, UpstreamError> {
+        let name = &file.name;
+        Artifact { upstream, name }
+            .has(&file.version, &file.file_name)
+            .await
+    }
+
     fn explain(&self, refusal: &Refusal, user_agent: &str) -> Reply {
-        // Maven 3.9 prints such a body; older ones and Gradle print the reason phrase.
-        if user_agent.starts_with("Apache-Maven/") {
+        // Maven 3.9 prints such a body; older ones and Gradle print the reason phrase. It also takes
+        // any answer with such a body for a failed transfer, which a 404 must not become.
+        if user_agent.starts_with("Apache-Maven/") && matches!(refusal.status, 403 | 500..) {
             refusal.to_problem_json()
         } else {
             refusal.to_json()

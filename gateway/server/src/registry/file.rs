@@ -85,6 +85,7 @@ impl Call<'_> {
         match (decision.cause().map(|cause| cause.guard), &decision.verdict) {
             (Some(Guard::Namespace), _) => self.is_probe_for_our_name(),
             (Some(Guard::Malware), _) => false,
+            (_, Verdict::Blocked(_)) if !protocol.probes_for_names() => false,
             _ if protocol.exists(&session, file).await == Ok(false) => true,
             // No wonder that a mistyped version has no publish time.
             (_, Verdict::Unknown(_)) => {
