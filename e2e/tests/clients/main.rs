@@ -4,6 +4,8 @@
 
 mod cargo;
 mod composer;
+mod go;
+mod maven;
 mod npm;
 mod nuget;
 mod pypi;

@@ -1,0 +1,65 @@
+//! Each run starts a JVM, so one build asks for as much as it can.
+
+mod gradle;
+mod mvn;
+
+use gateway_e2e::{Fixture, Release, Upstream, fixtures::Maven};
+
+/// Short runs are quicker without the optimising compiler.
+const JVM_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+const SNAPSHOT_BUILD: &str = "2.0-20240102.030405-7";
+
+/// What real projects depend on besides plain jars.
+///
+/// - `bom` 1 manages `user` 1.0.0, which depends on `loser` and has `parent` 1 as its parent.
+/// - `user` also has a jar with the classifier `native`.
+/// - `nightly` 2.0-SNAPSHOT has one deployed build.
+fn publish_extras(upstream: &Upstream, loser: &Release) {
+    let [parent, bom] = ["parent", "bom"].map(|word| Maven.release(word, "1"));
+    let user = Maven.release("user", "1.0.0");
+    let nightly = Maven.release("nightly", "2.0-SNAPSHOT");
+    upstream.publish(&Maven, [&parent, &bom, &user]);
+    let put_pom = |release: &Release, rest: String| {
+        let pom = Maven::pom(&release.name, &release.version, &rest);
+        Maven::put(upstream, &Maven::path(release, ".pom"), pom);
+    };
+
+    let license = "<licenses><license><name>The MIT License</name></license></licenses>";
+    put_pom(&parent, format!("<packaging>pom</packaging>{license}"));
+    let managed = dependencies(&[coordinates(&user)]);
+    let managed = format!("<dependencyManagement>{managed}</dependencyManagement>");
+    put_pom(&bom, format!("<packaging>pom</packaging>{managed}"));
+    let inherited = format!("<parent>{}</parent>", coordinates(&parent));
+    put_pom(
+        &user,
+        inherited.clone() + &dependencies(&[coordinates(loser)]),
+    );
+    Maven::put(
+        upstream,
+        &Maven::path(&user, "-native.jar"),
+        Maven.archive(&user),
+    );
+
+    let folder = "com/acme/nightly/2.0-SNAPSHOT";
+    let metadata = format!(
+        "<metadata>{}<versioning><snapshot><timestamp>20240102.030405</timestamp>\
+         <buildNumber>7</buildNumber></snapshot><lastUpdated>20240102030405</lastUpdated>\
+         </versioning></metadata>",
+        coordinates(&nightly)
+    );
+    Maven::put(upstream, &format!("{folder}/maven-metadata.xml"), metadata);
+    let build = format!("{folder}/nightly-{SNAPSHOT_BUILD}");
+    let pom = Maven::pom(&nightly.name, &nightly.version, &inherited);
+    Maven::put(upstream, &format!("{build}.pom"), pom);
+    Maven::put(upstream, &format!("{build}.jar"), Maven.archive(&nightly));
+}
+
+fn coordinates(release: &Release) -> String {
+    Maven::coordinates(&release.name, &release.version)
+}
+
+fn dependencies(each: &[String]) -> String {
+    let items = each.join("</dependency><dependency>");
+    format!("<dependencies><dependency>{items}</dependency></dependencies>")
+}

@@ -1,0 +1,97 @@
+//! What only Maven has, beyond the shared properties.
+
+use gateway_e2e::{Fixture, Gateway, fixtures::Maven};
+use serde_json::json;
+use sha1::{Digest, Sha1};
+
+#[tokio::test]
+async fn only_sound_release_files_of_the_usual_kinds_are_cached() {
+    let gateway = Gateway::builder().cache().start().await;
+    let [release, snapshot] = ["1.0", "2.0-SNAPSHOT"].map(|it| Maven.release("widget", it));
+    let get = |path: &str| gateway.downloader.get(&Maven.path_in("default", path));
+
+    let kept = [
+        ".jar",
+        ".war",
+        ".aar",
+        ".pom",
+        ".module",
+        "-tests.jar",
+        ".jar.asc",
+        ".pom.md5",
+    ];
+    let kept = kept.map(|suffix| (Maven::path(&release, suffix), ["MISS", "HIT"]));
+    let passed = [
+        Maven::path(&release, "-dist.zip"),
+        Maven.file_path(&snapshot),
+    ];
+    for (path, results) in kept
+        .into_iter()
+        .chain(passed.map(|path| (path, ["BYPASS"; 2])))
+    {
+        Maven::put(&gateway.upstream, &path, path.as_str());
+        for expected in results {
+            let answer = get(&path).await.expect(200);
+            assert_eq!(answer.header("x-gateway-cache"), Some(expected), "{path}");
+            assert_eq!(answer.text(), path);
+        }
+    }
+
+    let path = Maven::path(&release, "-altered.jar");
+    Maven::put(&gateway.upstream, &path, "as published");
+    gateway
+        .upstream
+        .put(&format!("/maven/{path}"), "as altered");
+    let answer = get(&path).attempt().await;
+    assert!(answer.ok().is_none_or(|answer| answer.status == 502));
+    Maven::put(&gateway.upstream, &path, "as published");
+    assert_eq!(get(&path).await.expect(200).text(), "as published");
+}
+
+#[tokio::test]
+async fn a_block_spares_only_descriptors_and_the_metadata_still_adds_up() {
+    let gateway = Gateway::start().await;
+    let [allowed, blocked] = ["1.0", "1.1"].map(|version| Maven.release("widget", version));
+    gateway.upstream.publish(&Maven, [&allowed, &blocked]);
+    Maven::put(&gateway.upstream, &Maven::path(&blocked, ".module"), "{}");
+    gateway.block("no-widget", &Maven, &blocked).await;
+    let get = |path: &str| gateway.downloader.get(&Maven.path_in("default", path));
+
+    for suffix in [".pom", ".pom.sha1", ".module"] {
+        get(&Maven::path(&blocked, suffix)).await.expect(200);
+    }
+    for suffix in [".jar", ".jar.sha1", "-sources.jar", ".zip"] {
+        get(&Maven::path(&blocked, suffix)).await.expect(403);
+    }
+    let path = Maven.metadata_path(&blocked.name);
+    let metadata = get(&path).await.expect(200);
+    assert!(
+        metadata.text().contains("<release>1.0</release>"),
+        "{metadata:?}"
+    );
+    let checksum = get(&format!("{path}.sha1")).await.expect(200).text();
+    assert_eq!(checksum, hex::encode(Sha1::digest(&metadata.body)));
+
+    let malware = json!({"ecosystem": "maven", "packageName": blocked.name, "reason": "a worm"});
+    gateway.create("malicious-packages", malware).await;
+    get(&Maven::path(&blocked, ".pom")).await.expect(403);
+}
+
+#[tokio::test]
+async fn a_file_without_facts_is_held_but_a_mistyped_one_is_absent() {
+    let gateway = Gateway::start().await;
+    let cooldown = json!({"conditions": {"youngerThan": "3d"}});
+    gateway.policy("cooldown", cooldown).await;
+    let [bare, mistyped] = ["1.0", "1.O"].map(|version| Maven.release("widget", version));
+    Maven::put(
+        &gateway.upstream,
+        &Maven.file_path(&bare),
+        "a jar without a POM",
+    );
+
+    gateway.download(&Maven, "default", &bare).await.expect(503);
+    gateway
+        .download(&Maven, "default", &mistyped)
+        .await
+        .expect(404);
+}
