@@ -8,6 +8,7 @@ mod cache;
 mod decisions;
 mod errors;
 mod go;
+mod first_sight;
 mod harness;
 mod lifecycle;
 mod maven;
