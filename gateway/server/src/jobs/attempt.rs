@@ -6,12 +6,15 @@ use anyhow::{Context, anyhow};
 use futures::FutureExt;
 use gateway_store::{JobLease, JobOutcome};
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Jobs, Progress};
 
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
+// These two end a wait on a connection that was cut off without a reset.
+const RENEWAL_TIMEOUT: Duration = Duration::from_secs(10);
+const RUN_TIMEOUT: Duration = Duration::from_hours(2);
 const BACKOFF_FACTOR: u32 = 4;
 const LONGEST_BACKOFF: Duration = Duration::from_hours(1);
 
@@ -60,7 +63,10 @@ impl Jobs {
             .context("no worker runs its kind")?;
         let run = AssertUnwindSafe(worker.run(&lease.arguments, progress));
         let crashed = |_| Err(anyhow!("it crashed; the replica's log has the cause"));
-        run.catch_unwind().await.unwrap_or_else(crashed)
+        let ended = timeout(RUN_TIMEOUT, run.catch_unwind()).await;
+        ended
+            .context("it ran for too long")?
+            .unwrap_or_else(crashed)
     }
 
     /// Renews the lease, and returns only once it is lost. While the database is away, nobody
@@ -71,7 +77,7 @@ impl Jobs {
             sleep(RENEWAL_INTERVAL.min(duration / 3)).await;
             let progress = progress.latest();
             let renewed = self.store.renew_job(lease, duration, progress.as_ref());
-            if matches!(renewed.await, Ok(false)) {
+            if matches!(timeout(RENEWAL_TIMEOUT, renewed).await, Ok(Ok(false))) {
                 return;
             }
         }
