@@ -209,3 +209,14 @@ async fn rotating_the_secret_key_keeps_tokens_and_stored_secrets() {
     gateway.restart().await;
     assert!(!may_download(&gateway.downloader).await);
 }
+
+#[tokio::test]
+async fn tokens_do_not_carry_over_to_another_database_with_the_same_secret_key() {
+    let (staging, production) = (Gateway::start().await, Gateway::start().await);
+    let job = staging.ci_token("job", json!({})).await;
+    for foreign in [&staging.admin, &staging.downloader, &job] {
+        foreign.get("/api/setup").await.expect(200);
+        let refusal = production.caller(foreign.token()).get("/api/setup").await;
+        assert_eq!(refusal.expect(401).field("code"), "token_invalid");
+    }
+}

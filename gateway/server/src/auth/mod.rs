@@ -21,6 +21,7 @@ use gateway_model::Secret;
 use gateway_store::{KeyHash, KeyRing, Revocations, User};
 use http::{HeaderMap, HeaderValue, header};
 use moka::sync::Cache;
+use uuid::Uuid;
 
 pub use self::{
     access::Access,
@@ -50,13 +51,16 @@ pub struct Authenticator {
 }
 
 impl Authenticator {
-    pub fn new(keys: &KeyRing) -> anyhow::Result<Self> {
+    /// Snapshots list the accounts to refuse, not those to accept. So the signing key is the
+    /// installation's own, or a Security user of any gateway with the same `SECRET_KEY` would be
+    /// one here.
+    pub fn new(keys: &KeyRing, installation: Uuid) -> anyhow::Result<Self> {
         let verified = Cache::<Box<[u8]>, _>::builder()
             .max_capacity(REMEMBERED_BYTES)
             .weigher(|key, _| u32::try_from(key.len()).unwrap_or(u32::MAX))
             .build();
         Ok(Self {
-            tokens: Tokens::new(&keys.derive("tokens"))?,
+            tokens: Tokens::new(&keys.derive(&format!("tokens of {installation}")))?,
             throttle: Throttle::default(),
             passwords: Passwords::default(),
             verified,

@@ -74,7 +74,7 @@ async fn assemble(
     public_url: Url,
     store: Store,
 ) -> anyhow::Result<Arc<Gateway>> {
-    let auth = Authenticator::new(store.keys())?;
+    let auth = Authenticator::new(store.keys(), store.installation_id().await?)?;
     let metrics = prometheus::Registry::new();
     let shutdown = CancellationToken::new();
     let tasks = TaskTracker::new();
