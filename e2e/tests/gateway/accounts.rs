@@ -220,3 +220,29 @@ async fn tokens_do_not_carry_over_to_another_database_with_the_same_secret_key()
         assert_eq!(refusal.expect(401).field("code"), "token_invalid");
     }
 }
+
+#[tokio::test]
+async fn a_renamed_service_account_keeps_its_key() {
+    let gateway = Gateway::start().await;
+    let admin = &gateway.admin;
+    gateway.service_account("taken").await;
+    let account = admin.post("/api/admin/service-accounts", json!({"name": "old"}));
+    let account = account.await.expect(201);
+    let path = format!("/api/admin/service-accounts/{}", account.field("id"));
+
+    for (name, status) in [("taken", 409), (" ", 400), ("old", 200), ("new", 200)] {
+        admin.put(&path, json!({"name": name})).await.expect(status);
+    }
+    assert_eq!(admin.put(&path, json!({})).await.field("name"), "new");
+
+    let key = gateway.caller(&account.field("key"));
+    let minted = key.post(
+        "/api/admin/ci-tokens",
+        json!({"name": "job", "expiresIn": "1h"}),
+    );
+    assert_eq!(minted.await.expect(201).field("serviceAccount"), "new");
+    let audit = admin.get("/api/admin/audit-events?type=service_account.updated");
+    let audit = audit.await.json();
+    assert_eq!(audit["items"].as_array().unwrap().len(), 1);
+    assert_eq!(audit["items"][0]["before"]["name"], "old");
+}

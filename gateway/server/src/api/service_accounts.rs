@@ -23,13 +23,22 @@ pub fn routes() -> Routes {
         .route(Access::Auditor, routes!(list_service_accounts))
         .route(Access::Security, routes!(create_service_account))
         .route(Access::Auditor, routes!(show_service_account))
-        .route(Access::Security, routes!(delete_service_account))
+        .route(
+            Access::Security,
+            routes!(update_service_account, delete_service_account),
+        )
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct ServiceAccountRequest {
     name: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ServiceAccountChanges {
+    name: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,6 +82,27 @@ async fn show_service_account(
     Path(id): Path<Uuid>,
 ) -> Result<Json<ServiceAccount>, Problem> {
     Ok(Json(gateway.store.service_account(id).await?))
+}
+
+/// Rename a service account
+///
+/// Its key goes on working. CI tokens that it has minted keep the old name until they expire.
+#[utoipa::path(put, path = "/api/admin/service-accounts/{id}", tag = "Service accounts",
+    params(("id" = Uuid, Path)), request_body = ServiceAccountChanges,
+    responses((status = 200, body = ServiceAccount)))]
+async fn update_service_account(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Json(changes): Json<ServiceAccountChanges>,
+) -> Result<Json<ServiceAccount>, Problem> {
+    let Some(name) = changes.name else {
+        return Ok(Json(gateway.store.service_account(id).await?));
+    };
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let account = change.rename_service_account(id, &name).await?;
+    gateway.commit(change).await?;
+    Ok(Json(account))
 }
 
 /// Delete a service account

@@ -74,9 +74,7 @@ impl Change {
         .bind(self.actor().name.clone())
         .fetch_optional(self.sql())
         .await?
-        .ok_or_else(|| {
-            StoreError::Conflict(format!("the service account {name:?} already exists"))
-        })?;
+        .ok_or_else(|| name_taken(name))?;
         sqlx::query("INSERT INTO service_account_keys VALUES ($1, $2)")
             .bind(key)
             .bind(account.id)
@@ -84,6 +82,30 @@ impl Change {
             .await?;
         let event = Event::new(EventType::ServiceAccountCreated, name).id(account.id);
         self.audit(event.after(&account)).await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(account)
+    }
+
+    /// CI tokens that it has minted keep the old name, which is signed into them.
+    pub async fn rename_service_account(&mut self, id: Uuid, name: &str) -> Result<ServiceAccount> {
+        let before = self.transaction.service_account(id).await?;
+        let name = name.trim();
+        check_label("name", name, MAX_NAME_CHARS)?;
+        if name == before.name {
+            return Ok(before);
+        }
+        let account: ServiceAccount = sqlx::query_as(
+            "UPDATE service_accounts SET name = $2
+             WHERE id = $1 AND NOT EXISTS (SELECT FROM service_accounts WHERE name = $2)
+             RETURNING *",
+        )
+        .bind(id)
+        .bind(name)
+        .fetch_optional(self.sql())
+        .await?
+        .ok_or_else(|| name_taken(name))?;
+        let event = Event::new(EventType::ServiceAccountUpdated, name).id(id);
+        self.audit(event.before(&before).after(&account)).await?;
         self.bump(Topic::REVOCATIONS);
         Ok(account)
     }
@@ -100,4 +122,8 @@ impl Change {
         let event = Event::new(EventType::ServiceAccountDeleted, &account.name).id(id);
         self.audit(event.before(&account)).await
     }
+}
+
+fn name_taken(name: &str) -> StoreError {
+    StoreError::Conflict(format!("the service account {name:?} already exists"))
 }

@@ -81,6 +81,7 @@ event_types! {
     }
     "service-accounts" {
         ServiceAccountCreated: "service_account.created", "Service account created";
+        ServiceAccountUpdated: "service_account.updated", "Service account updated";
         ServiceAccountDeleted: "service_account.deleted", "Service account deleted";
     }
     "ci-tokens" {
