@@ -85,6 +85,15 @@ async fn another_replica_takes_over_from_one_that_stops_or_dies() {
 }
 
 #[tokio::test]
+async fn a_job_that_hangs_fails_and_makes_way_for_the_next() {
+    let feeds = slow_feed();
+    let gateway = syncing_from(&feeds).env("JOB_TIMEOUT", "1s").start().await;
+    let job = ended(&gateway, "osv-sync").await;
+    assert!(text(&job["error"]).contains("JOB_TIMEOUT"), "{job}");
+    gateway.admin.request("POST", SYNC_OSV).await.expect(202);
+}
+
+#[tokio::test]
 async fn a_failing_job_backs_off_then_waits_to_be_retried_or_discarded() {
     let feeds = Upstream::start();
     let gateway = syncing_from(&feeds)

@@ -12,9 +12,8 @@ use tokio_util::sync::CancellationToken;
 use super::{Jobs, Progress};
 
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
-// These two end a wait on a connection that was cut off without a reset.
+/// Ends a renewal whose connection was cut off without a reset.
 const RENEWAL_TIMEOUT: Duration = Duration::from_secs(10);
-const RUN_TIMEOUT: Duration = Duration::from_hours(2);
 const BACKOFF_FACTOR: u32 = 4;
 const LONGEST_BACKOFF: Duration = Duration::from_hours(1);
 
@@ -63,9 +62,11 @@ impl Jobs {
             .context("no worker runs its kind")?;
         let run = AssertUnwindSafe(worker.run(&lease.arguments, progress));
         let crashed = |_| Err(anyhow!("it crashed; the replica's log has the cause"));
-        let ended = timeout(RUN_TIMEOUT, run.catch_unwind()).await;
-        ended
-            .context("it ran for too long")?
+        // Otherwise a run that waits on a dead connection would renew its lease for ever.
+        let limit = self.settings.job_timeout;
+        timeout(limit.to_duration(), run.catch_unwind())
+            .await
+            .map_err(|_| anyhow!("it did not end within {limit} (JOB_TIMEOUT)"))?
             .unwrap_or_else(crashed)
     }
 

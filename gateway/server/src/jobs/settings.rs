@@ -18,6 +18,10 @@ pub struct JobSettings {
     #[arg(long, env, default_value = "30s")]
     pub(super) job_lease: Span,
 
+    /// How long one attempt at a job may take.
+    #[arg(long, env, default_value = "2h")]
+    pub(super) job_timeout: Span,
+
     #[command(flatten)]
     pub(super) retention: RetentionSettings,
 }
