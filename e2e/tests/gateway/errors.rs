@@ -52,8 +52,12 @@ async fn an_invalid_request_is_told_its_fault_and_changes_nothing() {
         policy[field] = value;
         policy.to_string()
     };
-    let expired = json!({"ecosystem": "npm", "packageName": "a", "version": "1.0.0",
-                         "reason": "r", "expiresAt": "2001-01-01T00:00:00Z"});
+    let expiring = |collection, at| {
+        let exception = json!({"ecosystem": "npm", "packageName": "a", "version": "1.0.0",
+                               "reason": "r", "expiresAt": at});
+        admin.post(collection, exception)
+    };
+    let (exceptions, waivers) = ("/api/admin/exceptions", "/api/waiver-requests");
     let user = |password| {
         admin.post(
             "/api/admin/users",
@@ -75,12 +79,15 @@ async fn an_invalid_request_is_told_its_fault_and_changes_nothing() {
             post(policy("conditions", json!({"cvssMin": 11}))),
             "conditions.cvssMin",
         ),
-        (admin.post("/api/admin/exceptions", expired), "expiresAt"),
+        (expiring(exceptions, "2001-01-01T00:00:00Z"), "future"),
+        (expiring(exceptions, "9999-12-31T23:00:00-02:00"), "9999"),
+        (expiring(waivers, "+20000-01-01T00:00:00Z"), "9999"),
         (user("short"), "password"),
         (admin.get("/api/admin/users?limit=201"), "limit"),
         (admin.get("/api/admin/users?limit=many"), "limit"),
         (admin.get("/api/admin/users?serach=a"), "serach"),
         (admin.get("/api/admin/audit-events?from=never"), "from"),
+        (admin.get("/api/admin/audit-events?from=-99999-1-1"), "from"),
         (admin.get("/api/admin/decision-ledger?cursor=x"), "cursor"),
     ] {
         assert_refused(call, 400, "invalid_request", cause).await;

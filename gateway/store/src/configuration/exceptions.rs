@@ -1,4 +1,4 @@
-use chrono::Utc;
+use chrono::{DateTime, Datelike, Utc};
 use gateway_model::{Exception, ExceptionSpec, Policy, Repository};
 
 use super::record::{Header, Kind};
@@ -33,9 +33,8 @@ impl Kind<ExceptionSpec> for Exception {
     async fn check(change: &mut Change, before: Option<&Self>, spec: &ExceptionSpec) -> Result<()> {
         spec.validate()?;
         // An update may end an exception early, and a manifest outlives its exception.
-        if before.is_none() && change.owner().is_none() && spec.expires_at <= Utc::now() {
-            return Err(StoreError::invalid("expiresAt", "must be in the future"));
-        }
+        let may_be_past = before.is_some() || change.owner().is_some();
+        check_expiry(spec.expires_at, may_be_past)?;
         let before = before.map(|before| &before.spec);
         let known = before.map(|before| &*before.policy_ids);
         change
@@ -57,4 +56,16 @@ impl Kind<ExceptionSpec> for Exception {
             None => Ok(()),
         }
     }
+}
+
+pub(crate) fn check_expiry(expires_at: DateTime<Utc>, may_be_past: bool) -> Result<()> {
+    // RFC 3339 cannot write other years, so one such record would break every reader of its list.
+    if !(0..=9999).contains(&expires_at.year()) {
+        let message = "must be a time like 2026-01-31T12:00:00Z, up to the year 9999";
+        return Err(StoreError::invalid("expiresAt", message));
+    }
+    if !may_be_past && expires_at <= Utc::now() {
+        return Err(StoreError::invalid("expiresAt", "must be in the future"));
+    }
+    Ok(())
 }

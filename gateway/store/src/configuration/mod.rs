@@ -17,6 +17,7 @@ mod write;
 
 use gateway_model::Configuration;
 
+pub(crate) use self::exceptions::check_expiry;
 pub use self::{
     manifests::{Declaration, Manifest, ManifestSet, Reconciled, Refusal, RefusalKind},
     record::Record,

@@ -136,7 +136,9 @@ pub(crate) fn invalid_cursor() -> StoreError {
 }
 
 fn moment(field: &str, text: &str, time_of_day: TimeDelta) -> Result<DateTime<Utc>> {
+    // A signed year can lie outside what PostgreSQL compares.
     if text.len() == "2026-01-31".len()
+        && !text.starts_with(['+', '-'])
         && let Ok(date) = text.parse::<NaiveDate>()
     {
         return Ok(date.and_time(NaiveTime::MIN).and_utc() + time_of_day);

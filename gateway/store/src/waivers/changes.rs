@@ -6,7 +6,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::{WaiverApproval, WaiverRequest, WaiverSpec, WaiverStatus};
-use crate::{Change, EventType, Result, StoreError};
+use crate::{Change, EventType, Result, StoreError, configuration::check_expiry};
 
 const MAX_PENDING_PER_PERSON: usize = 200;
 const MAX_REASON_CHARS: usize = 4000;
@@ -133,9 +133,7 @@ impl Change {
     ) -> Result<()> {
         let exception = spec.exception();
         exception.validate()?;
-        if exception.expires_at <= Utc::now() {
-            return Err(StoreError::invalid("expiresAt", "must be in the future"));
-        }
+        check_expiry(exception.expires_at, false)?;
         self.newly_named::<Policy>("policyIds", &spec.policy_ids, None)
             .await?;
         let others: Vec<WaiverRequest> = sqlx::query_as(
