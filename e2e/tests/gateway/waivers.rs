@@ -1,5 +1,6 @@
 //! Who may do what with a waiver request.
 
+use chrono::{DateTime, Utc};
 use gateway_e2e::{Call, Caller, Gateway};
 use serde_json::json;
 
@@ -131,4 +132,14 @@ async fn a_request_is_decided_once_by_someone_else_and_as_it_was_read() {
         .await
         .json();
     assert_eq!(audit["items"][0]["type"], "waiver.approved");
+}
+
+#[tokio::test]
+async fn an_approval_without_a_body_grants_the_request_for_thirty_days() {
+    let gateway = Gateway::start().await;
+    let ada = gateway.person("ada@example.org", "developer").await.session;
+    let approve = format!("{}/approve", pending(&ada, "wanted").await);
+    let approved = gateway.admin.request("POST", &approve).await.expect(200);
+    let expires_at: DateTime<Utc> = approved.field("expiresAt").parse().unwrap();
+    assert_eq!((expires_at - Utc::now()).num_days(), 29);
 }

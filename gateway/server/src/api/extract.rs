@@ -4,7 +4,7 @@
 use std::{fmt::Display, sync::Arc, time::Duration};
 
 use axum::{
-    extract::{FromRequest, FromRequestParts, Request},
+    extract::{FromRequest, FromRequestParts, OptionalFromRequest, Request},
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
@@ -31,7 +31,18 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let body = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state))
+        let given = <Self as OptionalFromRequest<S>>::from_request(request, state).await?;
+        given.ok_or_else(|| Problem::bad_request("The request needs a JSON body."))
+    }
+}
+
+/// For a call whose fields are all optional, and which may so come without a body.
+impl<T: DeserializeOwned, S: Sync + Send> OptionalFromRequest<S> for Json<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Option<Self>, Problem> {
+        let reading = <Bytes as FromRequest<S>>::from_request(request, state);
+        let body = tokio::time::timeout(BODY_TIMEOUT, reading)
             .await
             .map_err(|_| {
                 let message = format!("The body did not arrive within {BODY_TIMEOUT:?}.");
@@ -44,7 +55,11 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
                 }
                 _ => Problem::bad_request("The body was cut short."),
             })?;
-        from_value(parse_object(&body)?).map(Self)
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
+        if body.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self(from_value(parse_object(body)?)?)))
     }
 }
 
@@ -64,10 +79,6 @@ impl<T: Serialize> IntoResponse for Created<T> {
 }
 
 fn parse_object(body: &[u8]) -> Result<Value, Problem> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    if body.trim_ascii().is_empty() {
-        return Err(Problem::bad_request("The request needs a JSON body."));
-    }
     let value: Value = serde_json::from_slice(body)
         .map_err(|error| Problem::bad_request(format!("The body is not valid JSON: {error}.")))?;
     if !value.is_object() {

@@ -210,14 +210,15 @@ async fn withdraw_waiver_request(
 ///
 /// Makes an exception that expires. Nobody can approve their own request.
 #[utoipa::path(post, path = "/api/waiver-requests/{id}/approve", tag = "Waiver requests",
-    params(("id" = Uuid, Path)), request_body = WaiverApproval,
+    params(("id" = Uuid, Path)), request_body = Option<WaiverApproval>,
     responses((status = 200, body = WaiverRequest)))]
 async fn approve_waiver(
     State(gateway): State<Arc<Gateway>>,
     caller: Caller,
     Path(id): Path<Uuid>,
-    Json(approval): Json<WaiverApproval>,
+    approval: Option<Json<WaiverApproval>>,
 ) -> Result<Json<WaiverRequest>, Problem> {
+    let approval = approval.map(|Json(given)| given).unwrap_or_default();
     let mut change = gateway.store.change(&caller.actor()).await?;
     let request = change.waiver_request(id, None).await?;
     if request.requester_id == caller.0.account_id {
