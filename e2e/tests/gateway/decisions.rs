@@ -134,3 +134,22 @@ async fn steering_changes_when_an_exception_expires_though_the_metadata_is_cache
     .await;
     assert_eq!(gateway.upstream.hits("/npm/demo"), 1);
 }
+
+#[tokio::test]
+async fn names_that_look_like_numbers_stay_text_in_a_monitoring_export() {
+    let gateway = Gateway::start().await;
+    let release = Release::new("007", "1.10.0");
+    gateway.upstream.publish(&Npm, [&release]);
+    let watching = json!({"mode": "monitor", "conditions": {"packages": [{"name": "*"}]}});
+    let policy = gateway.policy("2026-01", watching).await;
+    gateway
+        .download(&Npm, "default", &release)
+        .await
+        .expect(200);
+    gateway.ledger("", 1).await;
+
+    let path = format!("/api/admin/monitor/{policy}/export");
+    let export = gateway.admin.get(&path).await.expect(200).text();
+    let cells = r#""'2026-01","npm","'007","'1.10.0","default""#;
+    assert!(export.contains(cells), "{export}");
+}

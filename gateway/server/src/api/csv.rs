@@ -21,7 +21,8 @@ fn is_formula(cell: &str) -> bool {
     cell.starts_with(char::is_control) || cell.trim_start().starts_with(STARTS)
 }
 
-/// A version such as `1.10` or `1-2`, which a spreadsheet would turn into a number or a date.
+/// A version such as `1.10` or a name such as `007`, which a spreadsheet would turn into a number
+/// or a date.
 pub fn verbatim(cell: &str) -> String {
     let guard = if cell.starts_with(|c: char| c.is_ascii_digit()) {
         "'"

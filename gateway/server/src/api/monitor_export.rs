@@ -43,7 +43,7 @@ pub fn routes() -> Routes {
 /// Export a policy's matches as CSV
 ///
 /// A line for each version, repository and consumer. A cell that a spreadsheet would run as a
-/// formula, or a version that it would read as a number, starts with an apostrophe.
+/// formula, or a name or version that begins with a digit, starts with an apostrophe.
 #[utoipa::path(get, path = "/api/admin/monitor/{policyId}/export", tag = "Monitoring",
     params(("policyId" = Uuid, Path), Days),
     responses((status = 200, body = String, content_type = "text/csv")))]
@@ -101,13 +101,13 @@ impl Export {
 
     fn push_line(&self, lines: &mut String, row: &MonitorMatch) {
         let cells: [&str; COLUMNS.len()] = [
-            &self.policy.spec.name,
+            &csv::verbatim(&self.policy.spec.name),
             &row.ecosystem,
-            &row.package_name,
+            &csv::verbatim(&row.package_name),
             &csv::verbatim(&row.version),
-            &row.repository,
-            &row.actor,
-            row.project.as_deref().unwrap_or_default(),
+            &csv::verbatim(&row.repository),
+            &csv::verbatim(&row.actor),
+            &csv::verbatim(row.project.as_deref().unwrap_or_default()),
             &row.downloads.to_string(),
             &row.first_seen_at.to_rfc3339_opts(SecondsFormat::Secs, true),
             &row.last_seen_at.to_rfc3339_opts(SecondsFormat::Secs, true),
