@@ -86,22 +86,11 @@ impl From<sqlx::Error> for StoreError {
     }
 }
 
-/// Refuses a name or label that is blank, too long or not a single line of text.
-pub(crate) fn check_label(field: &str, text: &str, max_chars: usize) -> Result<()> {
-    if text.trim().is_empty() {
-        return Err(StoreError::invalid(field, "must not be empty"));
-    }
-    check_line(field, text, max_chars)
-}
-
+/// Like a label, except that it may be blank.
 pub(crate) fn check_line(field: &str, text: &str, max_chars: usize) -> Result<()> {
-    if text.chars().count() > max_chars {
-        let message = format!("must be at most {max_chars} characters");
-        return Err(StoreError::invalid(field, message));
-    }
     if text.contains(char::is_control) {
         let message = "must not contain control characters";
         return Err(StoreError::invalid(field, message));
     }
-    Ok(())
+    Ok(Invalid::check_prose(field, text, max_chars)?)
 }

@@ -1,14 +1,14 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use gateway_model::Invalid;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, FromRow, types::Json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError,
-    error::{check_label, check_line},
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, error::check_line,
     page::Listing,
 };
 
@@ -50,7 +50,7 @@ impl NewCiToken {
     pub const MAX_LIFETIME: TimeDelta = TimeDelta::days(1);
 
     fn validate(&self) -> Result<()> {
-        check_label("name", &self.name, MAX_NAME_CHARS)?;
+        Invalid::check_label("name", &self.name, MAX_NAME_CHARS)?;
         if !(TimeDelta::seconds(1)..=Self::MAX_LIFETIME).contains(&self.lifetime) {
             let message = "must be at least 1 second and at most 1 day";
             return Err(StoreError::invalid("expiresIn", message));
@@ -64,7 +64,7 @@ impl NewCiToken {
             return Err(StoreError::invalid("metadata", message));
         }
         for (key, value) in &self.metadata {
-            check_label("metadata keys", key, MAX_METADATA_KEY_CHARS)?;
+            Invalid::check_label("metadata keys", key, MAX_METADATA_KEY_CHARS)?;
             // A commit message, for one, has several lines.
             let flattened = value.replace(['\n', '\r', '\t'], " ");
             check_line(&format!("metadata.{key}"), &flattened, MAX_METADATA_BYTES)?;

@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use gateway_model::Invalid;
 use serde::Serialize;
 use sqlx::FromRow;
 use utoipa::ToSchema;
@@ -6,7 +7,7 @@ use uuid::Uuid;
 
 use crate::{
     Change, Event, EventType, NewCiToken, Page, PageRequest, Result, Store, StoreError, Topic,
-    Transaction, error::check_label, page::Listing,
+    Transaction, page::Listing,
 };
 
 const MAX_NAME_CHARS: usize = 128;
@@ -64,7 +65,7 @@ impl Change {
         key: KeyHash,
     ) -> Result<ServiceAccount> {
         let name = name.trim();
-        check_label("name", name, MAX_NAME_CHARS)?;
+        Invalid::check_label("name", name, MAX_NAME_CHARS)?;
         let account: ServiceAccount = sqlx::query_as(
             "INSERT INTO service_accounts (id, name, created_by) VALUES ($1, $2, $3)
              ON CONFLICT (name) DO NOTHING RETURNING *",
@@ -90,7 +91,7 @@ impl Change {
     pub async fn rename_service_account(&mut self, id: Uuid, name: &str) -> Result<ServiceAccount> {
         let before = self.transaction.service_account(id).await?;
         let name = name.trim();
-        check_label("name", name, MAX_NAME_CHARS)?;
+        Invalid::check_label("name", name, MAX_NAME_CHARS)?;
         if name == before.name {
             return Ok(before);
         }

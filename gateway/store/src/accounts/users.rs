@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use gateway_model::Invalid;
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use utoipa::ToSchema;
@@ -6,7 +7,7 @@ use uuid::Uuid;
 
 use crate::{
     Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Topic, Transaction,
-    error::check_label, page::Listing,
+    page::Listing,
 };
 
 const MAX_EMAIL_CHARS: usize = 254;
@@ -80,7 +81,7 @@ impl User {
 
 fn normalize_email(text: &str) -> Result<String> {
     let email = text.trim().to_lowercase();
-    check_label("email", &email, MAX_EMAIL_CHARS)?;
+    Invalid::check_label("email", &email, MAX_EMAIL_CHARS)?;
     let complete = email
         .rsplit_once('@')
         .is_some_and(|(mailbox, domain)| !mailbox.is_empty() && !domain.is_empty());
