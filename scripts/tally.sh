@@ -37,6 +37,8 @@ count_tests() {
     done < <(results)
     if ((status != 0 && ${#FAILED[@]} == failed_before)); then
         fail "$1: ended with status $status"
+    elif [[ ! -s $REPORT ]]; then
+        fail "$1: left no report in $REPORT"
     fi
 }
 
