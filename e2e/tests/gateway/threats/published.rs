@@ -106,10 +106,9 @@ async fn each_rule_blocks_an_affected_version_and_serves_its_fixed_neighbour() {
             .policy("under-test", json!({"conditions": rule}))
             .await;
         for (cases, expected) in [(caught, [403, 200]), (spared, [200, 200])] {
-            for &fixture in fixtures::ALL {
-                let Some(case) = cases.iter().find(|case| case.1 == fixture.ecosystem()) else {
-                    continue;
-                };
+            for case in cases {
+                let fixture = fixtures::ALL.iter().find(|it| it.ecosystem() == case.1);
+                let fixture = *fixture.expect("the case's ecosystem has a fixture");
                 let answers = case.download(&gateway, fixture).await;
                 let statuses = answers.each_ref().map(|answer| answer.status);
                 assert_eq!(statuses, expected, "{rule} on {}: {answers:?}", case.2);
