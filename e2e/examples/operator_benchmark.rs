@@ -29,7 +29,8 @@ async fn main() {
 
     // With the operator away, so that the time is its own rather than kubectl's.
     operator.terminate().await;
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter((0..MANIFESTS).map(numbered))});
+    let objects: Vec<_> = (0..MANIFESTS).map(numbered).collect();
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
     namespace
         .run("kubectl", &["create", "-f", "-"], &list.to_string())
         .await;

@@ -11,15 +11,12 @@ use crate::support::records;
 
 const BLOCK: &str = "decision: BLOCK, conditions:";
 const NPM: &str = "ecosystem: npm, type:";
+const URL: &str = "url: 'https://registry.example'";
 const EXCEPTION: &str = "ecosystem: npm, packageName: a, reason: r";
 
-#[tokio::test]
-async fn a_bad_manifest_is_refused_in_plain_words() {
-    let Some(namespace) = Namespace::create().await else {
-        return;
-    };
-    let url = "url: 'https://registry.example'";
-    let cases = [
+/// A kind, a spec, and words that the refusal must have.
+fn bad_manifests() -> Vec<(&'static str, String, &'static str)> {
+    vec![
         ("Policy", format!("{BLOCK} {{}}"), "exactly one rule"),
         (
             "Policy",
@@ -73,12 +70,12 @@ async fn a_bad_manifest_is_refused_in_plain_words() {
         ),
         (
             "Repository",
-            format!("{NPM} virtual, members: [a], {url}"),
+            format!("{NPM} virtual, members: [a], {URL}"),
             "only a remote",
         ),
         (
             "Repository",
-            format!("{NPM} remote, {url}, reservedNamespaces: [a]"),
+            format!("{NPM} remote, {URL}, reservedNamespaces: [a]"),
             "visibility: internal",
         ),
         (
@@ -111,7 +108,14 @@ async fn a_bad_manifest_is_refused_in_plain_words() {
             "database: {bundledHost: db}, env: [{name: SECRET_KEY, value: a}]".into(),
             "their own fields",
         ),
-    ];
+    ]
+}
+
+#[tokio::test]
+async fn a_bad_manifest_is_refused_in_plain_words() {
+    let Some(namespace) = Namespace::create().await else {
+        return;
+    };
     let apply = async |kind: &str, spec: &str| {
         let yaml = format!(
             "apiVersion: packagegateway.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: it}}\nspec: {{{spec}}}"
@@ -120,14 +124,14 @@ async fn a_bad_manifest_is_refused_in_plain_words() {
             .try_run("kubectl", &["apply", "-f", "-"], &yaml)
             .await
     };
-    for (kind, spec, words) in cases {
+    for (kind, spec, words) in bad_manifests() {
         let refusal = apply(kind, &spec).await.expect_err(&spec);
         assert!(refusal.contains(words), "{spec}: {refusal}");
     }
-    apply("Repository", &format!("{NPM} remote, {url}"))
+    apply("Repository", &format!("{NPM} remote, {URL}"))
         .await
         .unwrap();
-    let refusal = apply("Repository", &format!("{NPM} remote, {url}, key: other")).await;
+    let refusal = apply("Repository", &format!("{NPM} remote, {URL}, key: other")).await;
     assert!(refusal.unwrap_err().contains("cannot be changed"));
 }
 

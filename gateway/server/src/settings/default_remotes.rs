@@ -27,6 +27,7 @@ impl FromStr for RemoteAddress {
 }
 
 #[derive(Debug, Args)]
+#[expect(clippy::struct_field_names, reason = "they name the flags")]
 pub struct DefaultRemoteSettings {
     /// Address of the default npm remote, or `none`.
     #[arg(long, env, value_name = "URL")]
