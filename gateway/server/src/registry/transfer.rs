@@ -1,6 +1,6 @@
 //! Sending a file that has been allowed, from the cache or from the registry.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
@@ -37,12 +37,13 @@ impl Call<'_> {
             && file.immutable
             && remote.visibility() == Visibility::Public
             && self.gateway.artifacts.is_on();
+        let stored_name = stored_name(file);
         let key = is_cacheable.then(|| Key {
             remote: remote.id(),
             address: remote.base().as_str(),
             name: &file.name,
             version: &file.version,
-            file: &file.file_name,
+            file: &stored_name,
         });
         if let Some(key) = &key {
             let is_listed = if self.visit.endpoint.protocol.cache_follows_listing() {
@@ -118,6 +119,15 @@ impl Call<'_> {
         headers.extend(length.map(|length| (header::CONTENT_LENGTH, length.into())));
         result.mark(headers);
         Ok(Some(response))
+    }
+}
+
+/// A file's name, the same under every spelling of its package's.
+fn stored_name(file: &PackageFile) -> Cow<'_, str> {
+    let (spelling, key) = (file.name.as_str(), file.name.key());
+    match file.file_name.strip_prefix(spelling) {
+        Some(rest) if spelling != key => [key, rest].concat().into(),
+        _ => file.file_name.as_str().into(),
     }
 }
 
