@@ -22,8 +22,12 @@ async fn stores_table_every_ecosystems_archive_is_kept_and_its_metadata_is_not()
         }
         for spelling in fixture.file_path_spellings(&release) {
             let path = fixture.path_in("default", &spelling);
-            let answer = gateway.downloader.get(&path).await.expect(200);
-            assert_eq!(result(&answer), "HIT", "{path}");
+            let answer = gateway.downloader.get(&path).await;
+            // In Go and Maven, another spelling of a version is another file, which is absent.
+            if answer.status == 404 && matches!(fixture.ecosystem(), "go" | "maven") {
+                continue;
+            }
+            assert_eq!(result(&answer.expect(200)), "HIT", "{path}");
         }
     }
 }
