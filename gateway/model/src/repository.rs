@@ -4,7 +4,7 @@ use url::Url;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Ecosystem, Invalid, Secret, nullable};
+use crate::{Ecosystem, Invalid, Secret, nullable, secret};
 
 /// The key of the remote that every ecosystem starts with.
 pub const DEFAULT_REPOSITORY: &str = "default";
@@ -39,7 +39,13 @@ pub struct RepositorySpec {
     #[serde(default, deserialize_with = "nullable::or_default")]
     pub visibility: Visibility,
     /// Remote: credentials for the upstream. Write-only.
-    #[serde(default, skip_serializing)]
+    // Plain `skip_serializing` would drop it from the API reference too.
+    #[serde(
+        default,
+        skip_serializing_if = "secret::is_withheld",
+        serialize_with = "secret::withhold"
+    )]
+    #[schema(write_only)]
     pub auth: Option<UpstreamAuth>,
     /// Virtual: keys of the repositories to search, in order.
     #[serde(default, deserialize_with = "nullable::or_default")]

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serializer};
 use utoipa::ToSchema;
 
 /// Text that must not reach a log, an error or an answer. It cannot be printed or serialised.
@@ -28,4 +28,12 @@ impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<secret>")
     }
+}
+
+pub(crate) fn is_withheld<T>(_: &T) -> bool {
+    true
+}
+
+pub(crate) fn withhold<T, S: Serializer>(_: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_none()
 }

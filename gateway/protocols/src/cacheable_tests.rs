@@ -47,7 +47,7 @@ const NEVER_STORED: &[(Ecosystem, &str)] = &[
 fn stores_table_only_files_that_never_change_may_be_cached() {
     for (paths, expected) in [(STORED, true), (NEVER_STORED, false)] {
         for &(ecosystem, path) in paths {
-            let route = classify(protocol(ecosystem).unwrap(), path, &[]);
+            let route = classify(protocol(ecosystem), path, &[]);
             let route = route.unwrap_or_else(|error| panic!("{path}: {error}"));
             let cacheable = matches!(route, Route::File(file) if file.immutable);
             assert_eq!(cacheable, expected, "{ecosystem} {path}");

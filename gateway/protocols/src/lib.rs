@@ -25,7 +25,6 @@ mod route;
 mod rubygems;
 mod setup;
 #[cfg(test)]
-#[allow(dead_code)]
 mod testing;
 mod upstream;
 
@@ -121,23 +120,15 @@ pub trait Protocol: Send + Sync {
 }
 
 /// The protocol that `ecosystem` speaks.
-#[allow(clippy::match_same_arms)]
-pub fn protocol(ecosystem: Ecosystem) -> Option<&'static dyn Protocol> {
+pub fn protocol(ecosystem: Ecosystem) -> &'static dyn Protocol {
     match ecosystem {
-        Ecosystem::Npm => Some(&npm::Npm),
-
-        Ecosystem::Pypi => Some(&pypi::Pypi),
-
-        Ecosystem::Go => Some(&go::Go),
-
-        Ecosystem::Maven => Some(&maven::Maven),
-
-        Ecosystem::Nuget => Some(&nuget::Nuget),
-
-        Ecosystem::Cargo => Some(&cargo::Cargo),
-
-        Ecosystem::Composer => Some(&composer::Composer),
-
-        Ecosystem::Rubygems => Some(&rubygems::Rubygems),
+        Ecosystem::Npm => &npm::Npm,
+        Ecosystem::Pypi => &pypi::Pypi,
+        Ecosystem::Go => &go::Go,
+        Ecosystem::Maven => &maven::Maven,
+        Ecosystem::Nuget => &nuget::Nuget,
+        Ecosystem::Cargo => &cargo::Cargo,
+        Ecosystem::Composer => &composer::Composer,
+        Ecosystem::Rubygems => &rubygems::Rubygems,
     }
 }

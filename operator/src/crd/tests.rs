@@ -46,8 +46,10 @@ fn a_spec_has_every_rest_field_but_for_ids_and_secrets() {
         missing_from::<Policy, model::PolicySpec>(),
         ["name", "repositoryIds"]
     );
-    let missing = missing_from::<Repository, model::RepositorySpec>();
-    assert!(missing.iter().all(|field| field == "auth"), "{missing:?}");
+    assert_eq!(
+        missing_from::<Repository, model::RepositorySpec>(),
+        ["auth"]
+    );
     assert_eq!(
         missing_from::<Exception, model::ExceptionSpec>(),
         ["policyIds", "repositoryIds"]

@@ -90,7 +90,7 @@ async fn check_collisions(
     };
     let protocol = gateway_protocols::protocol(ecosystem);
     let public: Vec<Arc<Remote>> = remotes(rulebook.configuration(), ecosystem, Visibility::Public)
-        .filter_map(|repository| gateway.registries.upstreams().remote(repository, protocol?))
+        .filter_map(|repository| gateway.registries.upstreams().remote(repository, protocol))
         .collect();
     if public.is_empty() {
         return Err(Problem::invalid(

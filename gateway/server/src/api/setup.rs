@@ -58,10 +58,7 @@ impl Setup {
     fn all_for(repository: &RepositorySpec, public_url: &Url) -> Vec<Self> {
         let RepositorySpec { ecosystem, key, .. } = repository;
         let address = under(public_url, [ecosystem.as_str(), key, ""]);
-        let Some(protocol) = protocol(*ecosystem) else {
-            return Vec::new();
-        };
-        let setups = protocol.client_setups(&address, TOKEN_PLACEHOLDER);
+        let setups = protocol(*ecosystem).client_setups(&address, TOKEN_PLACEHOLDER);
         let describe = |setup| Self::new(repository, setup);
         setups.into_iter().map(describe).collect()
     }

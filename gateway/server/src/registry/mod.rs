@@ -36,7 +36,7 @@ pub use self::{
 };
 use self::{denial::Denial, judge::Candidate, metadata::Replies, search::Search, table::Table};
 use crate::{
-    Gateway, Problem,
+    Gateway,
     auth::{self, Principal},
     settings::Settings,
 };
@@ -74,11 +74,7 @@ struct Call<'a> {
 }
 
 pub async fn serve(gateway: Arc<Gateway>, ecosystem: Ecosystem, request: Request) -> Response {
-    let Some(protocol) = gateway_protocols::protocol(ecosystem) else {
-        let problem =
-            Problem::not_found(format!("This build does not serve {ecosystem} packages."));
-        return axum::response::IntoResponse::into_response(problem);
-    };
+    let protocol = gateway_protocols::protocol(ecosystem);
     let (request, body) = request.into_parts();
     match answer(&gateway, ecosystem, protocol, &request, body).await {
         Ok(response) => response,

@@ -120,8 +120,7 @@ impl Endpoint {
         if sources.is_empty() {
             return closed("repository_disabled", "has no enabled member");
         }
-        let protocol = gateway_protocols::protocol(ecosystem)
-            .ok_or_else(|| Problem::not_found(format!("This build does not serve {ecosystem}.")))?;
+        let protocol = gateway_protocols::protocol(ecosystem);
         let mut members = Vec::new();
         for source in sources {
             let remote = gateway.registries.upstreams.remote(source.remote, protocol);

@@ -23,7 +23,7 @@ pub async fn describe(
     listening: SocketAddr,
     ecosystem: Ecosystem,
 ) -> RepositorySpec {
-    let built_in = || protocol(ecosystem)?.public_registry()?.parse().ok();
+    let built_in = || protocol(ecosystem).public_registry()?.parse().ok();
     let url = match gateway.settings.first_start.default_remotes.get(ecosystem) {
         Some(RemoteAddress::Url(url)) => Some(url.clone()),
         Some(RemoteAddress::None) => None,
