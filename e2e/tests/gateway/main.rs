@@ -18,6 +18,7 @@ mod package_check;
 mod private_database;
 mod properties;
 mod records;
+mod rules;
 mod setup;
 mod threats;
 mod upstreams;
