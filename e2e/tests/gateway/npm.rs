@@ -1,6 +1,6 @@
 //! What is peculiar to npm registries.
 
-use gateway_e2e::{Fixture, Gateway, Reply, Upstream, fixtures::Npm, gzip};
+use gateway_e2e::{Fixture, Gateway, Release, Reply, Upstream, fixtures::Npm, gzip};
 use serde_json::{Value, json};
 
 const BULK: &str = "-/npm/v1/security/advisories/bulk";
@@ -168,4 +168,30 @@ async fn a_document_of_92_mb_is_served_whole_and_read_once_for_many_downloads() 
         .expect(200);
     assert!(served.body.len() > 92_000_000);
     assert_eq!(Npm.offered_versions(&served).len(), 921);
+}
+
+#[tokio::test]
+async fn an_internal_remote_that_forwards_to_the_public_registry_lacks_the_package() {
+    let (gateway, internal) = with_internal_names().await;
+    let public = &gateway.upstream;
+    let [reserved, open] = ["@corp/planned", "left"].map(|name| Release::new(name, "9.0.0"));
+    public.publish(&Npm, [&reserved, &open]);
+    for Release { name, .. } in [&reserved, &open] {
+        let path = format!("/npm/{name}");
+        internal.put(&path, Reply::redirect(&public.url(&path)));
+    }
+
+    gateway
+        .metadata(&Npm, "all", &reserved.name)
+        .await
+        .expect(403);
+    gateway.download(&Npm, "all", &reserved).await.expect(403);
+    gateway.download(&Npm, "ours", &open).await.expect(404);
+    assert!(public.requests().is_empty());
+
+    gateway.download(&Npm, "all", &open).await.expect(200);
+    assert_eq!(
+        gateway.ledger("packageName=left", 1).await[0]["remote"],
+        "default"
+    );
 }

@@ -13,6 +13,7 @@ mod last_good;
 mod lease;
 mod memo;
 mod outbound;
+mod public;
 mod remote;
 mod session;
 mod transport;

@@ -18,6 +18,7 @@ use crate::{
     Outbound, OutboundError,
     breaker::Breaker,
     guard::{Forbidden, Guard},
+    public::PublicRegistries,
 };
 
 const MAX_REDIRECTS: usize = 10;
@@ -31,6 +32,8 @@ pub(crate) struct Clients {
     /// For the origins that a registry names.
     foreign: Client,
     guard: Guard,
+    /// Empty for public remotes, which may lead to one another.
+    pub off_limits: Arc<PublicRegistries>,
 }
 
 impl Clients {
@@ -41,6 +44,7 @@ impl Clients {
             own: outbound.client().clone(),
             foreign,
             guard,
+            off_limits: Arc::default(),
         })
     }
 }
@@ -111,7 +115,7 @@ impl Transport {
         }
     }
 
-    /// A 200 or a 304; `None` for a 404 or 410.
+    /// A 200 or a 304; `None` for a 404 or 410, and when an internal remote refers us to a public one.
     pub async fn send(&self, mut request: Request) -> Result<Option<Response>, Failure> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.hop(&request).await?;
@@ -122,7 +126,14 @@ impl Transport {
                     return Ok(Some(response));
                 }
                 404 | 410 => return Ok(None),
-                301..=303 | 307 | 308 => request.url = self.redirect_target(&response)?,
+                301..=303 | 307 | 308 => {
+                    request.url = self.redirect_target(&response)?;
+                    if request.url.origin() != self.origin
+                        && self.clients.off_limits.cover(&request.url)
+                    {
+                        return Ok(None);
+                    }
+                }
                 401 | 403 => {
                     return Err(self.refusal(&format!("answered {status}; check its credentials")));
                 }

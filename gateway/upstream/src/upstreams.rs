@@ -13,6 +13,7 @@ use std::{
 use gateway_model::{FactKind, Facts, Repository, Visibility};
 use gateway_protocols::{Document, Listing, Protocol, UpstreamError};
 use parking_lot::Mutex;
+use url::Url;
 use uuid::Uuid;
 
 use crate::{
@@ -119,6 +120,11 @@ impl Upstreams {
         remotes.retain(|_, remote| remote.strong_count() > 0);
         remotes.insert(repository.id, Arc::downgrade(&remote));
         Some(remote)
+    }
+
+    /// A redirect from an internal remote to one of `addresses` then counts as a 404.
+    pub fn set_public_registries(&self, addresses: impl IntoIterator<Item = Url>) {
+        self.shared.internal_clients.off_limits.replace(addresses);
     }
 
     /// The threads on which metadata is parsed and written.

@@ -58,6 +58,8 @@ impl Table {
             return known;
         }
         let configuration = rulebook.configuration();
+        let upstreams = gateway.registries.upstreams();
+        upstreams.set_public_registries(public_addresses(configuration));
         let endpoints = Ecosystem::ALL.map(|ecosystem| {
             let repositories = configuration.repositories.iter();
             let endpoint = |it| Endpoint::open(gateway, configuration, it).map(Arc::new);
@@ -151,6 +153,14 @@ impl Endpoint {
         self.members
             .split_at(self.members.partition_point(is_internal))
     }
+}
+
+/// Those of disabled remotes too: they are no less public.
+fn public_addresses(configuration: &Configuration) -> impl Iterator<Item = Url> {
+    let specs = configuration.repositories.iter().map(|it| &it.spec);
+    specs
+        .filter(|spec| spec.visibility == Visibility::Public)
+        .filter_map(|spec| spec.address().ok()?)
 }
 
 fn unaddressed(Repository { spec, .. }: &Repository) -> Problem {
