@@ -47,7 +47,11 @@ impl Remote {
                 Dated::lasting(ttl.min(BRIEFLY), Ok(None))
             }
             Err(failure) => match self.stand_in(id, &failure).await {
-                Some(document) => Dated::lasting(ttl.min(BRIEFLY), Ok(Some(document))),
+                Some(document) => {
+                    let mut copy = Dated::lasting(ttl.min(BRIEFLY), Ok(Some(document)));
+                    copy.lifetime.is_stale = true;
+                    copy
+                }
                 None => Dated::lasting(Duration::ZERO, Err(failure.error)),
             },
         }

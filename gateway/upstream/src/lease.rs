@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 pub struct Lifetime {
     pub fetched: Instant,
     pub expires: Instant,
+    /// It rests on the last good copy of a document whose registry is away.
+    pub is_stale: bool,
 }
 
 impl Lifetime {
@@ -16,6 +18,7 @@ impl Lifetime {
         Self {
             fetched: now,
             expires: now + length,
+            is_stale: false,
         }
     }
 }
@@ -40,6 +43,7 @@ impl Lease {
         let mut lifetime = self.lifetime.lock();
         lifetime.fetched = lifetime.fetched.min(part.fetched);
         lifetime.expires = lifetime.expires.min(part.expires);
+        lifetime.is_stale |= part.is_stale;
     }
 
     pub fn end_within(&self, length: Duration) {

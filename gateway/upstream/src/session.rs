@@ -43,11 +43,19 @@ impl Session {
         }
     }
 
-    /// Where `file` is. As with [`Self::listing_with`], an absence is confirmed.
+    /// Where `file` is. As with [`Self::listing_with`], an absence is confirmed, and only the
+    /// registry can do that: the file may be newer than a last good copy.
     pub async fn locate(&self, file: &PackageFile) -> Found<FileSource> {
         let protocol = self.remote.protocol;
-        match protocol.locate(self, file).await? {
-            None => protocol.locate(&self.afresh(), file).await,
+        if let Some(source) = protocol.locate(self, file).await? {
+            return Ok(Some(source));
+        }
+        let afresh = self.afresh();
+        match protocol.locate(&afresh, file).await? {
+            None if afresh.lease.lifetime().is_stale => {
+                let fault = "is away, and its last answer did not have this file";
+                Err(self.remote.transport.outage(fault).into())
+            }
             found => Ok(found),
         }
     }

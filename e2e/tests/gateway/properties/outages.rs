@@ -44,6 +44,9 @@ async fn what_is_known_is_served_and_the_rest_fails_also_after_a_restart() {
             );
             let unknown = main.metadata(&scene.fixture.name("gadget")).await;
             assert!(matches!(unknown.status, 502 | 503), "{unknown:?}");
+            let since_published = scene.fixture.release("widget", "1.2.0");
+            let unlisted = main.download(&since_published).await;
+            assert!(matches!(unlisted.status, 502 | 503), "{unlisted:?}");
             let answer = main.download(&uncached).await;
             assert!(matches!(answer.status, 502 | 503), "{answer:?}");
             answer.status == 503 && answer.header("retry-after").is_some()

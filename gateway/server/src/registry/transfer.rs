@@ -51,8 +51,9 @@ impl Call<'_> {
             } else {
                 Ok(true)
             };
+            // Whether it is gone, or too new for the listing, is for the registry to say.
             if is_listed == Ok(false) {
-                return Ok(None);
+                return Box::pin(self.fetch(member, file, None)).await;
             }
             // An outage removes no version.
             if let Some(hit) = self.hit(key, file).await {
