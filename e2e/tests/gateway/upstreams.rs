@@ -167,7 +167,8 @@ async fn endless_slow_and_explosive_documents_are_refused_with_their_cause() {
             Reply::redirect("/npm/looping"),
             "redirected more than 10 times",
         ),
-        ("garbled", Reply::ok("<html>"), "cannot be read"),
+        ("garbled", Reply::ok("{"), "cannot be read"),
+        ("page", Reply::ok("\u{feff}\n<HTML>"), "sent a web page"),
     ];
     for (name, reply, cause) in cases {
         gateway.upstream.put(&format!("/npm/{name}"), reply);
@@ -253,4 +254,21 @@ async fn closed_and_unknown_repositories_say_why() {
         (&row["repository"], &row["remote"]),
         (&json!("outer"), &json!("inner"))
     );
+}
+
+#[tokio::test]
+async fn a_maintenance_page_does_not_replace_the_last_good_copy() {
+    let (gateway, release) = serving_demo(&[("METADATA_TTL", "1s")]).await;
+    let metadata = || gateway.metadata(&Npm, "default", &release.name);
+    let before = metadata().await.expect(200).body;
+
+    gateway.upstream.forget_requests();
+    gateway
+        .upstream
+        .fail_with(Reply::ok("<html>Back soon</html>"));
+    eventually("the registry to be asked again", async || {
+        assert_eq!(metadata().await.expect(200).body, before);
+        !gateway.upstream.requests().is_empty()
+    })
+    .await;
 }

@@ -49,6 +49,16 @@ pub fn gunzip(compressed: &[u8], limit: u64) -> Result<Bytes, DecodeError> {
     Ok(plain.into_boxed_slice().into())
 }
 
+/// A sign-in or maintenance page can come with a 200, in place of anything at all.
+pub(crate) fn is_web_page(body: &[u8]) -> bool {
+    let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let text = text.trim_ascii_start();
+    ["<!doctype html", "<html"].into_iter().any(|opening| {
+        let start = text.get(..opening.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(opening.as_bytes()))
+    })
+}
+
 impl Head {
     pub fn of(response: &Response) -> Self {
         let text = |name: HeaderName| response.headers().get(name)?.to_str().ok();

@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::{
     Dated, Remote,
-    body::Answer,
+    body::{Answer, is_web_page},
     last_good::{DocumentId, LastGood, OpenCopy},
     transport::{Failure, Request},
 };
@@ -81,6 +81,8 @@ impl Remote {
         id: DocumentId,
         mut request: Request,
     ) -> Result<Option<Document>, Failure> {
+        let accept = request.headers.get(header::ACCEPT).map(HeaderValue::to_str);
+        let wants_page = matches!(accept, Some(Ok(types)) if types.contains("text/html"));
         let _turn = self.metadata_turns.acquire().await;
         let copy = self.on_disk(move |copies| copies.open(id)).await;
         if let Some(Ok(etag)) = copy
@@ -107,6 +109,11 @@ impl Remote {
         }
         let answer = self.read(response).await?;
         let document = self.decode(answer.clone()).await?;
+        if !wants_page && is_web_page(&document.body) {
+            return Err(self
+                .transport
+                .outage("sent a web page in place of a document"));
+        }
         if let Some(Err(error)) = self
             .on_disk(move |copies| Some(copies.keep(id, &answer)))
             .await

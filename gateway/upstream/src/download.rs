@@ -10,7 +10,11 @@ use md5::{Digest as _, Md5};
 use reqwest::Response;
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{Remote, body::Head, transport::Request};
+use crate::{
+    Remote,
+    body::{Head, is_web_page},
+    transport::Request,
+};
 
 /// A turn among a remote's concurrent downloads.
 pub struct DownloadSlot {
@@ -28,6 +32,8 @@ pub struct Download {
     received: u64,
     checksum: Option<(Hasher, Digest)>,
     held: Bytes,
+    /// Where no digest is published, nothing else would keep a sign-in page out of the cache.
+    refuses_page: bool,
 }
 
 #[derive(Debug)]
@@ -75,6 +81,8 @@ impl DownloadSlot {
             (Some(sent), Some(published)) if sent != published => return Err(self.wrong("length")),
             (sent, published) => sent.or(published),
         };
+        let extension = source.file_name.rsplit('.').next();
+        let refuses_page = source.digest.is_none() && !matches!(extension, Some("html" | "htm"));
         let checksum = source
             .digest
             .map(|digest| (Hasher::new(digest.algorithm), digest));
@@ -85,6 +93,7 @@ impl DownloadSlot {
             received: 0,
             checksum,
             held: Bytes::new(),
+            refuses_page,
         }))
     }
 
@@ -101,6 +110,10 @@ impl Download {
 
     pub async fn next(&mut self) -> Result<Piece, UpstreamError> {
         while let Some(chunk) = self.slot.remote.transport.chunk(&mut self.response).await? {
+            if self.refuses_page && self.received == 0 && is_web_page(&chunk) {
+                let fault = "sent a web page in place of a file";
+                return Err(self.slot.remote.transport.outage(fault).into());
+            }
             self.received += chunk.len() as u64;
             if let Some((hasher, _)) = &mut self.checksum {
                 hasher.update(&chunk);

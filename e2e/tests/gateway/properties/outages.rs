@@ -4,6 +4,8 @@ use gateway_e2e::{Reply, eventually};
 
 use super::*;
 
+const SIGN_IN: &str = "<!DOCTYPE html><html><a href='/sign-in'>Sign in</a></html>";
+
 #[tokio::test]
 async fn what_is_known_is_served_and_the_rest_fails_also_after_a_restart() {
     let mut gateway = Gateway::builder()
@@ -81,6 +83,27 @@ async fn absence_is_404_and_a_broken_file_is_never_kept() {
         }
         main.upstream().put(&file, whole);
         assert_ne!(main.serves(&widget).await, "HIT");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_sign_in_page_passes_for_neither_a_file_nor_metadata() {
+    let gateway = Gateway::builder().cache().start().await;
+    each_ecosystem(&gateway, async |scene| {
+        let widget = scene.fixture.release("widget", "1.0.0");
+        let main = scene.public("main", &[&widget]).await;
+        let file = scene.fixture.upstream_file_path(&widget);
+        let whole = main.upstream().reply(&file);
+        main.upstream().put(&file, Reply::ok(SIGN_IN));
+        main.download(&widget).await.expect(502);
+        main.upstream().put(&file, whole);
+        assert_eq!(main.serves(&widget).await, "MISS");
+
+        let walled = scene.public("walled", &[&widget]).await;
+        walled.upstream().fail_with(Reply::ok(SIGN_IN));
+        walled.metadata(&widget.name).await.expect(502);
+        walled.download(&widget).await.expect(502);
     })
     .await;
 }

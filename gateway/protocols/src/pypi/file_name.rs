@@ -79,6 +79,12 @@ pub(super) fn has_extension(file_name: &str, extension: &str) -> bool {
     ending.eq_ignore_ascii_case(extension)
 }
 
+pub(super) fn is_distribution(file_name: &str) -> bool {
+    let file_name = file_name.to_ascii_lowercase();
+    let mut extensions = TAGGED.iter().chain(PLAIN);
+    extensions.any(|extension| file_name.ends_with(extension))
+}
+
 pub(super) fn is_wheel(file_name: &str) -> bool {
     has_extension(file_name, "whl")
 }

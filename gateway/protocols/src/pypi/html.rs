@@ -6,7 +6,10 @@ use percent_encoding::percent_decode_str;
 use quick_xml::escape::{escape, unescape};
 use url::Url;
 
-use super::page::{File, Hashes, Mark, Page, Status, format_time, parse_time};
+use super::{
+    file_name::is_distribution,
+    page::{File, Hashes, Mark, Page, Status, format_time, parse_time},
+};
 use crate::{Document, UpstreamError};
 
 const STRONGEST_FIRST: [&str; 5] = ["sha256", "sha512", "sha384", "sha1", "md5"];
@@ -25,6 +28,11 @@ pub(super) fn read(document: &Document) -> Result<Page, UpstreamError> {
             _ => {}
         }
     }
+    // Such as a sign-in page, which must not pass for a project whose files were all removed.
+    let is_archive = |file: &File| is_distribution(&file.filename);
+    if !files.iter().any(is_archive) && !is_index(document.text()?) {
+        return Err(document.unreadable("it is not a project's page"));
+    }
     let project_status = meta.remove("pypi:project-status").map(|status| Status {
         status,
         reason: meta.remove("pypi:project-status-reason"),
@@ -33,6 +41,12 @@ pub(super) fn read(document: &Document) -> Result<Page, UpstreamError> {
         files,
         project_status,
     })
+}
+
+/// By the marks that registries leave on a project's page even when it has no files.
+fn is_index(page: &str) -> bool {
+    let page = page.to_ascii_lowercase();
+    page.contains("pypi:repository-version") || page.contains("links for")
 }
 
 struct Attributes(HashMap<String, String>);

@@ -122,6 +122,14 @@ fn negotiates_the_format() {
 }
 
 #[test]
+fn a_page_without_files_has_to_look_like_a_projects() {
+    let read = |page| block_on(html_index(page).listing(&project()));
+    let emptied = read("<h1>Links for acme-sdk</h1>").unwrap().unwrap();
+    assert!(emptied.releases().is_empty());
+    assert!(read("<h1>Welcome</h1><a href='/sign-in'>Sign in</a>").is_err());
+}
+
+#[test]
 fn untidy_html_becomes_json_with_links_to_the_gateway() {
     let hash = "ab".repeat(32);
     let upstream = html_index(&format!(
