@@ -5,6 +5,7 @@
 mod access;
 mod accounts;
 mod cache;
+mod cargo;
 mod decisions;
 mod errors;
 mod first_sight;

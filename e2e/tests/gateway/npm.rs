@@ -77,7 +77,7 @@ async fn an_audit_is_forwarded_without_our_names_and_never_passes_for_clean() {
 }
 
 #[tokio::test]
-async fn a_search_neither_sends_nor_takes_a_reserved_name_in_public() {
+async fn a_search_sends_no_reserved_name_in_public_and_takes_no_namesake_from_there() {
     let (gateway, internal) = with_internal_names().await;
     let results = |names: &[&str]| {
         let result = |name| json!({"package": {"name": name}});
@@ -85,7 +85,7 @@ async fn a_search_neither_sends_nor_takes_a_reserved_name_in_public() {
     };
     let (path, public) = ("/npm/-/v1/search", &gateway.upstream);
     internal.put(path, results(&["@corp/real"]));
-    public.put(path, results(&["@corp/fake", "left"]));
+    public.put(path, results(&["@corp/fake", "@acme/secret", "left"]));
     let search = async |text| {
         let path = format!("/npm/all/-/v1/search?text={text}");
         gateway.downloader.get(&path).await.expect(200).json()["objects"].take()

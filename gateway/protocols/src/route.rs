@@ -4,7 +4,8 @@ use std::{borrow::Cow, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use gateway_model::{FileRole, PackageName, Version};
+use futures::future::try_join_all;
+use gateway_model::{FileRole, PackageName, Version, Visibility};
 use url::Url;
 
 use crate::{Catalogue, Reply, Upstream, UpstreamError};
@@ -83,6 +84,40 @@ pub trait Repository: Send + Sync {
     /// A reserved name must never be sent to a public upstream, nor taken from one.
     fn is_reserved(&self, name: &PackageName) -> bool;
 
+    /// Whether it is reserved or an internal remote has it, so that no public one has a say in it.
+    async fn is_ours(&self, name: &PackageName) -> Result<bool, UpstreamError> {
+        if self.is_reserved(name) {
+            return Ok(true);
+        }
+        for upstream in self.upstreams() {
+            if upstream.visibility() == Visibility::Internal
+                && upstream.listing(name).await?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// What the repository offers under that name.
     async fn catalogue(&self, name: &PackageName) -> Result<Option<Catalogue>, UpstreamError>;
+}
+
+/// A public remote's search results, less the namesakes of our packages and those without a name.
+pub(crate) async fn without_namesakes<T>(
+    repository: &dyn Repository,
+    results: Vec<T>,
+    name_of: fn(&T) -> Option<PackageName>,
+) -> Result<Vec<T>, UpstreamError> {
+    let named = results
+        .into_iter()
+        .filter_map(|it| Some((name_of(&it)?, it)));
+    let (names, results): (Vec<_>, Vec<_>) = named.unzip();
+    let questions: Vec<_> = names.iter().map(|name| repository.is_ours(name)).collect();
+    let answers = try_join_all(questions).await?;
+    let theirs = results
+        .into_iter()
+        .zip(answers)
+        .filter(|(_, is_ours)| !is_ours);
+    Ok(theirs.map(|(result, _)| result).collect())
 }

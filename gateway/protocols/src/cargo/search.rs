@@ -10,7 +10,7 @@ use serde_json::json;
 use url::form_urlencoded;
 
 use super::config::Config;
-use crate::{Exchange, Reply, Repository, Service, UpstreamError, under};
+use crate::{Exchange, Reply, Repository, Service, UpstreamError, route::without_namesakes, under};
 
 pub(super) struct Search {
     parameters: Vec<(String, String)>,
@@ -27,6 +27,12 @@ struct Found {
     name: String,
     max_version: String,
     description: Option<String>,
+}
+
+impl Found {
+    fn name(&self) -> Option<PackageName> {
+        PackageName::parse(Ecosystem::Cargo, &self.name).ok()
+    }
 }
 
 impl Search {
@@ -65,7 +71,9 @@ impl Service for Search {
             let accept = "application/json";
             if let Some(document) = upstream.exchange(url, Exchange::Get { accept }).await? {
                 let mut found = document.json::<Results>()?.crates;
-                found.retain(|found| !(is_public && is_reserved(&found.name)));
+                if is_public {
+                    found = without_namesakes(repository, found, Found::name).await?;
+                }
                 found.retain(|found| seen.insert(found.name.clone()));
                 crates.append(&mut found);
             }

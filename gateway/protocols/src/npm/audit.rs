@@ -105,7 +105,8 @@ impl Service for Audit {
         let mut question = serde_json::from_slice(&body).map_err(|error| {
             UpstreamError::BadRequest(format!("the audit request is not a JSON object: {error}"))
         })?;
-        let public = upstreams(repository, Visibility::Public);
+        let mut public = repository.upstreams();
+        public.retain(|upstream| upstream.visibility() == Visibility::Public);
         if public.is_empty() {
             let report = self.ask(&repository.upstreams(), question).await?;
             return Ok(Some(Reply::new(JSON, report.body)));
@@ -120,20 +121,13 @@ impl Service for Audit {
     }
 }
 
-fn upstreams(repository: &dyn Repository, visibility: Visibility) -> Vec<Arc<dyn Upstream>> {
-    let mut upstreams = repository.upstreams();
-    upstreams.retain(|upstream| upstream.visibility() == visibility);
-    upstreams
-}
-
 async fn aliases(
     names: BTreeSet<String>,
     repository: &dyn Repository,
 ) -> Result<Aliases, UpstreamError> {
-    let internal = &upstreams(repository, Visibility::Internal);
     let private: Vec<_> = stream::iter(names)
         .map(|name| async move {
-            let is_private = is_private(&name, repository, internal).await?;
+            let is_private = is_private(&name, repository).await?;
             Ok::<_, UpstreamError>(is_private.then_some(name))
         })
         .buffered(LOOKUPS_AT_ONCE)
@@ -146,23 +140,11 @@ async fn aliases(
 }
 
 /// What is no package name, such as a workspace's folder, is private too.
-async fn is_private(
-    name: &str,
-    repository: &dyn Repository,
-    internal: &[Arc<dyn Upstream>],
-) -> Result<bool, UpstreamError> {
-    let Ok(name) = PackageName::parse(Ecosystem::Npm, name) else {
-        return Ok(true);
-    };
-    if repository.is_reserved(&name) {
-        return Ok(true);
+async fn is_private(name: &str, repository: &dyn Repository) -> Result<bool, UpstreamError> {
+    match PackageName::parse(Ecosystem::Npm, name) {
+        Ok(name) => repository.is_ours(&name).await,
+        Err(_) => Ok(true),
     }
-    for upstream in internal {
-        if upstream.listing(&name).await?.is_some() {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// The fields of a tree's node that are keyed by package name.

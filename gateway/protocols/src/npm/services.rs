@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::{JSON, path::attestations_url};
-use crate::{Catalogue, Exchange, PackageView, Reply, Repository, Service, UpstreamError, under};
+use crate::{
+    Catalogue, Exchange, PackageView, Reply, Repository, Service, UpstreamError,
+    route::without_namesakes, under,
+};
 
 pub(super) struct Ping;
 
@@ -111,9 +114,12 @@ impl Service for Search {
             let Some(document) = upstream.exchange(url, question).await? else {
                 continue;
             };
-            for mut result in take_list(&mut document.json()?, "objects") {
-                let name = result["package"]["name"].as_str().unwrap_or_default();
-                if (is_public && is_reserved(repository, name)) || !seen.insert(name.to_owned()) {
+            let mut found = take_list(&mut document.json()?, "objects");
+            if is_public {
+                found = without_namesakes(repository, found, name_in).await?;
+            }
+            for mut result in found {
+                if !seen.insert(name_in(&result)) {
                     continue;
                 }
                 if let Some(Value::Object(links)) = result.pointer_mut("/package/links") {
@@ -125,6 +131,10 @@ impl Service for Search {
         let page = json!({"total": results.len(), "objects": results});
         Ok(Some(Reply::json(&page)))
     }
+}
+
+fn name_in(result: &Value) -> Option<PackageName> {
+    PackageName::parse(Ecosystem::Npm, result["package"]["name"].as_str()?).ok()
 }
 
 fn is_reserved(repository: &dyn Repository, name: &str) -> bool {
