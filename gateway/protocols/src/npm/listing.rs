@@ -12,6 +12,12 @@ use crate::{Document, FileSource, Listing, Release, UpstreamError, raw_json::Obj
 
 pub(super) fn read(name: &PackageName, document: &Document) -> Result<Listing, UpstreamError> {
     let package: Object<'_> = document.json()?;
+    // Some registries ignore case. A package would then have names that no policy or feed lists.
+    let is_respelled =
+        |own: &String| own != name.as_str() && own.eq_ignore_ascii_case(name.as_str());
+    if let Some(own) = package.get("name").filter(is_respelled) {
+        return Err(document.unreadable(format!("it describes {own}, not {name}")));
+    }
     let times = package.object("time");
     // An error page in JSON must not pass for a package whose versions were all removed.
     let versions: Object<'_> = match package.get("versions") {

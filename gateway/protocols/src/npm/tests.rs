@@ -373,3 +373,14 @@ proptest! {
         prop_assert_eq!(choice.is_some_and(is_allowed), has_allowed);
     }
 }
+
+#[test]
+fn a_registry_that_ignores_case_gives_a_package_no_second_name() {
+    let package = package(&["1.0.0"], "1.0.0").to_string();
+    let upstream = FakeUpstream::new(&Npm, REGISTRY).with("@acme%2FDemo", JSON, package);
+    let error = block_on(upstream.listing(&name("@acme/Demo"))).unwrap_err();
+    assert!(
+        error.to_string().contains("describes @acme/demo"),
+        "{error}"
+    );
+}
