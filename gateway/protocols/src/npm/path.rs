@@ -37,7 +37,8 @@ pub(super) fn classify(request: &ClientRequest<'_>) -> Result<Route, RouteError>
         ["-", "package", name @ .., "dist-tags"] => {
             Ok(Route::Package(parse_name(&name.join("/"))?, Box::new(Tags)))
         }
-        ["-", _, ..] => Err(RouteError::Unknown),
+        // There is a package called `-`.
+        ["-", service, ..] if *service != "-" => Err(RouteError::Unknown),
         [scope, name, rest @ ..] if scope.starts_with('@') => {
             of_package(request, parse_name(&format!("{scope}/{name}"))?, rest)
         }

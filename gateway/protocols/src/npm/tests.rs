@@ -384,3 +384,8 @@ fn a_registry_that_ignores_case_gives_a_package_no_second_name() {
         "{error}"
     );
 }
+
+#[test]
+fn a_hyphen_is_a_package_too() {
+    assert_eq!(file("-/-/--0.0.1.tgz").unwrap().name.as_str(), "-");
+}
