@@ -183,3 +183,22 @@ async fn missing_data_is_not_clean_data() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn an_allow_that_needs_a_fetched_fact_counts_in_the_recommendation() {
+    let gateway = Gateway::start().await;
+    each_ecosystem(&gateway, async |scene| {
+        let widget = scene.fixture.release("widget", "1.0.0");
+        let main = scene.public("main", &[&widget]).await;
+        let mit = json!({"decision": "ALLOW", "priority": 1, "onUnknown": "allow",
+                         "conditions": {"licenses": {"deny": ["MIT"]}}});
+        scene.policy("let-in", mit).await;
+        scene.block("keep-out", &widget).await;
+
+        main.serves(&widget).await;
+        let report = main.ask_check(json!({"package": widget.name})).await;
+        let recommended = &report.expect(200).json()["recommended"];
+        assert_eq!(recommended["version"], widget.version);
+    })
+    .await;
+}

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use chrono::Utc;
 use gateway_model::{
-    Decision, Evidence, FactKind, Facts, FileRole, Knowledge, PackageName, Relative, Subject,
-    Version,
+    Action, Decision, Evidence, FactKind, Facts, FileRole, Knowledge, PackageName, Relative,
+    Subject, Verdict, Version,
 };
 use gateway_protocols::{Listing, Release};
 
@@ -46,12 +46,27 @@ impl Visit {
                 .map(|(relative, _)| *relative)
                 .find(|it| !consulted.contains(it));
             let (Some(relative), Some(listing)) = (relative, candidate.listing) else {
-                return decision;
+                return self.provisional(decision);
             };
             self.consult(listing, candidate, relative, &mut evidence);
             self.date_by_sight(candidate, listing, &mut evidence);
             consulted.push(relative);
         }
+    }
+
+    /// A block is not final while an earlier `ALLOW` has been passed over for an unread fact.
+    fn provisional(&self, mut decision: Decision) -> Decision {
+        if matches!(decision.verdict, Verdict::Blocked(_)) && !decision.wanted.is_empty() {
+            let policies = &self.table.rulebook.configuration().policies;
+            let might_allow = decision.skipped.iter().find(|skipped| {
+                let policy = policies.iter().find(|it| Some(it.id) == skipped.policy_id);
+                policy.is_some_and(|policy| policy.spec.decision == Action::Allow)
+            });
+            if let Some(finding) = might_allow {
+                decision.verdict = Verdict::Unknown(finding.clone());
+            }
+        }
+        decision
     }
 
     /// The facts of a version, among which `kind` is either known or unavailable.
