@@ -13,6 +13,7 @@ pub mod listener;
 pub mod peers;
 pub mod problem;
 pub mod registry;
+pub mod request_body;
 pub mod settings;
 pub mod sightings;
 pub mod snapshots;

@@ -1,13 +1,12 @@
 //! Handlers use these in place of axum's extractors of the same names. They refuse with a
 //! [`Problem`] that names the field, and keep out what PostgreSQL could not store.
 
-use std::{fmt::Display, sync::Arc, time::Duration};
+use std::{fmt::Display, sync::Arc};
 
 use axum::{
     extract::{FromRequest, FromRequestParts, OptionalFromRequest, Request},
     response::{IntoResponse, Response},
 };
-use bytes::Bytes;
 use gateway_store::Actor;
 use http::{StatusCode, request::Parts};
 use serde::{Serialize, de::DeserializeOwned};
@@ -17,10 +16,10 @@ use url::form_urlencoded;
 use crate::{
     Problem,
     auth::{Grant, Principal},
+    request_body,
 };
 
-pub const MAX_BODY_BYTES: usize = 1024 * 1024;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_BODY_BYTES: usize = 1024 * 1024;
 const HOLDS_NUL: &str = "must not hold a NUL character";
 
 /// A JSON body, of a request or an answer. Any `Content-Type` will do: tokens come only in a
@@ -40,21 +39,8 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
 impl<T: DeserializeOwned, S: Sync + Send> OptionalFromRequest<S> for Json<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, state: &S) -> Result<Option<Self>, Problem> {
-        let reading = <Bytes as FromRequest<S>>::from_request(request, state);
-        let body = tokio::time::timeout(BODY_TIMEOUT, reading)
-            .await
-            .map_err(|_| {
-                let message = format!("The body did not arrive within {BODY_TIMEOUT:?}.");
-                Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message)
-            })?
-            .map_err(|rejection| match rejection.status() {
-                status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                    let message = format!("The body is over {MAX_BODY_BYTES} bytes.");
-                    Problem::new(status, "too_large", message)
-                }
-                _ => Problem::bad_request("The body was cut short."),
-            })?;
+    async fn from_request(request: Request, _: &S) -> Result<Option<Self>, Problem> {
+        let body = request_body::read(request.into_body(), MAX_BODY_BYTES).await?;
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
         if body.trim_ascii().is_empty() {
             return Ok(None);

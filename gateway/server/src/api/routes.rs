@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request, State},
+    extract::{Request, State},
     middleware::{self, Next},
     response::Response,
     routing::MethodRouter,
@@ -21,7 +21,6 @@ use utoipa::{
 };
 use utoipa_axum::router::UtoipaMethodRouter;
 
-use super::extract::MAX_BODY_BYTES;
 use crate::{
     Gateway, Problem,
     auth::{self, Access},
@@ -144,7 +143,6 @@ impl Routes {
         guarded
             .method_not_allowed_fallback(refuse_method)
             .fallback(refuse_path)
-            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::map_response(add_safety_headers))
             .with_state(Arc::clone(gateway))
     }

@@ -7,11 +7,11 @@ use bytes::Bytes;
 use gateway_model::{Decision, Finding, PackageName};
 use gateway_protocols::{PackageView, Reply, Service, UpstreamError};
 use gateway_upstream::{Dated, DecodeError, Memo, Workers, gunzip};
-use http::{StatusCode, header};
+use http::header;
 use uuid::Uuid;
 
 use super::{Call, Denial, Search, Visit, rendered::Rendered};
-use crate::Problem;
+use crate::{Problem, request_body};
 
 /// The largest question that a client may post, such as an audit's list of packages.
 const MAX_BODY_BYTES: usize = 16 << 20;
@@ -142,13 +142,7 @@ impl Call<'_> {
     }
 
     async fn read(&self, body: Body) -> Result<Bytes, Problem> {
-        let too_large = || {
-            let message = format!("The request's body is over {} MB.", MAX_BODY_BYTES >> 20);
-            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
-        };
-        let sent = axum::body::to_bytes(body, MAX_BODY_BYTES)
-            .await
-            .map_err(|_| too_large())?;
+        let sent = request_body::read(body, MAX_BODY_BYTES).await?;
         match self
             .request
             .headers
@@ -165,7 +159,7 @@ impl Call<'_> {
                     .run(plain)
                     .await
                     .map_err(|error| match error {
-                        DecodeError::TooLarge(_) => too_large(),
+                        DecodeError::TooLarge(_) => request_body::too_large(MAX_BODY_BYTES),
                         DecodeError::Corrupt(_) => Problem::invalid("body", error),
                     })
             }

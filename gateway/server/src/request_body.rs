@@ -1,0 +1,57 @@
+//! Reading a request's body, within limits of size and time.
+
+use std::time::Duration;
+
+use axum::body::Body;
+use bytes::Bytes;
+use http::StatusCode;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+
+use crate::Problem;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub async fn read(body: Body, limit: usize) -> Result<Bytes, Problem> {
+    read_within(body, limit, TIMEOUT).await
+}
+
+pub fn too_large(limit: usize) -> Problem {
+    let message = format!("The body is over {limit} bytes.");
+    Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
+}
+
+async fn read_within(body: Body, limit: usize, timeout: Duration) -> Result<Bytes, Problem> {
+    match tokio::time::timeout(timeout, Limited::new(body, limit).collect()).await {
+        Ok(Ok(whole)) => Ok(whole.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(limit)),
+        Ok(Err(_)) => Err(Problem::bad_request("The body was cut short.")),
+        Err(_) => {
+            let message = format!("The body did not arrive within {timeout:?}.");
+            Err(Problem::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "request_timeout",
+                message,
+            ))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use futures::stream;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn each_fault_has_its_own_status() {
+        let stalled = Body::from_stream(stream::pending::<io::Result<Bytes>>());
+        let broken = Body::from_stream(stream::iter([Err::<Bytes, _>(io::Error::other("reset"))]));
+        for (body, status) in [(Body::from("12345"), 413), (stalled, 408), (broken, 400)] {
+            let refusal = read_within(body, 4, Duration::from_millis(1)).await;
+            assert_eq!(refusal.unwrap_err().status(), status);
+        }
+        assert_eq!(read(Body::from("1234"), 4).await.unwrap(), "1234");
+    }
+}
