@@ -5,7 +5,6 @@
 mod access;
 mod accounts;
 mod cache;
-mod cargo;
 mod decisions;
 mod errors;
 mod first_sight;
@@ -20,6 +19,7 @@ mod private_database;
 mod properties;
 mod records;
 mod rules;
+mod search;
 mod setup;
 mod threats;
 mod upstreams;

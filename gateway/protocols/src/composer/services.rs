@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 use url::{Url, form_urlencoded};
 
 use super::{JSON, audit, root::Root};
-use crate::{Exchange, Reply, Repository, Service, Upstream, UpstreamError};
+use crate::{
+    Exchange, Reply, Repository, Service, Upstream, UpstreamError, route::without_namesakes,
+};
 
 /// It names no mirror and no address for download counts, and works while remotes are down.
 pub(super) struct Index;
@@ -88,9 +90,12 @@ impl Service for Search {
     ) -> Result<Option<Reply>, UpstreamError> {
         let (mut results, mut seen) = (Vec::new(), HashSet::new());
         for upstream in askable(repository, &self.text) {
-            for mut result in self.ask(&*upstream).await? {
-                let name = believed(repository, &*upstream, &result["name"]);
-                if let (Some(name), Some(fields)) = (name, result.as_object_mut())
+            let mut found = self.ask(&*upstream).await?;
+            if upstream.visibility() == Visibility::Public {
+                found = without_namesakes(repository, found, name_in).await?;
+            }
+            for mut result in found {
+                if let (Some(name), Some(fields)) = (name_in(&result), result.as_object_mut())
                     && seen.insert(name)
                 {
                     fields.remove("url");
@@ -155,6 +160,10 @@ impl Service for Names {
         }
         Ok(Some(Reply::json(&json!({"packageNames": names}))))
     }
+}
+
+fn name_in(result: &Value) -> Option<PackageName> {
+    PackageName::parse(Ecosystem::Composer, result["name"].as_str()?).ok()
 }
 
 fn parameter(query: Option<&str>, wanted: &str) -> String {
