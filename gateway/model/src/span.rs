@@ -1,6 +1,6 @@
 use std::{fmt, str::FromStr, time::Duration};
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -26,6 +26,12 @@ impl Span {
 
     pub fn to_delta(self) -> TimeDelta {
         TimeDelta::seconds(self.0.into())
+    }
+
+    /// Saturates, since a registry can give any date.
+    pub fn after(self, start: DateTime<Utc>) -> DateTime<Utc> {
+        let end = start.checked_add_signed(self.to_delta());
+        end.unwrap_or(DateTime::<Utc>::MAX_UTC)
     }
 
     pub fn to_duration(self) -> Duration {

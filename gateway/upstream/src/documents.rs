@@ -58,6 +58,10 @@ impl Remote {
     }
 
     pub(crate) async fn exchange(self: Arc<Self>, url: Url, exchange: Exchange) -> Found<Document> {
+        let _archive_turn = match exchange {
+            Exchange::Archive => Some(self.shared.archive_turns.acquire().await),
+            _ => None,
+        };
         let whole_file = |url| Request::get(url, "*/*", "identity");
         let request = match exchange {
             Exchange::Get { accept } => Request::get(url, accept, "gzip"),

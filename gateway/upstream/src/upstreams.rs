@@ -13,6 +13,7 @@ use std::{
 use gateway_model::{FactKind, Facts, Repository, Visibility};
 use gateway_protocols::{Document, Listing, Protocol, UpstreamError};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use url::Url;
 use uuid::Uuid;
 
@@ -22,6 +23,9 @@ use crate::{
     last_good::{DocumentId, LastGood},
     transport::Clients,
 };
+
+/// An archive that is read for a fact is held in memory whole.
+const ARCHIVES_AT_ONCE: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Limits {
@@ -49,6 +53,7 @@ pub(crate) struct Shared {
     pub listings: Memo<(u64, Box<str>), Found<Arc<Listing>>>,
     pub facts: Memo<FactKey, Result<Facts, UpstreamError>>,
     pub last_good: LastGood,
+    pub archive_turns: Semaphore,
     /// Connections belong to the runtime that opens them, so none is opened on the parsing threads.
     pub network: Workers,
     parsing: Workers,
@@ -79,6 +84,7 @@ impl Upstreams {
             }),
             facts: Memo::new(eighth, parsing.clone(), |_| size_of::<Facts>()),
             last_good: LastGood::new(directory, limits.disk_bytes),
+            archive_turns: Semaphore::new(ARCHIVES_AT_ONCE),
             network,
             parsing,
             public_clients: Clients::new(outbound, Visibility::Public)?,

@@ -176,7 +176,7 @@ impl FactTest {
                     Some(seen) if seen > published => ("first seen in the registry", seen),
                     _ => ("published", published),
                 };
-                let of_age = born + span.to_delta();
+                let of_age = span.after(born);
                 (now < of_age).then(|| {
                     inquiry.decision.revisit_at(of_age);
                     let (born, of_age) = (timestamp(born), timestamp(of_age));
@@ -185,7 +185,7 @@ impl FactTest {
             }
             Self::UnmaintainedFor(span) => {
                 let last = *inquiry.read(Newest, FactKind::PublishTime, |f| &f.published_at)?;
-                let abandoned = last + span.to_delta();
+                let abandoned = span.after(last);
                 if now < abandoned {
                     inquiry.decision.revisit_at(abandoned);
                 }

@@ -196,3 +196,10 @@ fn bad_conditions_are_refused_with_their_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_date_at_the_end_of_time_is_young() {
+    let mut case = Case::blocking(Npm, &json!({"youngerThan": "3d"}));
+    case.evidence.itself.published_at = Fact::Known(DateTime::<Utc>::MAX_UTC);
+    assert_eq!(case.outcome("a", "1.0.0"), BLOCKED);
+}
