@@ -272,6 +272,19 @@ async fn a_team_reaches_only_its_own_repositories_and_no_closed_remote() {
 }
 
 #[tokio::test]
+async fn a_team_cannot_stand_in_for_a_missing_member_of_a_global_virtual() {
+    let scene = scene().await;
+    let global = repository("infra/all", virtual_over("all", &["internal", "default"]));
+    let stand_in = repository("web/internal", virtual_over("internal", &["default"]));
+    let (reconciled, written) = reconcile(&scene, &[&global, &stand_in]).await;
+    assert_eq!(
+        refusals(&reconciled),
+        [("Repository infra/all", RefusalKind::NotAllowed)]
+    );
+    assert!(written.repository(Ecosystem::Npm, "all").is_none());
+}
+
+#[tokio::test]
 async fn cache_settings_pass_to_the_next_manifest_and_then_back_to_the_environment() {
     let scene = scene().await;
     let sized = |name: &str, size| Manifest {

@@ -171,6 +171,12 @@ impl Reconciler<'_> {
                 RefusalKind::MissingReference
                     .because(format!("members: there is no repository {member}"))
             })?;
+            // Or a team could take the key of a member that is yet to come, and steer the virtual.
+            let owner = member.managed_by.as_deref();
+            if !is_team && let Some(team) = owner.and_then(|owner| self.set.team_of(owner)) {
+                let message = format!("members: {key} belongs to the team {team}");
+                return Err(RefusalKind::NotAllowed.because(message));
+            }
             if is_team && let Some(objection) = self.objection_to_team_member(&member.spec) {
                 return Err(RefusalKind::NotAllowed.because(format!("members: {key} {objection}")));
             }
