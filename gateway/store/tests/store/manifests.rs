@@ -285,6 +285,19 @@ async fn a_team_cannot_stand_in_for_a_missing_member_of_a_global_virtual() {
 }
 
 #[tokio::test]
+async fn a_global_virtual_gets_its_key_although_its_member_comes_later() {
+    let scene = scene().await;
+    let global = repository("infra/all", virtual_over("all", &["own"]));
+    let member = repository("infra/own", remote("own"));
+    let rival = repository("web/all", virtual_over("all", &["default"]));
+    let (reconciled, _) = reconcile(&scene, &[&global, &member, &rival]).await;
+    assert_eq!(
+        refusals(&reconciled),
+        [("Repository web/all", RefusalKind::Conflict)]
+    );
+}
+
+#[tokio::test]
 async fn cache_settings_pass_to_the_next_manifest_and_then_back_to_the_environment() {
     let scene = scene().await;
     let sized = |name: &str, size| Manifest {

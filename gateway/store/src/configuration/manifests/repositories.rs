@@ -27,7 +27,7 @@ impl Reconciler<'_> {
     /// Gives the repositories that can be referred to afterwards.
     pub(super) async fn repositories(&mut self) -> Result<Vec<Repository>> {
         let set = self.set;
-        let mut wanted: Vec<_> = (set.manifests.iter())
+        let wanted: Vec<_> = (set.manifests.iter())
             .filter_map(|manifest| match &manifest.declares {
                 Declaration::Repository { spec, reserved } => Some(Wanted {
                     manifest: &manifest.name,
@@ -37,14 +37,19 @@ impl Reconciler<'_> {
                 _ => None,
             })
             .collect();
-        wanted.sort_by_key(|wanted| set.team_of(wanted.manifest).is_some());
+        let (teams, global): (Vec<_>, Vec<_>) = wanted
+            .iter()
+            .copied()
+            .partition(|wanted| set.team_of(wanted.manifest).is_some());
 
         let all = self.change.all::<Repository>().await?;
         let mut rows: Rows = all.into_iter().map(|row| (place(&row.spec), row)).collect();
         self.hand_over(&wanted, &mut rows).await?;
         // Before, to free keys; and after, for the members that a virtual has just let go of.
         self.prune_repositories(&wanted, &mut rows).await?;
-        self.write_repositories(wanted.clone(), &mut rows).await?;
+        // Of two new manifests that want one key, the global one gets it.
+        self.write_repositories(global, &wanted, &mut rows).await?;
+        self.write_repositories(teams, &wanted, &mut rows).await?;
         self.outcome.lingering = self.prune_repositories(&wanted, &mut rows).await?;
         self.switch_off_unsafe(&wanted, &rows).await?;
         Ok(rows
@@ -126,12 +131,16 @@ impl Reconciler<'_> {
     }
 
     /// Goes round until nothing more can be written, since a member may come after its virtual.
-    async fn write_repositories(&mut self, all: Vec<Wanted<'_>>, rows: &mut Rows) -> Result<()> {
-        let mut pending = all.clone();
+    async fn write_repositories(
+        &mut self,
+        mut pending: Vec<Wanted<'_>>,
+        all: &[Wanted<'_>],
+        rows: &mut Rows,
+    ) -> Result<()> {
         loop {
             let mut refused = Vec::new();
             for wanted in &pending {
-                let attempt = self.write_repository(*wanted, &all, rows).await;
+                let attempt = self.write_repository(*wanted, all, rows).await;
                 if attempt.is_err() {
                     refused.push(*wanted);
                 }
