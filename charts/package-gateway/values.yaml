@@ -65,5 +65,5 @@ alertRules:
 networkPolicy:
   enabled: false
   clients: [] # Peers that may reach the gateway. Empty: anyone.
-  monitoring: # Peers that may read metrics.
+  monitoring: # Peers that may read metrics. Empty: nobody.
     - namespaceSelector: {}

@@ -5,11 +5,15 @@
 {{- $_ := set $peer . (dict "podSelector" (dict "matchLabels" $labels)) }}
 {{- end }}
 {{- $ours := list $peer.gateway $peer.operator }}
-{{- $metrics := dict "from" .Values.networkPolicy.monitoring "ports" (list (dict "port" "metrics")) }}
-{{- $rules := dict "operator" (list $metrics) }}
+{{- /* A rule with no peers would admit anyone. */}}
+{{- $metrics := list }}
+{{- with .Values.networkPolicy.monitoring }}
+{{- $metrics = list (dict "from" . "ports" (list (dict "port" "metrics"))) }}
+{{- end }}
+{{- $rules := dict "operator" $metrics }}
 {{- if .Values.gateway.create }}
 {{- $http := dict "from" .Values.networkPolicy.clients "ports" (list (dict "port" "http")) }}
-{{- $_ := set $rules "gateway" (list $http $metrics) }}
+{{- $_ := set $rules "gateway" (prepend $metrics $http) }}
 {{- end }}
 {{- if include "package-gateway.bundlesPostgresql" . }}
 {{- $_ := set $rules "postgresql" (list (dict "from" $ours "ports" (list (dict "port" "postgresql")))) }}
