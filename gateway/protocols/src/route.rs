@@ -109,10 +109,10 @@ pub(crate) async fn without_namesakes<T>(
     results: Vec<T>,
     name_of: fn(&T) -> Option<PackageName>,
 ) -> Result<Vec<T>, UpstreamError> {
-    let named = results
+    let pairs = results
         .into_iter()
         .filter_map(|it| Some((name_of(&it)?, it)));
-    let (names, results): (Vec<_>, Vec<_>) = named.unzip();
+    let (names, results): (Vec<_>, Vec<_>) = pairs.unzip();
     let questions: Vec<_> = names.iter().map(|name| repository.is_ours(name)).collect();
     let answers = try_join_all(questions).await?;
     let theirs = results
