@@ -69,10 +69,7 @@ impl Kind<RepositorySpec> for Repository {
         }
         let membership = change.membership(self.spec.ecosystem).await?;
         require_unneeded(&self.spec, &membership, "deleted")?;
-        // A manifest that is gone cannot be refused; a person can be told.
-        if self.managed_by.is_none() {
-            change.require_no_policy_on(self).await?;
-        }
+        change.require_no_policy_on(self).await?;
         Ok(None)
     }
 
@@ -126,9 +123,12 @@ impl Change {
     /// Made again under the same key, the repository would be without that policy.
     async fn require_no_policy_on(&mut self, repository: &Repository) -> Result<()> {
         let policy: Option<String> = sqlx::query_scalar(
-            "SELECT min(label) FROM policies WHERE spec -> 'repositoryIds' ? $1",
+            "SELECT min(label) FROM policies
+             WHERE spec -> 'repositoryIds' ? $1 AND (managed_by IS NULL OR $2)",
         )
         .bind(repository.id.to_string())
+        // Manifests name one another by key, so theirs find a repository again when it returns.
+        .bind(repository.managed_by.is_none())
         .fetch_one(self.sql())
         .await?;
         policy.map_or(Ok(()), |policy| {

@@ -359,3 +359,59 @@ async fn a_row_that_postgresql_refuses_holds_up_no_other() {
     );
     assert_eq!(written.policies[0].spec.name, "infra/ok");
 }
+
+#[tokio::test]
+async fn a_policy_from_the_api_still_covers_a_repository_that_is_deleted_and_applied_again() {
+    let scene = scene().await;
+    let own = repository("infra/own", remote("own"));
+    let id = npm(&reconcile(&scene, &[&own]).await.1, "own").id;
+    let mut change = scene.change().await;
+    let scoped = support::policy("by hand", json!({"repositoryIds": [id]}));
+    change.create::<Policy>(scoped).await.unwrap();
+    change.commit().await.unwrap();
+
+    let (stuck, without) = reconcile(&scene, &[]).await;
+    assert!(stuck.lingering[0].contains("by hand") && !npm(&without, "own").spec.enabled);
+    let (_, again) = reconcile(&scene, &[&own]).await;
+    assert_eq!(
+        (npm(&again, "own").id, npm(&again, "own").spec.enabled),
+        (id, true)
+    );
+}
+
+#[tokio::test]
+async fn reserved_names_outlast_a_rename_that_is_refused() {
+    let scene = scene().await;
+    let internal = RepositorySpec {
+        visibility: Visibility::Internal,
+        ..remote("own")
+    };
+    reconcile(
+        &scene,
+        &[&reserving("infra/old", internal.clone(), &["@acme/*"])],
+    )
+    .await;
+    let (reconciled, after) = reconcile(
+        &scene,
+        &[&reserving("infra/new", internal, &["not a name"])],
+    )
+    .await;
+    assert_eq!(
+        refusals(&reconciled),
+        [("Repository infra/new", RefusalKind::Invalid)]
+    );
+    assert_eq!(after.namespaces[0].spec.pattern, "@acme/*");
+}
+
+#[tokio::test]
+async fn a_team_cannot_take_the_key_of_a_global_manifest_that_is_waiting() {
+    let scene = scene().await;
+    let waiting = repository("infra/all", virtual_over("all", &["later"]));
+    let rival = repository("web/all", virtual_over("all", &["default"]));
+    let (reconciled, written) = reconcile(&scene, &[&waiting, &rival]).await;
+    assert_eq!(
+        refusals(&reconciled)[1],
+        ("Repository web/all", RefusalKind::Conflict)
+    );
+    assert!(written.repository(Ecosystem::Npm, "all").is_none());
+}

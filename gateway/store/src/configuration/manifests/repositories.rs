@@ -80,6 +80,8 @@ impl Reconciler<'_> {
             {
                 continue;
             }
+            self.hand_over_reservations(row.managed_by.as_deref(), heir.manifest)
+                .await?;
             let change = self.acting_as(heir.manifest);
             let after = change
                 .put(
@@ -195,6 +197,16 @@ impl Reconciler<'_> {
             Some(owner) => owner == manifest,
             None => spec.key == DEFAULT_REPOSITORY,
         });
+        let is_global_rival = |other: &&Wanted<'_>| {
+            self.set.team_of(other.manifest).is_none() && place(other.spec) == place(spec)
+        };
+        if is_team
+            && current.is_none()
+            && let Some(rival) = all.iter().find(is_global_rival)
+        {
+            let message = format!("the key {} is wanted by {}", spec.key, rival.manifest);
+            return Err(RefusalKind::Conflict.because(message));
+        }
         let mut spec = spec.clone();
         if let Some(current) = current
             && spec.key == DEFAULT_REPOSITORY

@@ -16,6 +16,20 @@ pub(super) fn validate(ecosystem: Ecosystem, patterns: &[String]) -> Result<(), 
 }
 
 impl Reconciler<'_> {
+    /// So that they stay in force even if the renamed manifest is refused.
+    pub(super) async fn hand_over_reservations(
+        &mut self,
+        owner: Option<&str>,
+        heir: &str,
+    ) -> Result<()> {
+        sqlx::query("UPDATE namespaces SET managed_by = $2 WHERE managed_by = $1")
+            .bind(owner)
+            .bind(heir)
+            .execute(self.change.sql())
+            .await?;
+        Ok(())
+    }
+
     /// A pattern that is reserved already stays with whoever has it, and passes to the next
     /// manifest that declares it in the same transaction in which it is given up.
     pub(super) async fn reservations(&mut self) -> Result<()> {
