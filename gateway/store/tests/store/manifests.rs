@@ -276,6 +276,7 @@ async fn a_team_cannot_stand_in_for_a_missing_member_of_a_global_virtual() {
     let scene = scene().await;
     let global = repository("infra/all", virtual_over("all", &["internal", "default"]));
     let stand_in = repository("web/internal", virtual_over("internal", &["default"]));
+    reconcile(&scene, &[&stand_in]).await;
     let (reconciled, written) = reconcile(&scene, &[&global, &stand_in]).await;
     assert_eq!(
         refusals(&reconciled),
