@@ -20,7 +20,7 @@ use tokio::time::sleep;
 
 const SYNC: &str = "/api/admin/malicious-packages/sync?full=true";
 /// Lets the allocator give back what loading needed only for a moment.
-const SETTLING_TIME: Duration = Duration::from_secs(5);
+const SETTLING_TIME: Duration = Duration::from_secs(15);
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {

@@ -95,8 +95,11 @@ impl Extend<OsvEntry> for OsvIndexBuilder {
                 continue;
             };
             if entry.kind.is_malware() {
+                // Nearly every report's summary only repeats the package's name.
+                let is_bare = entry.summary.starts_with("Malicious code in ");
+                let reason = if is_bare { "" } else { &entry.summary };
                 self.malware
-                    .push_entry(&name, &entry.affected, &entry.id, &entry.summary);
+                    .push_entry(&name, &entry.affected, &entry.id, reason);
             }
             if entry.kind.is_vulnerability() {
                 let position = self.vulnerabilities.len();

@@ -5,7 +5,7 @@
 
 use std::{cell::LazyCell, ops::Range};
 
-use super::affected::{Affected, Interval, listed};
+use super::affected::{Affected, AffectedRange, Interval, listed};
 use crate::{PackageName, Version};
 
 /// Separates listed versions, none of which can contain it.
@@ -35,7 +35,8 @@ impl Extent {
 #[derive(Debug)]
 struct Row<T> {
     key: Extent,
-    intervals: Extent,
+    /// `None` for every version, as most malware reports have it.
+    intervals: Option<Extent>,
     versions: Extent,
     value: T,
 }
@@ -65,7 +66,10 @@ impl<T> Table<T> {
             .iter()
             .take_while(move |row| self.text(row.key) == key)
             .filter(move |row| {
-                let intervals = &self.intervals[row.intervals.range()];
+                let Some(intervals) = row.intervals else {
+                    return true;
+                };
+                let intervals = &self.intervals[intervals.range()];
                 let mut versions = self.text(row.versions).split_terminator(SEPARATOR);
                 intervals.iter().any(|interval| interval.holds(version))
                     || versions.any(|listed| listed == *canonical)
@@ -105,8 +109,11 @@ impl<T> TableBuilder<T> {
         let table = &mut self.0;
 
         let first_interval = table.intervals.len();
-        let intervals = affected.ranges.iter().map(|r| r.interval(ecosystem));
-        table.intervals.extend(intervals);
+        let is_everything = affected.ranges.contains(&AffectedRange::default());
+        if !is_everything {
+            let intervals = affected.ranges.iter().map(|r| r.interval(ecosystem));
+            table.intervals.extend(intervals);
+        }
 
         let first_version = table.text.len();
         // What does not parse here does not parse in a request either, so it is never served.
@@ -121,7 +128,7 @@ impl<T> TableBuilder<T> {
 
         table.rows.push(Row {
             key,
-            intervals: Extent::new(first_interval, table.intervals.len()),
+            intervals: (!is_everything).then(|| Extent::new(first_interval, table.intervals.len())),
             versions: Extent::new(first_version, table.text.len()),
             value,
         });
@@ -131,9 +138,17 @@ impl<T> TableBuilder<T> {
         let mut table = self.0;
         let text = &table.text;
         table.rows.sort_by_key(|row| &text[row.key.range()]);
-        table.text.shrink_to_fit();
-        table.intervals.shrink_to_fit();
-        table.rows.shrink_to_fit();
-        table
+        Table {
+            text: table.text.as_str().to_owned(),
+            intervals: without_slack(table.intervals),
+            rows: without_slack(table.rows),
+        }
     }
+}
+
+/// Moves the items, as the allocator may answer `shrink_to_fit` by keeping the whole block.
+fn without_slack<T>(mut items: Vec<T>) -> Vec<T> {
+    let mut exact = Vec::with_capacity(items.len());
+    exact.append(&mut items);
+    exact
 }

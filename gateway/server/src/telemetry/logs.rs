@@ -31,7 +31,7 @@ fn levels(text: &str) -> Result<Targets, &'static str> {
         return Err(WANTED);
     }
     // PostgreSQL's notices only say that something we make sure of was already so.
-    let targets: Targets = format!("sqlx::postgres::notice=warn,{text}")
+    let targets: Targets = format!("sqlx::postgres::notice=error,{text}")
         .parse()
         .map_err(|_| WANTED)?;
     Ok(match targets.default_level() {
