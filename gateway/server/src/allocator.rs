@@ -1,16 +1,25 @@
 //! The program's allocator, and what keeps its resident memory close to what is in use.
 
-use std::{hint::black_box, thread, time::Duration};
+use std::{
+    ffi::{c_int, c_long},
+    hint::black_box,
+    thread,
+    time::Duration,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// `mi_option_purge_delay`
+const PURGE_DELAY: c_int = 15;
+const PURGE_DELAY_MILLISECONDS: c_long = 10;
 const RELEASE_INTERVAL: Duration = Duration::from_secs(3);
 
-// SAFETY: this is mimalloc's own signature, and any thread may call it at any time.
-#[expect(unsafe_code, reason = "the mimalloc crate does not wrap it")]
+// SAFETY: these are mimalloc's own signatures, and both check their arguments.
+#[expect(unsafe_code, reason = "the mimalloc crate does not wrap them")]
 unsafe extern "C" {
     safe fn mi_collect(force: bool);
+    safe fn mi_option_set(option: c_int, value: c_long);
 }
 
 pub fn keep_small() {
@@ -18,6 +27,10 @@ pub fn keep_small() {
     // resident memory of a busy gateway.
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(true).ok();
+
+    // With the default of a second, long-lived data lands in freed blocks that are still resident,
+    // and keeps all of each block so. That adds a third to the cost of the threat index.
+    mi_option_set(PURGE_DELAY, PURGE_DELAY_MILLISECONDS);
 
     // Freed memory goes back to the system only in the course of later allocations, so a quiet
     // gateway would keep all that loading a feed took.
