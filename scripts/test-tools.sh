@@ -14,10 +14,16 @@ install_test_runner() {
     cargo install --locked --root "$TOOLS" cargo-nextest
 }
 
+need_python() {
+    python3 -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
+}
+
 install_servers() {
     from_debian redis-server redis-server
     from_debian pgbouncer pgbouncer
     (need_postgres)
+    need_python
+    into_tools pypi aiosmtpd==1.4.6 aiosmtpd=bin/aiosmtpd
 }
 
 install_clients() {
@@ -27,7 +33,7 @@ install_clients() {
     into_tools npm @yarnpkg/cli-dist@4.18.1 yarn-berry=node_modules/.bin/yarn
     into_tools npm bun@1.5.0 bun=node_modules/.bin/bun
 
-    python3 -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
+    need_python
     into_tools pypi pip==26.3.1 pip=bin/pip python3=bin/python3
     into_tools pypi uv==0.13.15 uv=bin/uv
     into_tools pypi poetry==2.5.3 poetry=bin/poetry

@@ -35,7 +35,16 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
     let is_admin = path.starts_with("/api/admin/") || path.starts_with("/api/artifact-cache/");
     let is_waiver = path.starts_with("/api/waiver-requests");
     Some(match (method, path) {
-        ("GET", "/healthz" | "/readyz") | ("POST", "/api/auth/login") => return None,
+        ("GET", "/healthz" | "/readyz")
+        | (
+            "POST",
+            "/api/auth/login"
+            | "/api/auth/password-reset"
+            | "/api/auth/check-link"
+            | "/api/auth/set-password",
+        ) => return None,
+        ("POST", "/api/auth/invitations") => &[Security],
+        _ if path.starts_with("/api/me/registry-tokens") => PEOPLE,
         ("GET", "/api/auth/me" | "/api/me/blocks") | ("POST", "/api/auth/password") => PEOPLE,
         ("POST", "/api/package-check") | ("GET", "/api/setup") => VALID,
         ("POST", "/api/admin/ci-tokens") => &[Key],

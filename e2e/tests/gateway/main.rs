@@ -15,6 +15,7 @@ mod maven;
 mod npm;
 mod outage;
 mod package_check;
+mod people;
 mod private_database;
 mod properties;
 mod records;

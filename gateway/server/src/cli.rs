@@ -29,7 +29,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Run the gateway.
     Serve(Box<Settings>),
-    /// Give the user of ADMIN_EMAIL the password of ADMIN_PASSWORD, or a generated one.
+    /// Make the user of ADMIN_EMAIL an active Security user, with the password of ADMIN_PASSWORD
+    /// or a generated one.
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     ResetPassword(Box<Settings>),
     /// Print the registries that this machine's npm, pip and Cargo use, as settings.

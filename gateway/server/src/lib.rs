@@ -10,6 +10,7 @@ pub mod cli;
 pub mod jobs;
 pub mod ledger;
 pub mod listener;
+pub mod mail;
 pub mod peers;
 pub mod problem;
 pub mod registry;

@@ -8,9 +8,9 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
 use crate::{
-    artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, peers::Peers,
-    registry::Registries, settings::Settings, sightings::Sightings, snapshots::Snapshots,
-    threats::Threats,
+    artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, mail::Mailer,
+    peers::Peers, registry::Registries, settings::Settings, sightings::Sightings,
+    snapshots::Snapshots, threats::Threats,
 };
 
 pub struct Gateway {
@@ -29,6 +29,8 @@ pub struct Gateway {
     pub threats: Arc<Threats>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
+    /// `None` without `SMTP_HOST`.
+    pub mailer: Option<Mailer>,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.
     pub draining: CancellationToken,
     /// Cancelled once the last request has ended: background tasks finish up and return.

@@ -25,7 +25,8 @@ mod transaction;
 mod waivers;
 
 pub use accounts::{
-    CiToken, Credentials, KeyHash, NewCiToken, NewUser, Revocations, Role, ServiceAccount,
+    CiToken, Credentials, KeyHash, LinkHash, LinkPurpose, NewCiToken, NewLink, NewRegistryToken,
+    NewUser, PasswordLink, RegistryToken, Revocations, Role, ServiceAccount, ServiceAccountKey,
     Standing, User, UserUpdate,
 };
 pub use actor::{Actor, ActorKind};

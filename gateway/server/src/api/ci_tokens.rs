@@ -1,6 +1,6 @@
 //! Short-lived tokens for build jobs.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use axum::{extract::State, response::NoContent};
 use gateway_model::Span;
@@ -66,6 +66,13 @@ async fn mint_ci_token(
     caller: Caller,
     Json(request): Json<CiTokenRequest>,
 ) -> Result<Created<MintedCiToken>, Problem> {
+    let limit = gateway.settings.accounts.ci_tokens_per_minute.get();
+    let quota = format!("ci-tokens:{}", caller.0.account_id);
+    let admitted = (gateway.peers).rate_limit(&quota, limit, Duration::from_mins(1));
+    admitted.await.map_err(|wait| {
+        let message = format!("That is over {limit} CI tokens in a minute (CI_TOKENS_PER_MINUTE).");
+        Problem::rate_limited(message, wait)
+    })?;
     let new = NewCiToken {
         service_account_id: caller.0.account_id,
         name: request.name,

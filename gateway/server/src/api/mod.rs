@@ -15,10 +15,13 @@ mod monitor;
 mod monitor_export;
 mod namespaces;
 mod package_check;
+mod password_links;
+mod password_page;
 mod policies;
 mod policy_warnings;
 mod probes;
 mod reference;
+mod registry_tokens;
 mod repositories;
 pub mod routes;
 mod service_accounts;
@@ -39,6 +42,9 @@ use crate::Gateway;
 fn endpoints() -> Routes {
     Routes::new()
         .merge(sessions::routes())
+        .merge(password_links::routes())
+        .merge(password_page::routes())
+        .merge(registry_tokens::routes())
         .merge(policies::routes())
         .merge(monitor::routes())
         .merge(monitor_export::routes())

@@ -42,7 +42,8 @@ async fn show_welcome(State(gateway): State<Arc<Gateway>>) -> String {
     format!(
         "Package Gateway {version}\n\n\
          API reference:     {base}api/docs\n\
-         Package managers:  {base}<ecosystem>/<repository key>/\n",
+         Package managers:  {base}<ecosystem>/<repository key>/\n\
+         Lost password:     {base}set-password\n",
         version = env!("CARGO_PKG_VERSION"),
         base = gateway.public_url,
     )

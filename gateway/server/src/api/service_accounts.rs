@@ -1,6 +1,6 @@
 //! The accounts that build pipelines mint their tokens with.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{extract::State, response::NoContent};
 use gateway_store::{Page, PageRequest, ServiceAccount};
@@ -13,16 +13,16 @@ use super::{
     extract::{Caller, Created, Json, Path, Query},
     routes::Routes,
 };
-use crate::{
-    Gateway, Problem,
-    auth::{self, Access},
-};
+use crate::{Gateway, Problem, auth::Access, settings::parse_duration};
+
+const DEFAULT_OVERLAP: Duration = Duration::from_hours(24);
 
 pub fn routes() -> Routes {
     Routes::new()
         .route(Access::Auditor, routes!(list_service_accounts))
         .route(Access::Security, routes!(create_service_account))
         .route(Access::Auditor, routes!(show_service_account))
+        .route(Access::Security, routes!(rotate_key))
         .route(
             Access::Security,
             routes!(update_service_account, delete_service_account),
@@ -39,6 +39,14 @@ struct ServiceAccountRequest {
 #[serde(deny_unknown_fields)]
 struct ServiceAccountChanges {
     name: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct KeyRotation {
+    /// How long earlier keys go on working: from `0s` to `30d`, by default `1d`.
+    #[schema(example = "1d")]
+    overlap: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -67,7 +75,7 @@ async fn create_service_account(
     caller: Caller,
     Json(request): Json<ServiceAccountRequest>,
 ) -> Result<Created<ServiceAccountWithKey>, Problem> {
-    let (key, hash) = auth::generate_key();
+    let (key, hash) = gateway.auth.keys.generate();
     let mut change = gateway.store.change(&caller.actor()).await?;
     let account = change.create_service_account(&request.name, hash).await?;
     gateway.commit(change).await?;
@@ -105,9 +113,32 @@ async fn update_service_account(
     Ok(Json(account))
 }
 
+/// Rotate a service account's key
+///
+/// The new key works at once, and earlier ones until the overlap ends. CI tokens are not affected.
+#[utoipa::path(post, path = "/api/admin/service-accounts/{id}/rotate-key", tag = "Service accounts",
+    params(("id" = Uuid, Path)), request_body = Option<KeyRotation>,
+    responses((status = 200, body = ServiceAccountWithKey)))]
+async fn rotate_key(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    rotation: Option<Json<KeyRotation>>,
+) -> Result<Json<ServiceAccountWithKey>, Problem> {
+    let overlap = match rotation.and_then(|Json(rotation)| rotation.overlap) {
+        Some(text) => parse_duration(&text).map_err(|why| Problem::invalid("overlap", why))?,
+        None => DEFAULT_OVERLAP,
+    };
+    let (key, hash) = gateway.auth.keys.generate();
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let account = change.rotate_service_account_key(id, hash, overlap).await?;
+    gateway.commit(change).await?;
+    Ok(Json(ServiceAccountWithKey { account, key }))
+}
+
 /// Delete a service account
 ///
-/// Revokes its key and every CI token that it minted.
+/// Revokes its keys and every CI token that it minted.
 #[utoipa::path(delete, path = "/api/admin/service-accounts/{id}", tag = "Service accounts",
     params(("id" = Uuid, Path)), responses((status = 204)))]
 async fn delete_service_account(

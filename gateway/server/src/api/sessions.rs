@@ -50,9 +50,9 @@ struct Session {
 }
 
 impl Session {
-    fn start(gateway: &Gateway, user: User) -> Result<Self, Problem> {
+    async fn start(gateway: &Gateway, user: User) -> Result<Self, Problem> {
         let session = Principal::session(&user);
-        let registry = Principal::registry(&user, gateway.settings.registry_token_lifetime);
+        let registry = auth::automatic_registry_token(gateway, &user, "Sign-in").await?;
         Ok(Self {
             token: gateway.auth.tokens.sign(&session)?,
             expires_at: session.expires_at,
@@ -82,7 +82,7 @@ async fn sign_in(
         ));
     };
     tracing::info!(%client, user = user.email, "signed in");
-    Session::start(&gateway, user).map(Json)
+    Session::start(&gateway, user).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -135,5 +135,5 @@ async fn change_password(
     let mut change = gateway.store.change(&caller.actor()).await?;
     let user = change.update_user(user.id, update).await?;
     gateway.commit(change).await?;
-    Session::start(&gateway, user).map(Json)
+    Session::start(&gateway, user).await.map(Json)
 }

@@ -1,18 +1,59 @@
 //! Service-account keys: random, shown once, and known afterwards only by their hash.
+//!
+//! A key that is newer than this replica's snapshot has to be looked up in the database. So that
+//! not everybody can cause that query, a key also says when it was made, under a seal. The seal
+//! admits nobody, and a key in the snapshot needs none, so keys outlive `SECRET_KEY`.
 
-use gateway_store::{KeyHash, ServiceAccount};
+use anyhow::Context;
+use aws_lc_rs::hmac;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use chrono::{DateTime, Utc};
+use gateway_store::{KeyHash, ServiceAccountKey};
 use sha2::{Digest, Sha256};
 
-use super::{Grant, Principal, random_text};
-use crate::{Gateway, Problem};
+use super::{Grant, Principal, random_bytes};
 
 const KEY_PREFIX: &str = "pgw_key_";
+const SEAL_BYTES: usize = 32;
+/// Far more than a snapshot lags, or two replicas' clocks differ.
+const NEW_FOR_SECONDS: u64 = 300;
 
-/// A new key, and the hash to store.
-pub fn generate_key() -> (String, KeyHash) {
-    let key = format!("{KEY_PREFIX}{}", random_text::<32>());
-    let hash = Sha256::digest(&key).into();
-    (key, hash)
+pub struct Keys {
+    current: hmac::Key,
+    previous: Vec<hmac::Key>,
+}
+
+impl Keys {
+    pub(super) fn new(secrets: &[impl AsRef<[u8]>]) -> anyhow::Result<Self> {
+        let mut seals = (secrets.iter()).map(|it| hmac::Key::new(hmac::HMAC_SHA256, it.as_ref()));
+        Ok(Self {
+            current: seals.next().context("there is no key to seal with")?,
+            previous: seals.collect(),
+        })
+    }
+
+    /// A new key, and the hash to store.
+    pub fn generate(&self) -> (String, KeyHash) {
+        let mut bytes = random_bytes::<32>().to_vec();
+        bytes.extend(Utc::now().timestamp().to_be_bytes());
+        let seal = hmac::sign(&self.current, &bytes);
+        bytes.extend(seal.as_ref());
+        let key = format!("{KEY_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes));
+        let hash = Sha256::digest(&key).into();
+        (key, hash)
+    }
+
+    /// The hash of a key that a replica made so lately that a snapshot may lack it.
+    pub(super) fn hash_if_new(&self, token: &str, now: DateTime<Utc>) -> Option<KeyHash> {
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(token.strip_prefix(KEY_PREFIX)?);
+        let bytes = bytes.ok()?;
+        let (sealed, seal) = bytes.split_last_chunk::<SEAL_BYTES>()?;
+        let made_at = i64::from_be_bytes(*sealed.last_chunk()?);
+        let mut seals = std::iter::once(&self.current).chain(&self.previous);
+        let is_new = made_at.abs_diff(now.timestamp()) <= NEW_FOR_SECONDS
+            && seals.any(|key| hmac::verify(key, sealed, seal).is_ok());
+        hash_of(token).filter(|_| is_new)
+    }
 }
 
 /// `None` for a token of another kind.
@@ -22,20 +63,34 @@ pub(super) fn hash_of(token: &str) -> Option<KeyHash> {
         .then(|| Sha256::digest(token).into())
 }
 
-pub(super) fn principal_of(account: &ServiceAccount) -> Principal {
+pub(super) fn principal_of(key: &ServiceAccountKey) -> Principal {
     Principal {
-        account_id: account.id,
-        actor: account.name.as_str().into(),
-        expires_at: None,
+        account_id: key.account.id,
+        actor: key.account.name.as_str().into(),
+        expires_at: key.expires_at,
         grant: Grant::ServiceAccountKey,
     }
 }
 
-/// Finds a key that another replica made since this one's last snapshot.
-pub(super) async fn look_up(
-    gateway: &Gateway,
-    key: &KeyHash,
-) -> Result<Option<Principal>, Problem> {
-    let account = gateway.store.service_account_by_key(key).await?;
-    Ok(account.as_ref().map(principal_of))
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+
+    #[test]
+    fn only_a_new_key_of_our_own_is_worth_a_query() {
+        let ours = Keys::new(&[[1; 32]]).unwrap();
+        let rotated = Keys::new(&[[2; 32], [1; 32]]).unwrap();
+        let foreign = Keys::new(&[[2; 32]]).unwrap();
+        let ((key, hash), now) = (ours.generate(), Utc::now());
+
+        assert_eq!(ours.hash_if_new(&key, now), Some(hash));
+        assert_eq!(rotated.hash_if_new(&key, now), Some(hash));
+        assert_eq!(foreign.hash_if_new(&key, now), None);
+        assert_eq!(ours.hash_if_new(&key, now + TimeDelta::minutes(6)), None);
+        for length in 0..key.len() {
+            assert_eq!(ours.hash_if_new(&key[..length], now), None);
+        }
+    }
 }

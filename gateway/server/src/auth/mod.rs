@@ -7,9 +7,12 @@
 mod access;
 mod credentials;
 mod keys;
+mod links;
 mod passwords;
 mod principal;
 mod refusal;
+mod resets;
+mod settings;
 mod throttle;
 mod tokens;
 
@@ -18,20 +21,25 @@ use std::{net::IpAddr, sync::Arc, time::Instant};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use chrono::Utc;
 use gateway_model::Secret;
-use gateway_store::{KeyHash, KeyRing, Revocations, User};
+use gateway_store::{KeyRing, NewRegistryToken, Revocations, User};
 use http::{HeaderMap, HeaderValue, header};
 use moka::sync::Cache;
 use uuid::Uuid;
 
 pub use self::{
     access::Access,
-    keys::generate_key,
+    keys::Keys,
+    links::{LinkToken, PASSWORD_PAGE},
     passwords::{Passwords, check_password_length},
     principal::{Grant, Principal},
+    resets::request_reset,
+    settings::AccountSettings,
+    throttle::machine_of,
     tokens::Tokens,
 };
 use self::{
     refusal::Refusal,
+    resets::ResetQueue,
     throttle::{Attempt, Throttle},
 };
 use crate::{Gateway, Problem};
@@ -44,7 +52,9 @@ const BEARER_CHALLENGE: &str = r#"Bearer realm="Package Gateway""#;
 
 pub struct Authenticator {
     pub tokens: Tokens,
+    pub keys: Keys,
     pub passwords: Passwords,
+    resets: ResetQueue,
     throttle: Throttle,
     /// By the whole `Authorization` value, so that a hit decodes nothing.
     verified: Cache<Box<[u8]>, Arc<Principal>>,
@@ -61,6 +71,8 @@ impl Authenticator {
             .build();
         Ok(Self {
             tokens: Tokens::new(&keys.derive(&format!("tokens of {installation}")))?,
+            keys: Keys::new(&keys.derive(&format!("key seals of {installation}")))?,
+            resets: ResetQueue::default(),
             throttle: Throttle::default(),
             passwords: Passwords::default(),
             verified,
@@ -77,9 +89,9 @@ impl Authenticator {
             return as_of_now(principal, revocations);
         }
         let token = credentials::token_in(authorization).ok_or(Refusal::Invalid)?;
-        if let Some(key) = keys::hash_of(&token) {
-            let account = revocations.service_account(&key).ok_or(Refusal::Invalid)?;
-            return Ok(Arc::new(keys::principal_of(account)));
+        if let Some(hash) = keys::hash_of(&token) {
+            let key = revocations.key(&hash).ok_or(Refusal::Invalid)?;
+            return as_of_now(Arc::new(keys::principal_of(key)), revocations);
         }
         let principal = Arc::new(self.tokens.verify(&token).ok_or(Refusal::Invalid)?);
         self.verified
@@ -97,9 +109,11 @@ fn as_of_now(
         return Err(Refusal::Expired(at));
     }
     let standing = revocations.user(principal.account_id);
+    let is_past = |epoch| standing.is_some_and(|standing| epoch < standing.token_epoch);
     let ended = match principal.grant {
-        Grant::Session { epoch, .. } | Grant::Registry { epoch } => {
-            standing.is_some_and(|standing| epoch < standing.token_epoch)
+        Grant::Session { epoch, .. } => is_past(epoch),
+        Grant::Registry { id, epoch } => {
+            is_past(epoch) || id.is_some_and(|id| revocations.revokes(id))
         }
         Grant::Ci { id, .. } => revocations.revokes(id),
         Grant::ServiceAccountKey => false,
@@ -120,10 +134,6 @@ fn authorization_in(headers: &HeaderMap) -> Option<&[u8]> {
     headers
         .get(header::AUTHORIZATION)
         .map(HeaderValue::as_bytes)
-}
-
-fn key_in(headers: &HeaderMap) -> Option<KeyHash> {
-    keys::hash_of(&credentials::token_in(authorization_in(headers)?)?)
 }
 
 /// Admits a registry token or a CI token, without waiting on anything.
@@ -147,12 +157,15 @@ pub async fn authorize(
     headers: &HeaderMap,
     access: Access,
 ) -> Result<Arc<Principal>, Problem> {
-    let mut identified = (gateway.auth).identify(headers, &gateway.snapshots.revocations());
-    if identified.is_err()
-        && let Some(key) = key_in(headers)
-        && let Some(principal) = keys::look_up(gateway, &key).await?
+    let revocations = gateway.snapshots.revocations();
+    let mut identified = gateway.auth.identify(headers, &revocations);
+    // Another replica may have made the key since this one's last snapshot.
+    if matches!(identified, Err(Refusal::Invalid))
+        && let Some(token) = authorization_in(headers).and_then(credentials::token_in)
+        && let Some(hash) = gateway.auth.keys.hash_if_new(&token, Utc::now())
+        && let Some(key) = gateway.store.service_account_key(&hash).await?
     {
-        identified = Ok(Arc::new(principal));
+        identified = as_of_now(Arc::new(keys::principal_of(&key)), &revocations);
     }
     let principal = identified.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
     access.admit(&principal)?;
@@ -187,13 +200,33 @@ pub async fn check_password(
     Ok(user)
 }
 
+/// The claims of a registry token that `user` is given unasked. They can list and revoke it.
+pub async fn automatic_registry_token(
+    gateway: &Gateway,
+    user: &User,
+    name: &str,
+) -> Result<Principal, Problem> {
+    let new = NewRegistryToken {
+        user_id: user.id,
+        token_epoch: user.token_epoch,
+        name,
+        lifetime: gateway.settings.registry_token_lifetime,
+    };
+    let token = gateway.store.record_automatic_token(new).await?;
+    Ok(Principal::registry(&user.email, &token))
+}
+
 pub fn generate_password() -> Secret {
     Secret::new(random_text::<15>())
 }
 
 /// `BYTES` random bytes, as text that is safe in a URL or a shell.
 pub fn random_text<const BYTES: usize>() -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<BYTES>())
+}
+
+fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     aws_lc_rs::rand::fill(&mut bytes).expect("the operating system gives random bytes");
-    BASE64_URL_SAFE_NO_PAD.encode(bytes)
+    bytes
 }

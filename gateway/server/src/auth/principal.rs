@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use chrono::{DateTime, SubsecRound, Utc};
-use gateway_store::{Role, User};
+use gateway_store::{RegistryToken, Role, User};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -17,7 +17,7 @@ pub struct Principal {
     pub account_id: Uuid,
     /// The person's e-mail address or the service account's name.
     pub actor: Arc<str>,
-    /// Only a service-account key has none.
+    /// Only a service account's current key has none.
     #[serde(rename = "exp", with = "chrono::serde::ts_seconds_option")]
     pub expires_at: Option<DateTime<Utc>>,
     #[serde(flatten)]
@@ -34,6 +34,9 @@ pub enum Grant {
         epoch: i32,
     },
     Registry {
+        /// One that was signed without an id ends only with all its owner's tokens.
+        #[serde(rename = "jti")]
+        id: Option<Uuid>,
         epoch: i32,
     },
     Ci {
@@ -51,21 +54,24 @@ impl Principal {
     /// The claims of a session that starts now.
     pub fn session(user: &User) -> Self {
         let (role, epoch) = (user.role, user.token_epoch);
-        Self::person(user, SESSION_LIFETIME, Grant::Session { role, epoch })
-    }
-
-    /// The claims of a registry token that starts now.
-    pub fn registry(user: &User, lifetime: Duration) -> Self {
-        let epoch = user.token_epoch;
-        Self::person(user, lifetime, Grant::Registry { epoch })
-    }
-
-    fn person(user: &User, lifetime: Duration, grant: Grant) -> Self {
         Self {
             account_id: user.id,
             actor: user.email.as_str().into(),
-            expires_at: Some(Utc::now().trunc_subsecs(0) + lifetime),
-            grant,
+            expires_at: Some(Utc::now().trunc_subsecs(0) + SESSION_LIFETIME),
+            grant: Grant::Session { role, epoch },
+        }
+    }
+
+    /// The claims of a registry token of the person with this address.
+    pub fn registry(email: &str, token: &RegistryToken) -> Self {
+        Self {
+            account_id: token.user_id,
+            actor: email.into(),
+            expires_at: Some(token.expires_at),
+            grant: Grant::Registry {
+                id: Some(token.id),
+                epoch: token.token_epoch,
+            },
         }
     }
 

@@ -38,13 +38,17 @@ struct Count {
     until: Instant,
 }
 
+/// What a limit per client counts by: one IPv6 machine can use every address of its /64.
+pub fn machine_of(client: IpAddr) -> IpAddr {
+    match client {
+        IpAddr::V4(_) => client,
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+    }
+}
+
 impl Attempt {
     pub fn new(client: IpAddr, email: &str) -> Self {
-        let client = match client {
-            IpAddr::V4(_) => client,
-            // One IPv6 machine can use every address of its /64.
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        };
+        let client = machine_of(client);
         let account = Sha256::digest(email.trim().to_lowercase()).into();
         let key = |account| Key { client, account };
         Self([

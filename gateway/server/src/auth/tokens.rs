@@ -70,7 +70,10 @@ mod tests {
             account_id: Uuid::from_u128(7),
             actor: "dev@example.com".into(),
             expires_at: DateTime::from_timestamp(2_000_000_000, 0),
-            grant: Grant::Registry { epoch: 3 },
+            grant: Grant::Registry {
+                id: Some(Uuid::from_u128(8)),
+                epoch: 3,
+            },
         }
     }
 

@@ -53,7 +53,7 @@ pub struct Settings {
     #[arg(long, env, allow_hyphen_values = true, value_parser = values::secret_key)]
     pub secret_key_previous: Option<Secret>,
 
-    /// How long the registry token from a sign-in lasts.
+    /// How long a registry token lasts, unless its owner asks for less.
     #[arg(long, env, default_value = "30d", value_parser = values::token_lifetime)]
     pub registry_token_lifetime: Duration,
 
@@ -76,6 +76,12 @@ pub struct Settings {
 
     #[command(flatten, next_help_heading = "Artifact cache")]
     pub artifacts: crate::artifacts::ArtifactSettings,
+
+    #[command(flatten, next_help_heading = "Accounts")]
+    pub accounts: crate::auth::AccountSettings,
+
+    #[command(flatten, next_help_heading = "Mail")]
+    pub mail: crate::mail::MailSettings,
 
     #[command(flatten, next_help_heading = "First start")]
     pub first_start: FirstStartSettings,
@@ -182,6 +188,7 @@ impl Settings {
             (None, Some(_)) => return needs("TLS_CERT_FILE", "TLS_KEY_FILE"),
             _ => {}
         }
+        self.mail.validate()?;
         self.artifacts.validate()
     }
 }

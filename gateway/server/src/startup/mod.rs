@@ -28,6 +28,7 @@ use crate::{
     jobs::Jobs,
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
+    mail::Mailer,
     peers::{self, Peers},
     registry::Registries,
     settings::{InvalidSetting, ListenerSettings, Settings},
@@ -82,7 +83,10 @@ async fn assemble(
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
     let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
     let peers = Peers::new(&settings, address.port(), &metrics)?;
-    let outbound = outbound(&settings)?;
+    let extra_ca = extra_ca(&settings)?;
+    let outbound = Outbound::new(extra_ca.as_deref())
+        .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))?;
+    let mailer = Mailer::new(&settings.mail, &public_url, extra_ca.as_deref())?;
     let registries = Registries::start(&settings, &outbound)?;
     let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
@@ -107,6 +111,7 @@ async fn assemble(
         threats,
         jobs,
         auth,
+        mailer,
         draining: CancellationToken::new(),
         shutdown,
         tasks,
@@ -116,13 +121,14 @@ async fn assemble(
     Ok(gateway)
 }
 
-fn outbound(settings: &Settings) -> Result<Outbound, InvalidSetting> {
-    let invalid = |reason: String| InvalidSetting::new("EXTRA_CA_FILE", reason);
-    let extra_ca = settings.extra_ca_file.as_ref().map(|path| {
-        std::fs::read(path)
-            .map_err(|error| invalid(format!("cannot read {}: {error}", path.display())))
+fn extra_ca(settings: &Settings) -> Result<Option<Vec<u8>>, InvalidSetting> {
+    let pem = settings.extra_ca_file.as_ref().map(|path| {
+        std::fs::read(path).map_err(|error| {
+            let reason = format!("cannot read {}: {error}", path.display());
+            InvalidSetting::new("EXTRA_CA_FILE", reason)
+        })
     });
-    Outbound::new(extra_ca.transpose()?.as_deref()).map_err(|error| invalid(error.to_string()))
+    pem.transpose()
 }
 
 async fn listen(

@@ -1,7 +1,7 @@
 //! `reset-password`: the way back in for whoever holds the gateway's settings.
 
 use anyhow::Context;
-use gateway_store::{Actor, Store, UserUpdate};
+use gateway_store::{Actor, Role, Store};
 
 use super::database::Database;
 use crate::{
@@ -9,8 +9,8 @@ use crate::{
     settings::{InvalidSetting, Settings},
 };
 
-/// Gives the user of `ADMIN_EMAIL` the password of `ADMIN_PASSWORD`, or a generated one, and
-/// tells what was done.
+/// Makes the user of `ADMIN_EMAIL` an active Security user with the password of `ADMIN_PASSWORD`,
+/// or a generated one, and tells what was done.
 pub async fn reset_password(settings: &Settings) -> anyhow::Result<String> {
     if settings.database_url.is_none() && !settings.data_dir.is_dir() {
         let reason = format!("{} does not exist", settings.data_dir.display());
@@ -29,18 +29,20 @@ async fn reset_in(store: &Store, settings: &Settings) -> anyhow::Result<String> 
     );
     let credentials = store.credentials(email).await?;
     let user = credentials
-        .with_context(|| format!("ADMIN_EMAIL: there is no user {email}"))?
+        .with_context(|| format!("ADMIN_EMAIL: there is no user {email}; name one who exists"))?
         .user;
     let password = given.clone().unwrap_or_else(auth::generate_password);
-    let update = UserUpdate {
-        password_hash: Some(Passwords::default().hash(password.clone()).await?),
-        ..UserUpdate::default()
-    };
+    let hash = Passwords::default().hash(password.clone()).await?;
     let mut change = store.change(&Actor::system()).await?;
-    change.update_user(user.id, update).await?;
+    change.restore_admin(user.id, hash).await?;
     change.commit().await?;
     let shown = given
         .as_ref()
         .map_or(password.expose(), |_| "that of ADMIN_PASSWORD");
-    Ok(format!("The password of {email} is now: {shown}"))
+    let restored = if user.disabled || user.role != Role::Security {
+        format!("{email} is now an active Security user.\n")
+    } else {
+        String::new()
+    };
+    Ok(format!("{restored}The password of {email} is now: {shown}"))
 }

@@ -1,11 +1,15 @@
 //! People, service accounts and their tokens.
 
 mod ci_tokens;
+mod password_links;
+mod registry_tokens;
 mod revocations;
 mod service_accounts;
 mod users;
 
 pub use ci_tokens::{CiToken, NewCiToken};
+pub use password_links::{LinkHash, LinkPurpose, NewLink, PasswordLink};
+pub use registry_tokens::{NewRegistryToken, RegistryToken};
 pub use revocations::{Revocations, Standing};
-pub use service_accounts::{KeyHash, ServiceAccount};
+pub use service_accounts::{KeyHash, ServiceAccount, ServiceAccountKey};
 pub use users::{Credentials, NewUser, Role, User, UserUpdate};

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use sqlx::FromRow;
 use uuid::Uuid;
 
-use crate::{Change, KeyHash, Result, Role, ServiceAccount, Store, Topic};
+use crate::{Change, KeyHash, Result, Role, ServiceAccountKey, Store, Topic};
 
 /// What a replica needs in order to judge a token without asking the database.
 ///
@@ -15,7 +15,7 @@ pub struct Revocations {
     pub generation: i64,
     revoked: HashSet<Uuid>,
     users: HashMap<Uuid, Standing>,
-    keys: HashMap<KeyHash, ServiceAccount>,
+    keys: HashMap<KeyHash, ServiceAccountKey>,
 }
 
 /// What has become of a user since their token was signed.
@@ -36,16 +36,17 @@ impl Revocations {
         self.users.get(&id)
     }
 
-    pub fn service_account(&self, key: &KeyHash) -> Option<&ServiceAccount> {
-        self.keys.get(key)
+    /// The key may have expired.
+    pub fn key(&self, hash: &KeyHash) -> Option<&ServiceAccountKey> {
+        self.keys.get(hash)
     }
 }
 
 #[derive(FromRow)]
-struct Key {
+struct KeyRow {
     sha256: KeyHash,
     #[sqlx(flatten)]
-    account: ServiceAccount,
+    key: ServiceAccountKey,
 }
 
 impl Store {
@@ -59,8 +60,8 @@ impl Store {
             sqlx::query_as("SELECT id, role, token_epoch FROM users")
                 .fetch_all(transaction.sql())
                 .await?;
-        let keys: Vec<Key> = sqlx::query_as(
-            "SELECT sha256, account.*
+        let keys: Vec<KeyRow> = sqlx::query_as(
+            "SELECT sha256, expires_at, account.*
              FROM service_account_keys JOIN service_accounts account ON id = service_account_id",
         )
         .fetch_all(transaction.sql())
@@ -72,10 +73,7 @@ impl Store {
                 .into_iter()
                 .map(|(id, role, token_epoch)| (id, Standing { role, token_epoch }))
                 .collect(),
-            keys: keys
-                .into_iter()
-                .map(|key| (key.sha256, key.account))
-                .collect(),
+            keys: keys.into_iter().map(|row| (row.sha256, row.key)).collect(),
         })
     }
 }

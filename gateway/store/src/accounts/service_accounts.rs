@@ -1,4 +1,6 @@
-use chrono::{DateTime, Utc};
+use std::time::Duration;
+
+use chrono::{DateTime, SubsecRound, Utc};
 use gateway_model::Invalid;
 use serde::Serialize;
 use sqlx::FromRow;
@@ -11,6 +13,7 @@ use crate::{
 };
 
 const MAX_NAME_CHARS: usize = 128;
+const MAX_OVERLAP: Duration = Duration::from_hours(30 * 24);
 
 /// The SHA-256 of a service-account key. The key is random, so a slow hash would add nothing.
 pub type KeyHash = [u8; 32];
@@ -22,6 +25,17 @@ pub struct ServiceAccount {
     pub name: String,
     pub created_by: String,
     pub created_at: DateTime<Utc>,
+    pub key_rotated_at: Option<DateTime<Utc>>,
+    /// When the key before the last rotation ends, or ended.
+    pub previous_key_expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, FromRow)]
+pub struct ServiceAccountKey {
+    #[sqlx(flatten)]
+    pub account: ServiceAccount,
+    /// Only a key that has been rotated out has an end.
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 impl Transaction {
@@ -48,10 +62,12 @@ impl Store {
         self.read().await?.page(&listing, request).await
     }
 
-    pub async fn service_account_by_key(&self, key: &KeyHash) -> Result<Option<ServiceAccount>> {
+    /// The key may have expired.
+    pub async fn service_account_key(&self, key: &KeyHash) -> Result<Option<ServiceAccountKey>> {
         let query = sqlx::query_as(
-            "SELECT * FROM service_accounts
-             WHERE id = (SELECT service_account_id FROM service_account_keys WHERE sha256 = $1)",
+            "SELECT expires_at, account.*
+             FROM service_account_keys JOIN service_accounts account ON id = service_account_id
+             WHERE sha256 = $1",
         )
         .bind(key);
         Ok(query.fetch_optional(self.read().await?.sql()).await?)
@@ -76,15 +92,63 @@ impl Change {
         .fetch_optional(self.sql())
         .await?
         .ok_or_else(|| name_taken(name))?;
-        sqlx::query("INSERT INTO service_account_keys VALUES ($1, $2)")
-            .bind(key)
-            .bind(account.id)
-            .execute(self.sql())
-            .await?;
+        self.add_key(account.id, key).await?;
         let event = Event::new(EventType::ServiceAccountCreated, name).id(account.id);
         self.audit(event.after(&account)).await?;
         self.bump(Topic::REVOCATIONS);
         Ok(account)
+    }
+
+    /// Makes `key` the account's key. Its earlier ones end within `overlap`; none is prolonged.
+    pub async fn rotate_service_account_key(
+        &mut self,
+        id: Uuid,
+        key: KeyHash,
+        overlap: Duration,
+    ) -> Result<ServiceAccount> {
+        if overlap > MAX_OVERLAP {
+            return Err(StoreError::invalid("overlap", "must be at most 30 days"));
+        }
+        let before = self.transaction.service_account(id).await?;
+        let now = Utc::now().trunc_subsecs(0);
+        // Without an overlap the keys go, so that their end depends on no replica's clock.
+        sqlx::query(
+            "DELETE FROM service_account_keys
+             WHERE service_account_id = $1 AND ($2 OR expires_at < now())",
+        )
+        .bind(id)
+        .bind(overlap.is_zero())
+        .execute(self.sql())
+        .await?;
+        let account: ServiceAccount = sqlx::query_as(
+            "WITH earlier AS (
+                 UPDATE service_account_keys SET expires_at = least(expires_at, $3)
+                 WHERE service_account_id = $1
+             )
+             UPDATE service_accounts SET key_rotated_at = $2, previous_key_expires_at = $3
+             WHERE id = $1 RETURNING *",
+        )
+        .bind(id)
+        .bind(now)
+        .bind(now + overlap)
+        .fetch_one(self.sql())
+        .await?;
+        self.add_key(id, key).await?;
+        let event = Event::new(EventType::ServiceAccountKeyRotated, &account.name).id(id);
+        self.audit(event.before(&before).after(&account)).await?;
+        self.bump(Topic::REVOCATIONS);
+        Ok(account)
+    }
+
+    async fn add_key(&mut self, account_id: Uuid, key: KeyHash) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO service_account_keys (sha256, service_account_id) VALUES ($1, $2)",
+        )
+        .bind(key)
+        .bind(account_id)
+        .execute(self.sql())
+        .await?;
+        Ok(())
     }
 
     /// CI tokens that it has minted keep the old name, which is signed into them.
@@ -111,7 +175,7 @@ impl Change {
         Ok(account)
     }
 
-    /// Also revokes its key and every CI token that it minted.
+    /// Also revokes its keys and every CI token that it minted.
     pub async fn delete_service_account(&mut self, id: Uuid) -> Result<()> {
         let account = self.transaction.service_account(id).await?;
         sqlx::query("DELETE FROM service_accounts WHERE id = $1")

@@ -31,6 +31,8 @@ pub struct User {
     pub email: String,
     pub role: Role,
     pub disabled: bool,
+    /// Has been invited, and has not yet chosen a password.
+    pub invited: bool,
     /// Goes into each of the user's tokens. Raising it ends all that were issued before.
     #[serde(skip)]
     pub token_epoch: i32,
@@ -71,29 +73,30 @@ struct UpdatedUser<'a> {
 
 impl User {
     fn administers(&self) -> bool {
-        self.role == Role::Security && !self.disabled
+        self.role == Role::Security && !self.disabled && !self.invited
     }
 
-    fn event(&self, kind: EventType) -> Event {
+    pub(super) fn event(&self, kind: EventType) -> Event {
         Event::new(kind, &self.email).id(self.id)
     }
-}
 
-fn normalize_email(text: &str) -> Result<String> {
-    let email = text.trim().to_lowercase();
-    Invalid::check_label("email", &email, MAX_EMAIL_CHARS)?;
-    let complete = email
-        .rsplit_once('@')
-        .is_some_and(|(mailbox, domain)| !mailbox.is_empty() && !domain.is_empty());
-    if !complete || email.contains(char::is_whitespace) {
-        let message = "must be an address like name@example.com";
-        return Err(StoreError::invalid("email", message));
+    /// The form in which an address is stored and compared.
+    pub fn normalize_email(text: &str) -> Result<String> {
+        let email = text.trim().to_lowercase();
+        Invalid::check_label("email", &email, MAX_EMAIL_CHARS)?;
+        let complete = email
+            .rsplit_once('@')
+            .is_some_and(|(mailbox, domain)| !mailbox.is_empty() && !domain.is_empty());
+        if !complete || email.contains(char::is_whitespace) {
+            let message = "must be an address like name@example.com";
+            return Err(StoreError::invalid("email", message));
+        }
+        Ok(email)
     }
-    Ok(email)
 }
 
 impl Transaction {
-    async fn user(&mut self, id: Uuid) -> Result<User> {
+    pub(super) async fn user(&mut self, id: Uuid) -> Result<User> {
         sqlx::query_as("SELECT * FROM users WHERE id = $1")
             .bind(id)
             .fetch_optional(self.sql())
@@ -127,7 +130,7 @@ impl Store {
 
     /// Finds a user, disabled or not, by an address in any letter case.
     pub async fn credentials(&self, email: &str) -> Result<Option<Credentials>> {
-        let Ok(email) = normalize_email(email) else {
+        let Ok(email) = User::normalize_email(email) else {
             return Ok(None);
         };
         let query = sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email);
@@ -137,15 +140,27 @@ impl Store {
 
 impl Change {
     pub async fn create_user(&mut self, new: NewUser) -> Result<User> {
-        let email = normalize_email(&new.email)?;
+        let hash = Some(new.password_hash);
+        self.insert_user(&new.email, new.role, hash).await
+    }
+
+    /// Without a password, the user is an invited one.
+    pub(super) async fn insert_user(
+        &mut self,
+        email: &str,
+        role: Role,
+        password_hash: Option<String>,
+    ) -> Result<User> {
+        let email = User::normalize_email(email)?;
         let user: User = sqlx::query_as(
-            "INSERT INTO users (id, email, role, password_hash) VALUES ($1, $2, $3, $4)
+            "INSERT INTO users (id, email, role, password_hash, invited)
+             VALUES ($1, $2, $3, $4, $4 IS NULL)
              ON CONFLICT (email) DO NOTHING RETURNING *",
         )
         .bind(Uuid::now_v7())
         .bind(&email)
-        .bind(new.role)
-        .bind(new.password_hash)
+        .bind(role)
+        .bind(password_hash)
         .fetch_optional(self.sql())
         .await?
         .ok_or_else(|| StoreError::Conflict(format!("the user {email} already exists")))?;
@@ -172,8 +187,29 @@ impl Change {
         self.create_user(admin).await.map(Some)
     }
 
-    /// Disabling a user or setting their password ends all their tokens.
+    /// Disabling a user or setting their password ends all their tokens and links.
     pub async fn update_user(&mut self, id: Uuid, update: UserUpdate) -> Result<User> {
+        self.update_user_as(EventType::UserUpdated, id, update)
+            .await
+    }
+
+    /// Makes a user an active Security user with this password, whatever they were.
+    pub async fn restore_admin(&mut self, id: Uuid, password_hash: String) -> Result<User> {
+        let update = UserUpdate {
+            role: Some(Role::Security),
+            disabled: Some(false),
+            password_hash: Some(password_hash),
+        };
+        self.update_user_as(EventType::AdminAccessRestored, id, update)
+            .await
+    }
+
+    pub(super) async fn update_user_as(
+        &mut self,
+        kind: EventType,
+        id: Uuid,
+        update: UserUpdate,
+    ) -> Result<User> {
         let before = self.transaction.user(id).await?;
         let wanted = User {
             role: update.role.unwrap_or(before.role),
@@ -187,24 +223,29 @@ impl Change {
         if !wanted.administers() {
             self.require_another_administrator(&before).await?;
         }
+        let ends_tokens = password_changed || wanted.disabled;
+        if ends_tokens {
+            self.end_password_links(id).await?;
+        }
         let user: User = sqlx::query_as(
             "UPDATE users
              SET role = $2, disabled = $3, password_hash = coalesce($4, password_hash),
-                 token_epoch = token_epoch + $5, updated_at = now()
+                 invited = invited AND $4 IS NULL, token_epoch = token_epoch + $5,
+                 updated_at = now()
              WHERE id = $1 RETURNING *",
         )
         .bind(id)
         .bind(wanted.role)
         .bind(wanted.disabled)
         .bind(update.password_hash)
-        .bind(i32::from(password_changed || wanted.disabled))
+        .bind(i32::from(ends_tokens))
         .fetch_one(self.sql())
         .await?;
         let after = UpdatedUser {
             user: &user,
             password_changed,
         };
-        let event = user.event(EventType::UserUpdated);
+        let event = user.event(kind);
         self.audit(event.before(&before).after(&after)).await?;
         self.bump(Topic::REVOCATIONS);
         Ok(user)
@@ -227,7 +268,9 @@ impl Change {
             return Ok(());
         }
         let another: bool = sqlx::query_scalar(
-            "SELECT EXISTS (SELECT FROM users WHERE role = $1 AND NOT disabled AND id <> $2)",
+            "SELECT EXISTS (
+                 SELECT FROM users WHERE role = $1 AND NOT disabled AND NOT invited AND id <> $2
+             )",
         )
         .bind(Role::Security)
         .bind(leaving.id)

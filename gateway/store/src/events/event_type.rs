@@ -78,11 +78,21 @@ event_types! {
         UserCreated: "user.created", "User created";
         UserUpdated: "user.updated", "User updated";
         UserDeleted: "user.deleted", "User deleted";
+        UserInvited: "user.invited", "User invited";
+        InvitationAccepted: "user.invitation_accepted", "Invitation accepted";
+        PasswordResetRequested: "user.password_reset_requested", "Password reset requested";
+        PasswordReset: "user.password_reset", "Password reset";
+        AdminAccessRestored: "user.admin_restored", "Admin access restored from the command line";
+    }
+    "registry-tokens" {
+        RegistryTokenCreated: "registry_token.created", "Registry token created";
+        RegistryTokenRevoked: "registry_token.revoked", "Registry token revoked";
     }
     "service-accounts" {
         ServiceAccountCreated: "service_account.created", "Service account created";
         ServiceAccountUpdated: "service_account.updated", "Service account updated";
         ServiceAccountDeleted: "service_account.deleted", "Service account deleted";
+        ServiceAccountKeyRotated: "service_account.key_rotated", "Service-account key rotated";
     }
     "ci-tokens" {
         CiTokenMinted: "ci_token.minted", "CI token minted";

@@ -75,13 +75,13 @@ async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
     };
     let revocations = store.revocations().await.unwrap();
     assert!(revocations.revokes(revoked.id) && !revocations.revokes(kept.id));
-    assert_eq!(revocations.service_account(&key), Some(&account));
+    assert_eq!(revocations.key(&key).unwrap().account, account);
     assert_eq!(active().await, [kept]);
 
     let mut change = scene.change().await;
     change.delete_service_account(account.id).await.unwrap();
     change.commit().await.unwrap();
     let revocations = store.revocations().await.unwrap();
-    assert!(revocations.revokes(account.id) && revocations.service_account(&key).is_none());
+    assert!(revocations.revokes(account.id) && revocations.key(&key).is_none());
     assert_eq!(active().await, []);
 }

@@ -1,0 +1,34 @@
+//! What the mail says. It is plain text, and holds nothing that its requester wrote.
+
+use gateway_store::{LinkPurpose, PasswordLink};
+use url::Url;
+
+pub struct Letter {
+    pub subject: &'static str,
+    pub body: String,
+}
+
+impl Letter {
+    pub fn with_link(link: &PasswordLink, url: &str, gateway: &Url) -> Self {
+        let (subject, occasion, otherwise) = match link.purpose {
+            LinkPurpose::Invitation => (
+                "You are invited to Package Gateway",
+                "An account has been made for",
+                "After that, ask for a new invitation.",
+            ),
+            LinkPurpose::Reset => (
+                "Reset your Package Gateway password",
+                "A new password has been asked for",
+                "If you did not ask for it, do nothing: your password stays as it is.",
+            ),
+        };
+        let body = format!(
+            "{occasion} {email}\non the Package Gateway at {gateway}\n\n\
+             Choose a password here:\n\n{url}\n\n\
+             The link works once, until {end}.\n{otherwise}\n",
+            email = link.email,
+            end = link.expires_at.format("%Y-%m-%d %H:%M UTC"),
+        );
+        Self { subject, body }
+    }
+}

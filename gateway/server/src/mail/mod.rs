@@ -1,0 +1,106 @@
+//! Sends invitations and password resets by SMTP.
+
+mod letters;
+mod settings;
+
+use std::{num::NonZeroU16, time::Duration};
+
+use anyhow::Context;
+use gateway_store::PasswordLink;
+use lettre::{
+    Address, AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
+    message::{Mailbox, SinglePart},
+    transport::smtp::{
+        self,
+        authentication::Credentials,
+        client::{Certificate, Tls, TlsParameters},
+        extension::ClientId,
+    },
+};
+use tokio::time::timeout;
+use url::Url;
+use uuid::Uuid;
+
+pub use self::settings::MailSettings;
+use self::{letters::Letter, settings::Encryption};
+use crate::{auth::LinkToken, settings::InvalidSetting};
+
+const SEND_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub struct Mailer {
+    transport: AsyncSmtpTransport<Tokio1Executor>,
+    from: Mailbox,
+    public_url: Url,
+}
+
+impl Mailer {
+    /// `None` without `SMTP_HOST`. Nothing connects until there is mail to send.
+    pub fn new(
+        settings: &MailSettings,
+        public_url: &Url,
+        extra_ca_pem: Option<&[u8]>,
+    ) -> Result<Option<Self>, InvalidSetting> {
+        let (Some(host), Some(from)) = (&settings.host, &settings.from) else {
+            return Ok(None);
+        };
+        let parameters = || {
+            tls_parameters(host, extra_ca_pem)
+                .map_err(|error| InvalidSetting::new("SMTP_TLS", error))
+        };
+        let tls = match settings.tls {
+            Encryption::Starttls => Tls::Required(parameters()?),
+            Encryption::Tls => Tls::Wrapper(parameters()?),
+            Encryption::None => Tls::None,
+        };
+        let port = (settings.port).map_or(settings.tls.usual_port(), NonZeroU16::get);
+        let mut transport = AsyncSmtpTransport::<Tokio1Executor>::builder_dangerous(host)
+            .port(port)
+            .tls(tls);
+        if let Some(domain) = public_url.domain() {
+            transport = transport.hello_name(ClientId::Domain(domain.to_owned()));
+        }
+        if let (Some(username), Some(password)) = (&settings.username, &settings.password) {
+            let credentials = Credentials::new(username.clone(), password.expose().to_owned());
+            transport = transport.credentials(credentials);
+        }
+        Ok(Some(Self {
+            transport: transport.build(),
+            from: from.clone(),
+            public_url: public_url.clone(),
+        }))
+    }
+
+    /// Waits until the mail server has taken the mail. A failure is logged, and says why.
+    pub async fn send_link(&self, link: &PasswordLink, token: &LinkToken) -> Result<(), String> {
+        let letter = Letter::with_link(link, &token.url(&self.public_url), &self.public_url);
+        self.send(&link.email, letter).await.map_err(|error| {
+            // A spam filter may quote the link that it took offence at.
+            let reason = error.to_string().replace(token.expose(), "…");
+            tracing::error!(to = link.email, error = reason, "could not send mail");
+            reason
+        })
+    }
+
+    async fn send(&self, to: &str, letter: Letter) -> anyhow::Result<()> {
+        let to: Address = to.parse().context("mail cannot be sent to this address")?;
+        let id = format!("<{}@{}>", Uuid::new_v4(), self.from.email.domain());
+        let message = Message::builder()
+            .message_id(Some(id))
+            .from(self.from.clone())
+            .to(to.into())
+            .subject(letter.subject)
+            .singlepart(SinglePart::plain(letter.body))?;
+        let sent = timeout(SEND_TIMEOUT, self.transport.send(message)).await;
+        sent.context("the mail server did not answer in time")??;
+        Ok(())
+    }
+}
+
+fn tls_parameters(host: &str, extra_ca_pem: Option<&[u8]>) -> Result<TlsParameters, smtp::Error> {
+    let mut parameters = TlsParameters::builder(host.to_owned());
+    if let Some(pem) = extra_ca_pem {
+        let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
+        parameters = parameters.add_root_certificate(Certificate::from_pem(pem)?);
+    }
+    parameters.build_rustls()
+}
