@@ -21,9 +21,11 @@ need_python() {
 install_servers() {
     from_debian redis-server redis-server
     from_debian pgbouncer pgbouncer
+    debian rsyslog rsyslog-gnutls
     (need_postgres)
     need_python
     into_tools pypi aiosmtpd==1.4.6 aiosmtpd=bin/aiosmtpd
+    into_tools pypi standardwebhooks==1.1.0 python-standardwebhooks=bin/python3
 }
 
 install_clients() {

@@ -6,6 +6,7 @@ mod access;
 mod accounts;
 mod cache;
 mod decisions;
+mod deliveries;
 mod errors;
 mod first_sight;
 mod go;

@@ -7,6 +7,7 @@ pub mod api;
 pub mod artifacts;
 pub mod auth;
 pub mod cli;
+pub mod deliveries;
 pub mod jobs;
 pub mod ledger;
 pub mod listener;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gateway_deliveries::Courier;
 use gateway_store::{Change, Store, StoreError};
 use gateway_upstream::Outbound;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -27,6 +28,7 @@ pub struct Gateway {
     pub registries: Registries,
     pub sightings: Arc<Sightings>,
     pub threats: Arc<Threats>,
+    pub courier: Arc<Courier>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
     /// `None` without `SMTP_HOST`.

@@ -9,6 +9,7 @@ mod actor;
 mod cache;
 mod change;
 mod configuration;
+mod deliveries;
 mod error;
 mod events;
 mod jobs;
@@ -34,6 +35,11 @@ pub use cache::{CachePurge, CacheState, StoredCacheSettings};
 pub use change::Change;
 pub use configuration::{
     Declaration, Manifest, ManifestSet, Reconciled, Record, Refusal, RefusalKind,
+};
+pub use deliveries::{
+    Attempt, AuthChange, Backlog, Delivery, DeliveryFilter, DeliveryState, Envelope, Health, Lease,
+    Outcome, Progress, Receiver, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,
+    StreamSpec, StreamType, WebhookFormat, WebhookSpec,
 };
 pub use error::{Result, StoreError};
 pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType};

@@ -15,7 +15,7 @@ use url::{Host, Url};
 
 /// Where a remote of one visibility may be led, away from its own origin.
 #[derive(Debug, Clone)]
-pub(crate) struct Guard {
+pub struct Guard {
     visibility: Visibility,
     /// A forward proxy is usually private, yet has to resolve.
     proxies: Arc<[String]>,
@@ -23,7 +23,7 @@ pub(crate) struct Guard {
 
 #[derive(Debug, thiserror::Error)]
 #[error("it leads to an address inside the gateway's own network")]
-pub(crate) struct Forbidden;
+pub struct Forbidden;
 
 impl Guard {
     pub fn new(visibility: Visibility) -> Self {

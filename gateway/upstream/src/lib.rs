@@ -22,6 +22,7 @@ mod workers;
 
 pub use body::{DecodeError, gunzip};
 pub use download::{Download, DownloadSlot, Piece};
+pub use guard::{Forbidden, Guard};
 pub use lease::{Lease, Lifetime};
 pub use memo::{Dated, Memo};
 pub use outbound::{Outbound, OutboundError};

@@ -10,6 +10,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// System roots, any extra certificates, and the usual proxy variables.
 #[derive(Debug, Clone)]
 pub struct Outbound {
+    extra_ca_pem: Vec<u8>,
     extra_roots: Vec<Certificate>,
     client: Client,
 }
@@ -26,9 +27,10 @@ pub enum OutboundError {
 
 impl Outbound {
     pub fn new(extra_ca_pem: Option<&[u8]>) -> Result<Self, OutboundError> {
+        let without_bom = |pem| <[u8]>::strip_prefix(pem, "\u{feff}".as_bytes()).unwrap_or(pem);
+        let extra_ca_pem = extra_ca_pem.map(without_bom);
         let mut extra_roots = Vec::new();
         if let Some(pem) = extra_ca_pem {
-            let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
             extra_roots = Certificate::from_pem_bundle(pem)?;
             if extra_roots.is_empty() {
                 return Err(OutboundError::NoCertificate);
@@ -36,6 +38,7 @@ impl Outbound {
         }
         let client = builder(&extra_roots).build()?;
         Ok(Self {
+            extra_ca_pem: extra_ca_pem.unwrap_or_default().to_vec(),
             extra_roots,
             client,
         })
@@ -44,6 +47,11 @@ impl Outbound {
     /// Follows no redirect and decompresses nothing: each needs limits that only the caller knows.
     pub fn client(&self) -> &Client {
         &self.client
+    }
+
+    /// The extra certificates, for TLS that is not HTTP.
+    pub fn extra_ca_pem(&self) -> &[u8] {
+        &self.extra_ca_pem
     }
 
     /// The settings of [`Self::client`], to be added to.

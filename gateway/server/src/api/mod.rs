@@ -27,9 +27,11 @@ pub mod routes;
 mod service_accounts;
 mod sessions;
 mod setup;
+mod stream_destinations;
 mod subset;
 mod users;
 mod waivers;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -62,6 +64,8 @@ fn endpoints() -> Routes {
         .merge(malware::routes())
         .merge(feeds::routes())
         .merge(jobs::routes())
+        .merge(webhooks::routes())
+        .merge(stream_destinations::routes())
         .merge(dashboard::routes())
         .merge(events::routes())
         .merge(probes::routes())

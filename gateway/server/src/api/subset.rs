@@ -13,12 +13,13 @@ use super::extract::from_value;
 use crate::Problem;
 
 /// Passed over, so that a record can be read, edited and sent back whole.
-const READ_ONLY: [&str; 6] = [
+const READ_ONLY: [&str; 7] = [
     "id",
     "createdAt",
     "updatedAt",
     "managedBy",
     "hasAuth",
+    "health",
     "warnings",
 ];
 

@@ -37,17 +37,25 @@ impl Worker for Retention {
         let [ledger, audit, jobs] =
             [self.keep.ledger, self.keep.audit, self.keep.jobs].map(Keep::cutoff);
         if let Some(before) = ledger {
-            progress.report(step, 0, Some(3));
+            progress.report(step, 0, Some(4));
             self.store.prune_ledger(before).await?;
         }
         if let Some(before) = audit {
-            progress.report(step, 1, Some(3));
+            progress.report(step, 1, Some(4));
             self.store.prune_audit(before).await?;
         }
         if let Some(before) = jobs {
-            progress.report(step, 2, Some(3));
+            progress.report(step, 2, Some(4));
             self.store.prune_jobs(before).await?;
         }
-        Ok(json!({"ledgerKeptFrom": ledger, "auditKeptFrom": audit, "jobsKeptFrom": jobs}))
+        let deliveries = self.keep.deliveries.cutoff();
+        progress.report(step, 3, Some(4));
+        self.store.prune_deliveries(deliveries).await?;
+        Ok(json!({
+            "ledgerKeptFrom": ledger,
+            "auditKeptFrom": audit,
+            "jobsKeptFrom": jobs,
+            "deliveriesKeptFrom": deliveries,
+        }))
     }
 }

@@ -47,6 +47,14 @@ pub(super) struct RetentionSettings {
     /// How long finished jobs and their runs are kept, or forever.
     #[arg(long = "job-retention", env = "JOB_RETENTION", default_value = "30d")]
     pub jobs: Keep,
+
+    /// How long webhook deliveries and unsent events are kept, or forever.
+    #[arg(
+        long = "delivery-retention",
+        env = "DELIVERY_RETENTION",
+        default_value = "30d"
+    )]
+    pub deliveries: Keep,
 }
 
 /// How long something is kept. None is for ever.

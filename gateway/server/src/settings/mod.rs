@@ -92,6 +92,9 @@ pub struct Settings {
     #[command(flatten, next_help_heading = "Jobs and retention")]
     pub jobs: crate::jobs::JobSettings,
 
+    #[command(flatten, next_help_heading = "Webhooks")]
+    pub webhooks: crate::deliveries::WebhookSettings,
+
     #[command(flatten, next_help_heading = "Logs")]
     pub logs: LogSettings,
 }

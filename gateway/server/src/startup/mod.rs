@@ -25,6 +25,7 @@ use crate::{
     Gateway, api,
     artifacts::{self, Artifacts},
     auth::Authenticator,
+    deliveries,
     jobs::Jobs,
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
@@ -92,6 +93,8 @@ async fn assemble(
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
     let syncs = threats::sync_workers(&threats, outbound.builder(), &settings.data_dir)?;
+    let courier = deliveries::courier(settings.webhooks, &store, &outbound, &metrics)?;
+    tasks.spawn(Arc::clone(&courier).run(shutdown.clone()));
     let replica = peers.replica_name().to_owned();
     let jobs = Jobs::new(store.clone(), settings.jobs, replica, syncs, &metrics)?;
     jobs.start(&tasks, &shutdown).await?;
@@ -109,6 +112,7 @@ async fn assemble(
         registries,
         sightings,
         threats,
+        courier,
         jobs,
         auth,
         mailer,

@@ -75,13 +75,15 @@ pub struct AuditEvent {
 }
 
 impl Change {
-    /// Adds an entry to the Audit Log. Every write ends here, in its own transaction.
+    /// Adds an entry to the Audit Log, and queues it for webhooks and log streams. Every write ends
+    /// here, in its own transaction.
     pub async fn audit(&mut self, event: Event) -> Result<()> {
         let actor = self.actor().clone();
-        sqlx::query(
+        let mut entry: AuditEvent = sqlx::query_as(
             "INSERT INTO audit_events
                  (actor, actor_kind, feature, type, target, target_id, before, after)
-             VALUES ($1, $2, $3, $4, $5, $6, $7::json, $8::json)",
+             VALUES ($1, $2, $3, $4, $5, $6, $7::json, $8::json)
+             RETURNING *, id::text AS id_text",
         )
         .bind(actor.name)
         .bind(actor.kind)
@@ -91,9 +93,10 @@ impl Change {
         .bind(event.target_id)
         .bind(event.before.transpose()?)
         .bind(event.after.transpose()?)
-        .execute(self.sql())
+        .fetch_one(self.sql())
         .await?;
-        Ok(())
+        event.kind.title().clone_into(&mut entry.title);
+        self.transaction.announce_change(&entry).await
     }
 }
 

@@ -102,6 +102,17 @@ event_types! {
         ArtifactCacheSettingsChanged: "artifact_cache.settings_changed", "Artifact cache settings changed";
         ArtifactCachePurged: "artifact_cache.purged", "Artifact cache purged";
     }
+    "webhooks" {
+        WebhookCreated: "webhook.created", "Webhook created";
+        WebhookUpdated: "webhook.updated", "Webhook updated";
+        WebhookDeleted: "webhook.deleted", "Webhook deleted";
+        WebhookRedelivered: "webhook.redelivered", "Webhook redelivery requested";
+    }
+    "log-streaming" {
+        StreamCreated: "stream_destination.created", "Stream destination created";
+        StreamUpdated: "stream_destination.updated", "Stream destination updated";
+        StreamDeleted: "stream_destination.deleted", "Stream destination deleted";
+    }
     "system" {
         SecretKeyRotated: "secret_key.rotated", "Secret key rotated";
         LedgerPruned: "ledger.pruned", "Old ledger entries removed";

@@ -7,7 +7,7 @@ use super::copy::{self, COLUMNS};
 use crate::{Result, Store, Transaction};
 
 impl Store {
-    /// Adds entries to the ledger, all or none.
+    /// Adds entries to the ledger, all or none, and queues them for webhooks and log streams.
     ///
     /// An entry that is there already is passed over. So after a failure whose outcome is not
     /// known, such as a commit that was never answered, the same entries can be sent again.
@@ -21,6 +21,8 @@ impl Store {
         match transaction.copy_into("ledger", &rows).await {
             Ok(()) => {
                 transaction.roll_up(entries).await?;
+                let new: Vec<_> = entries.iter().collect();
+                transaction.announce_decisions(&new).await?;
                 return transaction.commit().await;
             }
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => drop(transaction),
@@ -39,8 +41,9 @@ impl Store {
             .fetch_all(transaction.sql())
             .await?;
         let mut added: HashSet<_> = added.into_iter().collect();
-        let new = entries.iter().filter(|entry| added.remove(&entry.id));
-        transaction.roll_up(new).await?;
+        let new: Vec<_> = entries.iter().filter(|it| added.remove(&it.id)).collect();
+        transaction.roll_up(new.clone()).await?;
+        transaction.announce_decisions(&new).await?;
         transaction.commit().await
     }
 }

@@ -1,0 +1,113 @@
+//! Log streaming: a destination's backlog, in batches, in the form that its vendor takes.
+
+mod batches;
+mod datadog;
+mod elasticsearch;
+mod plain;
+mod splunk;
+mod syslog;
+
+use gateway_store::{
+    Actor, Attempt, Envelope, Lease, Progress, ReceiverSecrets, Result, StreamSpec, StreamType,
+};
+use url::Url;
+use uuid::Uuid;
+
+use self::{
+    batches::{Receipt, post},
+    datadog::Datadog,
+    elasticsearch::Elasticsearch,
+    plain::JsonArray,
+    splunk::Splunk,
+};
+use crate::{
+    Courier, Network, backoff, event,
+    failure::{Failure, attempt},
+};
+
+/// What logs call the gateway.
+const SOURCE: &str = "package-gateway";
+/// Far under Datadog's 1 MB a log, and small enough for one request however it is escaped.
+const MAX_EVENT_BYTES: usize = 256 * 1024;
+
+struct Destination<'a> {
+    id: Uuid,
+    spec: StreamSpec,
+    secrets: ReceiverSecrets,
+    network: &'a Network,
+}
+
+impl Destination<'_> {
+    async fn send(&self, events: &[Envelope]) -> Result<Receipt, Failure> {
+        match self.spec.kind {
+            StreamType::Http => post(&JsonArray, self, events).await,
+            StreamType::Splunk => post(&Splunk, self, events).await,
+            StreamType::Datadog => post(&Datadog, self, events).await,
+            StreamType::Elasticsearch => post(&Elasticsearch, self, events).await,
+            StreamType::Syslog => syslog::send(self, events)
+                .await
+                .map(|()| Receipt::default()),
+            StreamType::Stdout => plain::print(events).await.map(|()| Receipt::default()),
+        }
+    }
+
+    fn url(&self) -> Result<Url, Failure> {
+        self.network.address(&self.secrets)
+    }
+
+    /// The address, with the vendor's usual path if it has none.
+    fn url_or(&self, usual_path: &str) -> Result<Url, Failure> {
+        let mut url = self.url()?;
+        if url.path() == "/" {
+            url.set_path(usual_path);
+        }
+        Ok(url)
+    }
+}
+
+impl Courier {
+    /// Sends a test event now, ahead of the backlog, whether or not the destination is enabled.
+    pub async fn test_stream(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
+        let destination = self.destination(id).await?;
+        let events = [event::test_event(&actor.name)];
+        let receipt = destination.send(&events).await;
+        let result = receipt.and_then(|mut it| it.refusals.pop().map_or(Ok(it.status), Err));
+        Ok(attempt(events[0].timestamp, &result))
+    }
+
+    /// Sends the head of the backlog. None if there was nothing to send.
+    pub(crate) async fn stream_round(&self, lease: Lease) -> Result<Option<Progress>> {
+        let id = lease.receiver;
+        let destination = self.destination(id).await?;
+        let backlog = self.store.stream_backlog(id).await?;
+        if backlog.events.is_empty() || !destination.spec.enabled {
+            return Ok(None);
+        }
+        let count = |events: usize| u32::try_from(events).expect("a round is small");
+        let progress = match destination.send(&backlog.events).await {
+            Ok(Receipt { refusals, .. }) => Progress {
+                delivered: count(backlog.events.len() - refusals.len()),
+                dropped: count(refusals.len()),
+                error: refusals.last().map(|refusal| refusal.message.clone()),
+                pause: None,
+            },
+            Err(failure) => Progress {
+                pause: Some(backoff::pause(lease.failures, &failure)),
+                error: Some(failure.message),
+                ..Progress::default()
+            },
+        };
+        self.store.settle_backlog(id, &backlog, &progress).await?;
+        Ok(Some(progress))
+    }
+
+    async fn destination(&self, id: Uuid) -> Result<Destination<'_>> {
+        let (spec, secrets) = self.store.receiver_with_secrets(id).await?;
+        Ok(Destination {
+            id,
+            spec,
+            secrets,
+            network: &self.network,
+        })
+    }
+}

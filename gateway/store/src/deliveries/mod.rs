@@ -1,0 +1,30 @@
+//! Webhooks and stream destinations, together called receivers, and what waits for them.
+//!
+//! An event is queued for its receivers in the transaction that records it, so none is sent
+//! that did not happen, and none happens unsent.
+
+mod backlog;
+mod history;
+mod lease;
+mod outbox;
+mod receiver;
+mod repeats;
+mod secrets;
+mod selection;
+mod stream_spec;
+mod webhook_spec;
+
+pub use backlog::Backlog;
+pub use history::{Attempt, Delivery, DeliveryFilter, DeliveryState, Outcome};
+pub use lease::{Lease, Progress};
+pub use outbox::Envelope;
+pub use receiver::{Health, Receiver, ReceiverKind, ReceiverSpec};
+pub use secrets::{AuthChange, ReceiverAuth, ReceiverSecrets};
+pub use stream_spec::{StreamSpec, StreamType};
+pub use webhook_spec::{WebhookFormat, WebhookSpec};
+
+const MAX_NAME_CHARS: usize = 200;
+
+const fn yes() -> bool {
+    true
+}

@@ -1,0 +1,36 @@
+//! Which events a receiver wants: names from the catalogue, `policy.*` or `*`.
+
+use gateway_model::Invalid;
+
+use crate::{EventType, Result, StoreError};
+
+const MAX_PATTERNS: usize = 200;
+
+pub(super) fn selects(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| matches(pattern, name))
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(prefix) => (prefix.is_empty() || prefix.ends_with('.')) && name.starts_with(prefix),
+        None => pattern == name,
+    }
+}
+
+/// Refuses a pattern that selects nothing, so that a misspelt one is not waited for in vain.
+pub(super) fn tidy(patterns: &mut [String]) -> Result<()> {
+    Invalid::check_count("events", patterns.len(), MAX_PATTERNS)?;
+    if patterns.is_empty() {
+        let message = "must name at least one event type, or * for all";
+        return Err(StoreError::invalid("events", message));
+    }
+    for (index, pattern) in patterns.iter_mut().enumerate() {
+        *pattern = pattern.trim().to_ascii_lowercase();
+        if !(EventType::ALL.iter()).any(|known| matches(pattern, known.name())) {
+            let message = "must be a type from /api/admin/events/catalog, such as \
+                           download.blocked, a group such as policy.*, or *";
+            return Err(StoreError::invalid(&format!("events[{index}]"), message));
+        }
+    }
+    Ok(())
+}
