@@ -51,7 +51,8 @@ impl Change {
     }
 
     async fn is_set_up(&mut self) -> Result<bool> {
-        let query = sqlx::query_scalar("SELECT to_regclass('manifest_source') IS NOT NULL");
+        // The newest table that a write touches: after an upgrade, the operator may be first.
+        let query = sqlx::query_scalar("SELECT to_regclass('receivers') IS NOT NULL");
         let is_migrated: bool = query.fetch_one(self.sql()).await?;
         if !is_migrated {
             return Ok(false);
