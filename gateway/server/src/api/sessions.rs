@@ -133,6 +133,15 @@ async fn change_password(
         ..UserUpdate::default()
     };
     let mut change = gateway.store.change(&caller.actor()).await?;
+    // Hashing takes long enough for the account to be disabled or reset meanwhile.
+    if !change.is_current(&user).await? {
+        let message = "This session ended while the password was being changed.";
+        return Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "token_revoked",
+            message,
+        ));
+    }
     let user = change.update_user(user.id, update).await?;
     gateway.commit(change).await?;
     Session::start(&gateway, user).await.map(Json)

@@ -139,6 +139,16 @@ impl Store {
 }
 
 impl Change {
+    /// Whether the user's tokens of this epoch still stand.
+    pub async fn is_current(&mut self, user: &User) -> Result<bool> {
+        let query =
+            "SELECT EXISTS (SELECT FROM users WHERE id = $1 AND token_epoch = $2 AND NOT disabled)";
+        let query = sqlx::query_scalar(query)
+            .bind(user.id)
+            .bind(user.token_epoch);
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+
     pub async fn create_user(&mut self, new: NewUser) -> Result<User> {
         let hash = Some(new.password_hash);
         self.insert_user(&new.email, new.role, hash).await

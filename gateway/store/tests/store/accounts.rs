@@ -39,7 +39,9 @@ async fn a_security_user_always_remains() {
         .create_user(user("second@example.org"))
         .await
         .unwrap();
+    assert!(change.is_current(&first).await.unwrap());
     change.update_user(first.id, disable()).await.unwrap();
+    assert!(!change.is_current(&first).await.unwrap());
     change.commit().await.unwrap();
 
     let revocations = scene.store.revocations().await.unwrap();
