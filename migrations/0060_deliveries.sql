@@ -19,10 +19,13 @@ CREATE TABLE receivers (
     dropped bigint NOT NULL DEFAULT 0
 );
 
+-- The two queues have no foreign key. Deleting a receiver would otherwise hold up
+-- the ledger for as long as its queue takes to empty; retention removes the rows.
+
 -- A webhook's outbox and, once a row is no longer pending, its history.
 CREATE TABLE webhook_deliveries (
     id uuid PRIMARY KEY,
-    receiver_id uuid NOT NULL REFERENCES receivers ON DELETE CASCADE,
+    receiver_id uuid NOT NULL,
     type text NOT NULL,
     event json NOT NULL,
     state text NOT NULL DEFAULT 'pending',
@@ -38,7 +41,7 @@ CREATE INDEX ON webhook_deliveries (receiver_id, next_attempt_at, id) WHERE stat
 -- line. Its position is what is left here, not a time or a number, so an event
 -- that commits late cannot fall behind it.
 CREATE TABLE stream_backlog (
-    receiver_id uuid NOT NULL REFERENCES receivers ON DELETE CASCADE,
+    receiver_id uuid NOT NULL,
     id bigint GENERATED ALWAYS AS IDENTITY,
     events integer NOT NULL,
     lines text NOT NULL,

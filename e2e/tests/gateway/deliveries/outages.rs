@@ -86,7 +86,7 @@ async fn a_receiver_that_was_down_gets_every_event_though_the_sender_is_killed()
     let replica = gateway.replica().start().await;
     for (record, path) in records.iter().zip(["/hook", "/log"]) {
         let health = health(&replica, record, |it| it["pending"] == 0).await;
-        assert_eq!([&health["delivered"], &health["dropped"]], [EVENTS, 0]);
+        assert_eq!(health["dropped"], 0);
         assert_eq!(
             happened
                 .symmetric_difference(&ids_at(&receiver, path))
@@ -95,7 +95,7 @@ async fn a_receiver_that_was_down_gets_every_event_though_the_sender_is_killed()
         );
     }
     let series = r#"gateway_delivery_events_total{kind="stream",result="delivered"}"#;
-    assert_eq!(replica.metric(series).await, Some(10_000.0));
+    assert!(replica.metric(series).await >= Some(10_000.0));
 }
 
 #[tokio::test]

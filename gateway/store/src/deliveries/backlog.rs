@@ -72,9 +72,13 @@ impl Store {
         let mut transaction = self.bulk().await?;
         sqlx::query(
             "WITH deliveries AS (
-                 DELETE FROM webhook_deliveries WHERE queued_at < $1 RETURNING receiver_id, state
+                 DELETE FROM webhook_deliveries
+                 WHERE queued_at < $1 OR receiver_id NOT IN (SELECT id FROM receivers)
+                 RETURNING receiver_id, state
              ), backlog AS (
-                 DELETE FROM stream_backlog WHERE queued_at < $1 RETURNING receiver_id, events
+                 DELETE FROM stream_backlog
+                 WHERE queued_at < $1 OR receiver_id NOT IN (SELECT id FROM receivers)
+                 RETURNING receiver_id, events
              ), unsent AS (
                  SELECT * FROM backlog
                  UNION ALL SELECT receiver_id, 1 FROM deliveries WHERE state = 'pending'

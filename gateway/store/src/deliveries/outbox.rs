@@ -102,10 +102,8 @@ impl Transaction {
     }
 
     async fn announce<E: Announced>(&mut self, entries: &[&E]) -> Result<()> {
-        // The lock keeps a receiver from being deleted under the rows that will refer to it.
         let receivers: Vec<(Uuid, ReceiverKind, Json<Vec<String>>)> = sqlx::query_as(
-            "SELECT id, kind, spec -> 'events' FROM receivers WHERE enabled
-             ORDER BY id FOR KEY SHARE",
+            "SELECT id, kind, spec -> 'events' FROM receivers WHERE enabled ORDER BY id",
         )
         .fetch_all(self.sql())
         .await?;

@@ -87,7 +87,7 @@ impl ReceiverSpec for WebhookSpec {
         let shown = before.map(|before| before.url.as_str());
         let auth = mem::take(&mut self.auth);
         self.url = secrets.set_target(&self.url, shown, ["https", "http"], auth)?;
-        if self.format == WebhookFormat::Slack {
+        if self.format == WebhookFormat::Slack || self.url.starts_with("https://hooks.slack.com/") {
             self.url = secrets.origin_only().unwrap_or_default();
         }
         if let Some(secret) = self.secret.take() {
