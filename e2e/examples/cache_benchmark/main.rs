@@ -1,4 +1,4 @@
-//! Measures the artifact cache and prints a Markdown table. See `docs/cache.md`.
+//! Measures the artifact cache and prints a Markdown table. See `docs/performance.md`.
 //!
 //! Usage: `cache_benchmark <path of package-gateway> [streaming|stampede|full|spread]...`
 
