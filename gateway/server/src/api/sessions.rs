@@ -91,7 +91,7 @@ struct Identity {
     id: Uuid,
     email: Arc<str>,
     role: Option<Role>,
-    /// When this session ends.
+    /// When the token expires.
     expires_at: Option<DateTime<Utc>>,
 }
 
@@ -135,7 +135,7 @@ async fn change_password(
     let mut change = gateway.store.change(&caller.actor()).await?;
     // Hashing takes long enough for the account to be disabled or reset meanwhile.
     if !change.is_current(&user).await? {
-        let message = "This session ended while the password was being changed.";
+        let message = "The token was revoked while the password was being changed.";
         return Err(Problem::new(
             StatusCode::UNAUTHORIZED,
             "token_revoked",
