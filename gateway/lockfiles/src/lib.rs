@@ -1,0 +1,1 @@
+//! Reads lockfiles into the packages that they pin.

@@ -1,0 +1,1 @@
+//! Checks what identity providers assert: OIDC, SAML and workload tokens.
