@@ -1,0 +1,39 @@
+import { keepPreviousData, MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
+
+import { ApiError } from "./error";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    /** `pinned` keeps a query from being fetched again after every change. */
+    queryMeta: { pinned?: boolean };
+  }
+}
+
+export const SESSION_KEY = ["session"];
+
+/** For a query with filters or pages: the old rows stay until the new ones arrive. */
+export const keepRows = { placeholderData: keepPreviousData };
+
+function noticeEndedSession(error: unknown): void {
+  if (error instanceof ApiError && error.status === 401) {
+    queryClient.setQueryData(SESSION_KEY, null);
+  }
+}
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      retry: (failures, error) => failures < 1 && error instanceof ApiError && error.status === 0,
+    },
+    mutations: { networkMode: "always" },
+  },
+  queryCache: new QueryCache({ onError: noticeEndedSession }),
+  mutationCache: new MutationCache({
+    onError: noticeEndedSession,
+    // A change can show anywhere, and only what is on screen is fetched again.
+    onSuccess: () => {
+      void queryClient.invalidateQueries({ predicate: (query) => !query.meta?.pinned });
+    },
+  }),
+});

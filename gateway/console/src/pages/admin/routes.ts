@@ -1,0 +1,3 @@
+import type { Section } from "@/shell/navigation";
+
+export const adminSections: Section[] = [];
