@@ -1,1 +1,53 @@
 //! The commands that call a running gateway.
+
+mod connection;
+mod refusal;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::Subcommand;
+
+pub use self::{
+    connection::{Connection, ConnectionOptions},
+    refusal::Refusal,
+    terminal::{print, printable},
+};
+
+const ERROR_STATUS: u8 = 2;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+/// How a command that did its work ends. One that could not exits with 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    /// Exits with 0.
+    Passed,
+    /// Exits with 1: the gateway blocks, or would block, something.
+    Blocked,
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        let outcome = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context("could not start the async runtime")
+            .and_then(|runtime| runtime.block_on(self.execute()));
+        match outcome {
+            Ok(Outcome::Passed) => ExitCode::SUCCESS,
+            Ok(Outcome::Blocked) => ExitCode::FAILURE,
+            Err(error) => {
+                terminal::report(&error);
+                ExitCode::from(ERROR_STATUS)
+            }
+        }
+    }
+
+    #[allow(clippy::unused_async)]
+    async fn execute(self) -> anyhow::Result<Outcome> {
+        match self {}
+    }
+}

@@ -37,6 +37,8 @@ pub(crate) enum Command {
     DefaultRemotes,
     /// Print the OpenAPI document of the REST API.
     Openapi,
+    #[command(flatten)]
+    Client(gateway_client::Command),
 }
 
 pub fn run() -> ExitCode {
@@ -45,8 +47,9 @@ pub fn run() -> ExitCode {
         Err(settings::ParseError::CommandLine(error)) => error.exit(),
         Err(settings::ParseError::Setting(error)) => Err(error.into()),
     };
-    let Err(error) = outcome else {
-        return ExitCode::SUCCESS;
+    let error = match outcome {
+        Ok(status) => return status,
+        Err(error) => error,
     };
     telemetry::report_fatal(&error);
     if error.is::<settings::InvalidSetting>() {
@@ -56,8 +59,8 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(command: Command) -> anyhow::Result<()> {
-    match command {
+fn execute(command: Command) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
         Command::Serve(settings) => {
             settings.validate()?;
             telemetry::start_logging(&settings.logs);
@@ -70,7 +73,9 @@ fn execute(command: Command) -> anyhow::Result<()> {
             block_on(async { print(&startup::list_client_registries().await) })
         }
         Command::Openapi => print(&api::document().to_pretty_json()?),
-    }
+        Command::Client(command) => return Ok(command.run()),
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {

@@ -1,0 +1,172 @@
+//! Where the gateway is, and how a request reaches it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow, ensure};
+use clap::Args;
+use gateway_model::Secret;
+use reqwest::{
+    Certificate, Client, Method, RequestBuilder, Response, StatusCode, redirect::Policy,
+};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use crate::Refusal;
+
+const USER_AGENT: &str = concat!("package-gateway/", env!("CARGO_PKG_VERSION"));
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_mins(10);
+/// How long one request waits for rate limits to lift, in all.
+const PATIENCE: Duration = Duration::from_mins(5);
+/// The wait when a 429 names none.
+const DEFAULT_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Gateway")]
+pub struct ConnectionOptions {
+    /// Address of the gateway, path prefix included.
+    #[arg(
+        long,
+        env = "PACKAGE_GATEWAY_URL",
+        default_value = "http://127.0.0.1:8080",
+        value_parser = address
+    )]
+    pub url: Url,
+
+    /// Token or service-account key. Prefer the variable: other users can read a command line.
+    #[arg(long, env = "PACKAGE_GATEWAY_TOKEN", value_parser = token)]
+    pub token: Option<Secret>,
+
+    /// PEM certificates to trust, besides the system's.
+    #[arg(long, env = "PACKAGE_GATEWAY_CA_FILE")]
+    pub ca_file: Option<PathBuf>,
+}
+
+/// A gateway to send requests to.
+pub struct Connection {
+    client: Client,
+    base: Url,
+    token: Option<Secret>,
+}
+
+impl ConnectionOptions {
+    pub fn connect(self) -> anyhow::Result<Connection> {
+        let mut builder = Client::builder()
+            .user_agent(USER_AGENT)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(ANSWER_TIMEOUT)
+            // A redirect turns a POST into a GET, and may lead the token elsewhere.
+            .redirect(Policy::none());
+        if let Some(path) = &self.ca_file {
+            let roots = certificates(path)
+                .with_context(|| format!("could not read the CA file {}", path.display()))?;
+            builder = builder.tls_certs_merge(roots);
+        }
+        Ok(Connection {
+            client: builder.build().context("could not set up HTTP")?,
+            base: self.url,
+            token: self.token,
+        })
+    }
+}
+
+impl Connection {
+    /// The gateway's address, ending in a slash.
+    pub fn url(&self) -> &Url {
+        &self.base
+    }
+
+    /// A request, with the token, for a path such as `api/setup`.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, format!("{}{path}", self.base));
+        match &self.token {
+            Some(token) => request.bearer_auth(token.expose()),
+            None => request,
+        }
+    }
+
+    /// Sends a request and reads its JSON answer, waiting out rate limits. An answer that is no
+    /// success is a [`Refusal`].
+    pub async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
+        self.call_with_notices(request, |notice| eprintln!("{notice}"))
+            .await
+    }
+
+    /// As [`Self::call`], with `notify` told of each wait.
+    pub async fn call_with_notices<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+        notify: impl Fn(&str),
+    ) -> anyhow::Result<T> {
+        let mut waited = Duration::ZERO;
+        loop {
+            let attempt = request.try_clone().context("the request is not valid")?;
+            let response = self.send(attempt).await?;
+            if response.status().is_success() {
+                let answer = response.json().await.map_err(reqwest::Error::without_url);
+                return answer
+                    .with_context(|| format!("{} did not answer as a gateway does", self.base));
+            }
+            let refusal = Refusal::read(response).await;
+            let wait = refusal.retry_after.unwrap_or(DEFAULT_WAIT);
+            let wait = wait.max(Duration::from_secs(1));
+            waited = waited.saturating_add(wait);
+            if refusal.status != StatusCode::TOO_MANY_REQUESTS || waited > PATIENCE {
+                return Err(refusal.into());
+            }
+            notify(&format!("Rate limited; waiting {} s.", wait.as_secs()));
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
+        request.send().await.map_err(|error| {
+            let cause = anyhow::Error::new(error).root_cause().to_string();
+            let hint = if cause.contains("UnknownIssuer") {
+                "; set PACKAGE_GATEWAY_CA_FILE to the certificate of its CA"
+            } else {
+                ""
+            };
+            anyhow!(
+                "could not reach the gateway at {}: {cause}{hint}",
+                self.base
+            )
+        })
+    }
+}
+
+fn certificates(path: &Path) -> anyhow::Result<Vec<Certificate>> {
+    let pem = fs::read(path)?;
+    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
+    let roots = Certificate::from_pem_bundle(pem)?;
+    ensure!(!roots.is_empty(), "it holds no PEM certificate");
+    Ok(roots)
+}
+
+fn address(text: &str) -> Result<Url, &'static str> {
+    let mut url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .filter(|url| url.query().is_none() && url.fragment().is_none())
+        .ok_or("must be like https://gateway.example.com")?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("must hold no credentials; set PACKAGE_GATEWAY_TOKEN");
+    }
+    let path = format!("{}/", url.path().trim_end_matches('/'));
+    url.set_path(&path);
+    Ok(url)
+}
+
+/// A token that was read from a file often ends in a line break.
+fn token(text: &str) -> Result<Secret, &'static str> {
+    let text = text.trim();
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        Ok(Secret::new(text))
+    } else {
+        Err("must be one word of ASCII characters")
+    }
+}
