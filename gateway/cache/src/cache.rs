@@ -109,6 +109,7 @@ impl Cache {
                     file: entry.file,
                     popular: entry.served.swap(true, Relaxed),
                     verified: entry.verified.load(Relaxed),
+                    borrower: None,
                 }
             })
         })?

@@ -14,6 +14,7 @@ use tracing::warn;
 
 use crate::{
     cache::Cache,
+    extent::Borrower,
     read::{CHUNK, Reader},
     stored::StoredFile,
 };
@@ -25,6 +26,7 @@ pub struct Hit {
     /// Only a file's second hit puts it in memory, so that one pass over many files costs nothing.
     pub(crate) popular: bool,
     pub(crate) verified: bool,
+    pub(crate) borrower: Option<Arc<dyn Borrower>>,
 }
 
 pub enum Content {
@@ -46,6 +48,12 @@ impl Hit {
 
     pub fn stored_at(&self) -> SystemTime {
         SystemTime::UNIX_EPOCH + Duration::from_micros(self.file.stored_at)
+    }
+
+    /// Lets [`Self::read`] give the borrower's stand-ins for those parts of a large file that are in
+    /// the page cache, once the file has been read whole and found intact.
+    pub fn lend_to(&mut self, borrower: Arc<dyn Borrower>) {
+        self.borrower = Some(borrower);
     }
 
     /// Starts reading the part of `range` that lies within the file. An empty range only checks
@@ -142,6 +150,12 @@ impl Chunks {
     async fn advance(&mut self) -> io::Result<Bytes> {
         // Reads from the page cache never wait, so other tasks need to be given their turn.
         tokio::task::consume_budget().await;
+        if let (Some(borrower), None) = (&self.hit.borrower, &self.checksum)
+            && let Some(extent) = self.reader.resident_start_of(&self.rest)
+        {
+            self.rest.start = extent.range.end;
+            return Ok(borrower.stand_in(extent));
+        }
         let length = (self.rest.end - self.rest.start).min(CHUNK);
         let chunk = self.reader.read(self.rest.start, length).await?;
         self.rest.start += length;

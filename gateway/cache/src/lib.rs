@@ -13,6 +13,7 @@
 mod books;
 mod cache;
 mod directory;
+mod extent;
 mod fill;
 mod hit;
 mod housekeeping;
@@ -26,6 +27,7 @@ mod stored;
 pub use books::{Amount, Reason, Usage};
 pub use cache::Cache;
 pub use directory::OpenError;
+pub use extent::{Borrower, Extent};
 pub use fill::{Fill, Refusal};
 pub use hit::{Content, Hit};
 pub use key::Key;

@@ -7,6 +7,7 @@
 use std::{
     fs::File,
     io::{self, ErrorKind},
+    ops::Range,
     os::unix::fs::FileExt,
     path::PathBuf,
     sync::Arc,
@@ -15,6 +16,8 @@ use std::{
 use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
+
+use crate::extent::Extent;
 
 /// The most that is read at once: few system calls, yet small enough to stay in the CPU's cache
 /// until it is sent.
@@ -40,6 +43,19 @@ impl Reader {
             return Err(io::Error::new(ErrorKind::InvalidData, message));
         }
         Ok(Self(Arc::new(file)))
+    }
+
+    /// As much of the start of `range` as is in the page cache, going by each chunk's last byte.
+    pub fn resident_start_of(&self, range: &Range<u64>) -> Option<Extent> {
+        let limit = range.end.min(range.start + Extent::LONGEST);
+        let after = |end: &u64| (*end < limit).then(|| limit.min(end + CHUNK));
+        let end = std::iter::successors(after(&range.start), after)
+            .take_while(|end| without_waiting::read_exact(&self.0, &mut [0], end - 1))
+            .last()?;
+        Some(Extent {
+            file: Arc::clone(&self.0),
+            range: range.start..end,
+        })
     }
 
     /// Reads exactly `length` bytes, at most one [`CHUNK`].

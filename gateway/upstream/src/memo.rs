@@ -63,6 +63,14 @@ where
         Self { cache, workers }
     }
 
+    pub async fn find(&self, key: &K) -> Option<V> {
+        self.cache.get(key).await.map(|dated| dated.value)
+    }
+
+    pub async fn keep(&self, key: K, dated: Dated<V>) {
+        self.cache.insert(key, dated).await;
+    }
+
     /// Calls `make` only when there is no entry, or one fetched before `fetched_since`. A result
     /// with no lifetime still reaches all who were waiting for it.
     pub async fn get<F>(

@@ -4,6 +4,7 @@ mod failures;
 mod limits;
 mod purging;
 mod redis;
+mod repeats;
 mod replicas;
 mod serving;
 mod settings;

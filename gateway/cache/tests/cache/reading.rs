@@ -1,7 +1,15 @@
-use std::fs;
+use std::{
+    fs,
+    os::unix::fs::FileExt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
+use bytes::Bytes;
 use futures::StreamExt;
-use gateway_cache::Content;
+use gateway_cache::{Borrower, Content, Extent};
 use gateway_model::PurgeScope;
 
 use crate::support::{File, LARGE, ROOMY, Replica, collect, content};
@@ -105,4 +113,35 @@ async fn replicas_agree_on_a_validator_exactly_when_their_bytes_agree() {
     }
     assert_eq!(validators[0], validators[1]);
     assert_ne!(validators[0], validators[2]);
+}
+
+/// Reads what it is lent, and counts it.
+#[derive(Default)]
+struct Copier(AtomicUsize);
+
+impl Borrower for Copier {
+    fn stand_in(&self, Extent { file, range }: Extent) -> Bytes {
+        let mut chunk = vec![0; usize::try_from(range.end - range.start).unwrap()];
+        file.read_exact_at(&mut chunk, range.start).unwrap();
+        self.0.fetch_add(chunk.len(), Relaxed);
+        chunk.into()
+    }
+}
+
+#[tokio::test]
+async fn a_large_file_is_lent_only_once_it_has_been_found_intact() {
+    let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+    replica.store(&file, LARGE).await;
+    let lent = async |start: usize| {
+        let (copier, mut hit) = (Arc::new(Copier::default()), replica.lookup(&file).unwrap());
+        hit.lend_to(copier.clone());
+        let read = collect(hit.read(start as u64..u64::MAX).await.unwrap()).await;
+        assert!(read.unwrap() == content(LARGE)[start..]);
+        copier.0.load(Relaxed)
+    };
+    assert_eq!(lent(0).await, 0);
+    for start in [0, 1] {
+        // Some file systems cannot say what is in the page cache, and lend nothing.
+        assert!([0, LARGE - start].contains(&lent(start).await));
+    }
 }

@@ -18,12 +18,13 @@ pub use gateway_cache::Key;
 use gateway_cache::{Cache, Limits};
 use gateway_model::{CacheReport, CacheSettings, CacheState, Ecosystem, SizeLimit};
 use gateway_store::StoredCacheSettings;
-use http::{HeaderMap, Method};
+use http::request::Parts;
 use parking_lot::Mutex;
 use prometheus::Registry;
 
 pub use self::{follow::purge, response::CacheResult, settings::ArtifactSettings, upkeep::start};
 use self::{hit_share::History, metrics::Requests};
+use crate::listener::Loans;
 
 pub struct Artifacts {
     /// Set once the directory is open and has been cleared of everything purged meanwhile.
@@ -66,11 +67,13 @@ impl Artifacts {
         &self,
         key: &Key<'_>,
         content_type: &'static str,
-        method: &Method,
-        headers: &HeaderMap,
+        request: &Parts,
     ) -> Option<Response> {
-        let hit = self.cache.get()?.lookup(key, Utc::now())?;
-        response::answer(hit, content_type, method, headers).await
+        let mut hit = self.cache.get()?.lookup(key, Utc::now())?;
+        if let Some(loans) = request.extensions.get::<Arc<Loans>>() {
+            hit.lend_to(loans.clone());
+        }
+        response::answer(hit, content_type, &request.method, &request.headers).await
     }
 
     /// `None` when the file will not be stored, which makes its download a bypass.

@@ -35,6 +35,10 @@ impl CacheResult {
         }
     }
 
+    pub fn is_hit(headers: &HeaderMap) -> bool {
+        headers.get(X_GATEWAY_CACHE).is_some_and(|it| it == "HIT")
+    }
+
     /// Adds the headers that every package file carries. A shared cache in front of the gateway
     /// would serve the file with no decision, so it is told to keep nothing.
     pub fn mark(self, headers: &mut HeaderMap) {

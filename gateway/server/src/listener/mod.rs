@@ -5,12 +5,13 @@
 
 mod client_address;
 mod dispatch;
+mod sendfile;
 mod socket;
 mod tls;
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
-use hyper::{server::conn::http1, service::service_fn};
+use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::{GracefulShutdown, Watcher},
@@ -23,9 +24,11 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
+use self::sendfile::Socket;
 pub use self::{
     client_address::ClientAddress,
     dispatch::Dispatcher,
+    sendfile::Loans,
     socket::{bind, raise_open_file_limit},
     tls::Certificate,
 };
@@ -127,22 +130,31 @@ impl Listener {
 impl Connections {
     async fn serve(&self, stream: TcpStream, peer: Peer, watcher: Watcher) -> anyhow::Result<()> {
         stream.set_nodelay(true)?;
-        match &self.tls {
-            Some(tls) => {
-                let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
-                self.serve_http(stream, peer, watcher).await
-            }
-            None => self.serve_http(stream, peer, watcher).await,
+        if let Some(tls) = &self.tls {
+            let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+            return self.serve_http(stream, None, peer, watcher).await;
         }
+        let socket = Socket::new(stream);
+        let loans = socket.loans();
+        self.serve_http(socket, Some(loans), peer, watcher).await
     }
 
-    async fn serve_http<S>(&self, stream: S, peer: Peer, watcher: Watcher) -> anyhow::Result<()>
+    async fn serve_http<S>(
+        &self,
+        stream: S,
+        loans: Option<Arc<Loans>>,
+        peer: Peer,
+        watcher: Watcher,
+    ) -> anyhow::Result<()>
     where
         S: AsyncRead + AsyncWrite + Unpin + 'static,
     {
         let dispatcher = &self.dispatcher;
-        let service = service_fn(move |request| async move {
-            Ok::<_, Infallible>(dispatcher.answer(request, peer).await)
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            if let Some(loans) = &loans {
+                request.extensions_mut().insert(Arc::clone(loans));
+            }
+            async move { Ok::<_, Infallible>(dispatcher.answer(request, peer).await) }
         });
         let connection = self.http.serve_connection(TokioIo::new(stream), service);
         Ok(watcher.watch(connection).await?)

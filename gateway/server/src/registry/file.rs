@@ -7,17 +7,29 @@ use http::{HeaderMap, HeaderName};
 
 use super::{
     Call, Candidate, Denial,
+    clearance::Clearance,
     denial::{culprit, header_line},
     search::Suppliers,
     table::Member,
     transfer::Caching,
 };
-use crate::Problem;
+use crate::{Problem, artifacts::CacheResult};
 
 const WARNING: HeaderName = HeaderName::from_static("x-gateway-warning");
 
 impl Call<'_> {
     pub(super) async fn file(&self, file: &PackageFile) -> Result<Response, Denial> {
+        let clearances = &self.gateway.registries.clearances;
+        if let Some(Clearance { member, decision }) =
+            clearances.find(&self.visit, file).await.as_deref()
+            && let Some(hit) = self.send_cached(member, file).await
+        {
+            return self.conclude(member, file, decision, Ok(hit));
+        }
+        Box::pin(self.judge_and_send(file)).await
+    }
+
+    async fn judge_and_send(&self, file: &PackageFile) -> Result<Response, Denial> {
         let suppliers = self.visit.suppliers(&file.name, &file.version).await?;
         let caching = match suppliers {
             Suppliers::Known(_) => Caching::Permitted,
@@ -59,7 +71,7 @@ impl Call<'_> {
             listing: None,
         };
         let decision = self.visit.judge(candidate, *role).await;
-        let mut outcome = match &decision.verdict {
+        let outcome = match &decision.verdict {
             Verdict::Allowed(_) => self
                 .send(member, file, caching)
                 .await
@@ -69,14 +81,35 @@ impl Call<'_> {
             Verdict::Blocked(finding) => Err(self.blocked(name, Some(version), finding)),
             Verdict::Unknown(finding) => Err(self.undecided(name, version, finding)),
         };
+        if outcome
+            .as_ref()
+            .is_ok_and(|it| CacheResult::is_hit(it.headers()))
+        {
+            let (member, decision) = (member.clone(), decision.clone());
+            let clearances = &self.gateway.registries.clearances;
+            clearances
+                .keep(&self.visit, file, Clearance { member, decision })
+                .await;
+        }
+        Some(self.conclude(member, file, &decision, outcome))
+    }
+
+    /// Adds the decision's warning to the answer, and the decision to the ledger.
+    fn conclude(
+        &self,
+        member: &Member,
+        file: &PackageFile,
+        decision: &Decision,
+        mut outcome: Result<Response, Denial>,
+    ) -> Result<Response, Denial> {
         if let (Ok(response), Some(warning)) = (&mut outcome, decision.warnings.first()) {
             self.warn(response.headers_mut(), file, warning);
         }
         let status = outcome
             .as_ref()
             .map_or_else(Denial::status, Response::status);
-        self.record(name, Some((file, member)), decision, status);
-        Some(outcome)
+        self.record(&file.name, Some((file, member)), decision, status);
+        outcome
     }
 
     /// Whether a refusal would be of something that does not exist. Only metadata is read.

@@ -100,7 +100,7 @@ impl Call<'_> {
         {
             Outcome::Reserved(finding) if !self.is_probe_for_our_name() => {
                 let denial = self.blocked(&name, None, &finding);
-                self.record(&name, None, Decision::blocked(finding), denial.status());
+                self.record(&name, None, &Decision::blocked(finding), denial.status());
                 Err(denial)
             }
             outcome => self.respond(outcome, &format!("such metadata of {name}")),

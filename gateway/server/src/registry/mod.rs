@@ -8,6 +8,7 @@
 mod age;
 mod catalogue;
 mod check;
+mod clearance;
 mod denial;
 mod file;
 mod judge;
@@ -34,7 +35,10 @@ pub use self::{
     settings::UpstreamSettings,
     visit::Visit,
 };
-use self::{denial::Denial, judge::Candidate, metadata::Replies, search::Search, table::Table};
+use self::{
+    clearance::Clearances, denial::Denial, judge::Candidate, metadata::Replies, search::Search,
+    table::Table,
+};
 use crate::{
     Gateway,
     auth::{self, Principal},
@@ -45,6 +49,7 @@ use crate::{
 pub struct Registries {
     upstreams: Upstreams,
     replies: Replies,
+    clearances: Clearances,
     table: ArcSwap<Table>,
 }
 
@@ -54,6 +59,7 @@ impl Registries {
         let upstreams = Upstreams::start(outbound, &directory, settings.upstream.limits())?;
         let replies = Replies::new(settings.upstream.reply_bytes(), upstreams.workers().clone());
         Ok(Self {
+            clearances: Clearances::new(upstreams.workers().clone()),
             upstreams,
             replies,
             table: ArcSwap::default(),

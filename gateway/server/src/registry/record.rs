@@ -16,7 +16,7 @@ impl Call<'_> {
         &self,
         name: &PackageName,
         file: Option<(&PackageFile, &Member)>,
-        decision: Decision,
+        decision: &Decision,
         status: StatusCode,
     ) {
         let request_id = self.request.extensions.get().copied();
@@ -36,7 +36,7 @@ impl Call<'_> {
             policy_name: cause.map(|cause| Arc::clone(&cause.policy_name)),
             reasons: decision.reasons(),
             exception_id: decision.exception_id,
-            monitored: decision.monitored,
+            monitored: decision.monitored.clone(),
             status: status.as_u16(),
             actor: Arc::clone(&self.principal.actor),
             token_name: self.principal.token_name(),

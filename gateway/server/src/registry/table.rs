@@ -41,6 +41,7 @@ pub(super) struct Endpoint {
     members: Vec<Member>,
 }
 
+#[derive(Clone)]
 pub(super) struct Member {
     pub remote: Arc<Remote>,
     /// The repositories whose policies apply to what this remote supplies.

@@ -32,19 +32,9 @@ impl Call<'_> {
         file: &PackageFile,
         caching: Caching,
     ) -> Result<Option<Response>, UpstreamError> {
-        let remote = &member.remote;
-        let is_cacheable = caching == Caching::Permitted
-            && file.immutable
-            && remote.visibility() == Visibility::Public
-            && self.gateway.artifacts.is_on();
         let stored_name = stored_name(file);
-        let key = is_cacheable.then(|| Key {
-            remote: remote.id(),
-            address: remote.base().as_str(),
-            name: &file.name,
-            version: &file.version,
-            file: &stored_name,
-        });
+        let key = self.cache_key(member, file, &stored_name);
+        let key = key.filter(|_| caching == Caching::Permitted);
         if let Some(key) = &key {
             let is_listed = if self.visit.endpoint.protocol.cache_follows_listing() {
                 self.visit.lists(member, file).await
@@ -64,10 +54,40 @@ impl Call<'_> {
         Box::pin(self.fetch(member, file, key)).await
     }
 
+    /// For a file that `member` is known to supply and to list.
+    pub(super) async fn send_cached(
+        &self,
+        member: &Member,
+        file: &PackageFile,
+    ) -> Option<Response> {
+        let stored_name = stored_name(file);
+        let key = self.cache_key(member, file, &stored_name)?;
+        self.hit(&key, file).await
+    }
+
+    /// `None` for a file that the cache does not keep.
+    fn cache_key<'k>(
+        &self,
+        Member { remote, .. }: &'k Member,
+        file: &'k PackageFile,
+        stored_name: &'k str,
+    ) -> Option<Key<'k>> {
+        let is_cacheable = file.immutable
+            && remote.visibility() == Visibility::Public
+            && self.gateway.artifacts.is_on();
+        is_cacheable.then(|| Key {
+            remote: remote.id(),
+            address: remote.base().as_str(),
+            name: &file.name,
+            version: &file.version,
+            file: stored_name,
+        })
+    }
+
     async fn hit(&self, key: &Key<'_>, file: &PackageFile) -> Option<Response> {
-        let (artifacts, request) = (&self.gateway.artifacts, self.request);
+        let artifacts = &self.gateway.artifacts;
         let hit = artifacts
-            .serve_hit(key, file.content_type, &request.method, &request.headers)
+            .serve_hit(key, file.content_type, self.request)
             .await?;
         artifacts.count(self.visit.endpoint.ecosystem, CacheResult::Hit);
         Some(hit)
