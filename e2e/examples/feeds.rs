@@ -3,8 +3,6 @@
 //! Usage: `feeds PATH_TO_PACKAGE_GATEWAY [FOLDER]`. The generated feeds are kept in `FOLDER` if one
 //! is given, and reused by the next run.
 
-mod generate;
-
 use std::{
     cell::Cell,
     env,
@@ -14,8 +12,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use gateway_e2e::{Gateway, GatewayBuilder, Release, Upstream, fixtures::Npm};
-use serde_json::{Value, json};
+use gateway_e2e::{Gateway, GatewayBuilder, Release, Upstream, fixtures::Npm, generated_feeds};
+use serde_json::json;
 use tokio::time::sleep;
 
 const SYNC: &str = "/api/admin/malicious-packages/sync?full=true";
@@ -33,7 +31,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .next()
         .unwrap_or_else(|| scratch.path().to_owned());
     if !folder.join("kev.json").exists() {
-        println!("generated {} OSV records", generate::feeds(&folder)?);
+        println!("generated {} OSV records", generated_feeds::write(&folder)?);
     }
     let npm_archive = fs::metadata(folder.join("npm/all.zip"))?.len();
     println!("npm archive: {} MB", megabytes(npm_archive));
@@ -42,9 +40,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let builder = Gateway::builder().program(program.canonicalize()?);
     let (mut gateway, empty_start) = timed(builder.start()).await;
     let [harmless, vulnerable] =
-        ["harmless", generate::VULNERABLE].map(|it| Release::new(it, "1.0.0"));
+        ["harmless", generated_feeds::VULNERABLE].map(|it| Release::new(it, "1.0.0"));
     gateway.upstream.publish(&Npm, [&harmless, &vulnerable]);
-    let empty_resident = settled_resident(&gateway).await?;
+    let empty_resident = settled_resident(&gateway).await;
     for (name, path) in [
         ("OSV_URL", ""),
         ("EPSS_URL", "/epss.csv"),
@@ -56,7 +54,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let started = Instant::now();
     gateway.restart().await;
     report_sync("first sync", started, &gateway, &harmless).await;
-    let resident = settled_resident(&gateway).await?;
+    let resident = settled_resident(&gateway).await;
     println!("  resident afterwards: {} MB", megabytes(resident));
     let started = Instant::now();
     gateway.admin.request("POST", SYNC).await.expect(202);
@@ -85,7 +83,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .expect(200);
     println!("a replica's start and sign-in, loading every feed: {start:.2?}");
     println!("  with an empty database, migrations included: {empty_start:.2?}");
-    let resident = settled_resident(&replica).await?;
+    let resident = settled_resident(&replica).await;
     println!(
         "  resident: {} MB, which is {} MB more than with no feed; peak {} MB",
         megabytes(resident),
@@ -120,7 +118,7 @@ fn without_feeds(builder: GatewayBuilder) -> GatewayBuilder {
 async fn report_sync(title: &str, started: Instant, gateway: &Gateway, release: &Release) {
     let syncing = Cell::new(true);
     let sync = async {
-        while !feeds_have_synced(gateway).await {
+        while !generated_feeds::have_synced(gateway).await {
             sleep(Duration::from_millis(200)).await;
         }
         syncing.set(false);
@@ -149,26 +147,9 @@ async fn report_sync(title: &str, started: Instant, gateway: &Gateway, release: 
     );
 }
 
-async fn feeds_have_synced(gateway: &Gateway) -> bool {
-    let page = gateway
-        .admin
-        .get("/api/admin/jobs?queue=feeds")
-        .await
-        .json();
-    let jobs: &[Value] = page["items"].as_array().expect("a list has items");
-    assert!(jobs.iter().all(|job| job["error"].is_null()), "{page}");
-    !jobs.is_empty() && jobs.iter().all(|job| job["state"] == "succeeded")
-}
-
-async fn settled_resident(gateway: &Gateway) -> Result<u64, Box<dyn Error>> {
+async fn settled_resident(gateway: &Gateway) -> u64 {
     sleep(SETTLING_TIME).await;
-    let status = fs::read_to_string(format!("/proc/{}/status", gateway.process_id()))?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    let kibibytes = line.and_then(|line| line.split_whitespace().next());
-    Ok(kibibytes
-        .ok_or("the process has no VmRSS")?
-        .parse::<u64>()?
-        * 1024)
+    gateway.resident_bytes()
 }
 
 async fn timed<T>(work: impl IntoFuture<Output = T>) -> (T, Duration) {

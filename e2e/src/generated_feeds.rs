@@ -11,6 +11,8 @@ use std::{
 use serde_json::{Value, json};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
+use crate::Gateway;
+
 /// Each OSV ecosystem, the start of its package names, its advisories and its malware reports.
 const ECOSYSTEMS: [(&str, &str, u32, u32); 8] = [
     ("npm", "@some-scope/package", 6000, 239_000),
@@ -32,7 +34,7 @@ const PROSE: &str = "Any computer that has this package installed should be trea
 pub const VULNERABLE: &str = "@some-scope/package-0";
 
 /// Writes the feeds into `folder`, and returns how many OSV records there are.
-pub fn feeds(folder: &Path) -> io::Result<u32> {
+pub fn write(folder: &Path) -> io::Result<u32> {
     let mut records = 0;
     for (ecosystem, prefix, advisories, reports) in ECOSYSTEMS {
         fs::create_dir_all(folder.join(ecosystem))?;
@@ -69,6 +71,18 @@ pub fn feeds(folder: &Path) -> io::Result<u32> {
         json!({"vulnerabilities": kev}).to_string(),
     )?;
     Ok(records)
+}
+
+/// Whether the jobs that read the feeds have all succeeded. A failed one is a panic.
+pub async fn have_synced(gateway: &Gateway) -> bool {
+    let page = gateway
+        .admin
+        .get("/api/admin/jobs?queue=feeds")
+        .await
+        .json();
+    let jobs: &[Value] = page["items"].as_array().expect("a list has items");
+    assert!(jobs.iter().all(|job| job["error"].is_null()), "{page}");
+    !jobs.is_empty() && jobs.iter().all(|job| job["state"] == "succeeded")
 }
 
 fn advisory(number: u32, package: &Value) -> Value {

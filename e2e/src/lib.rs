@@ -7,6 +7,7 @@ mod archive;
 pub mod clients;
 pub mod fixtures;
 mod gateway;
+pub mod generated_feeds;
 mod http;
 pub mod kubernetes;
 mod locate;

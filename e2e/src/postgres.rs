@@ -14,13 +14,12 @@ use crate::{Daemon, Port, find_tool, process::Scratch, workspace};
 
 const NOBODY: u32 = 65534;
 
-const CHEAP_SETTINGS: [&str; 6] = [
+const CHEAP_SETTINGS: [&str; 5] = [
     "fsync=off",
     "full_page_writes=off",
     "shared_buffers=32MB",
     "max_connections=300",
     "autovacuum=off",
-    "unix_socket_directories=",
 ];
 
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -44,10 +43,20 @@ pub struct Postgres {
     daemon: Daemon,
     port: Port,
     folder: Scratch,
+    settings: &'static [&'static str],
 }
 
 impl Postgres {
     pub async fn start() -> Self {
+        Self::start_with(&CHEAP_SETTINGS).await
+    }
+
+    /// With PostgreSQL's own settings, for benchmarks.
+    pub async fn start_durable() -> Self {
+        Self::start_with(&[]).await
+    }
+
+    async fn start_with(settings: &'static [&'static str]) -> Self {
         let folder = Scratch::new("postgres");
         if geteuid().is_root() {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).expect("hand over the folder");
@@ -55,12 +64,17 @@ impl Postgres {
         create_cluster(folder.path()).await;
 
         let port = Port::reserve();
-        let daemon = serve(folder.path(), &port).await;
+        let daemon = serve(folder.path(), &port, settings).await;
         Self {
             daemon,
             port,
             folder,
+            settings,
         }
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.daemon.id()
     }
 
     /// Shuts down, closing every connection.
@@ -71,7 +85,7 @@ impl Postgres {
     /// Comes back on the same port with the same data.
     pub async fn restart(&mut self) {
         self.stop().await;
-        self.daemon = serve(self.folder.path(), &self.port).await;
+        self.daemon = serve(self.folder.path(), &self.port, self.settings).await;
     }
 
     pub async fn create_database(&self) -> Database {
@@ -150,7 +164,7 @@ async fn copy(from: &Path, to: &Path) {
     output_of(cp).await;
 }
 
-async fn serve(folder: &Path, port: &Port) -> Daemon {
+async fn serve(folder: &Path, port: &Port, settings: &[&str]) -> Daemon {
     let mut postgres = unprivileged("postgres", folder);
     postgres.args([
         "-D",
@@ -161,8 +175,9 @@ async fn serve(folder: &Path, port: &Port) -> Daemon {
         &port.number().to_string(),
     ]);
     postgres.args(
-        CHEAP_SETTINGS
-            .into_iter()
+        settings
+            .iter()
+            .chain(&["unix_socket_directories="])
             .flat_map(|setting| ["-c", setting]),
     );
     let mut daemon =

@@ -100,12 +100,20 @@ impl Gateway {
         self.daemon.id()
     }
 
+    pub fn resident_bytes(&self) -> u64 {
+        self.memory("VmRSS:")
+    }
+
     pub fn peak_resident_bytes(&self) -> u64 {
+        self.memory("VmHWM:")
+    }
+
+    fn memory(&self, label: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process_id()));
         let status = status.expect("read the process status");
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kibibytes = peak.and_then(|peak| peak.split_whitespace().next()?.parse::<u64>().ok());
-        kibibytes.expect("the status has VmHWM") * 1024
+        let size = status.lines().find_map(|line| line.strip_prefix(label));
+        let kibibytes = size.and_then(|size| size.split_whitespace().next()?.parse::<u64>().ok());
+        kibibytes.expect("the status has that size") * 1024
     }
 
     /// The value of one series, written as in `/metrics`: `name{label="value"}`.
