@@ -5,6 +5,7 @@ mod ci_tokens;
 mod collisions;
 mod csv;
 mod dashboard;
+mod event_export;
 mod events;
 mod exceptions;
 pub mod extract;
@@ -68,6 +69,7 @@ fn endpoints() -> Routes {
         .merge(stream_destinations::routes())
         .merge(dashboard::routes())
         .merge(events::routes())
+        .merge(event_export::routes())
         .merge(probes::routes())
 }
 
