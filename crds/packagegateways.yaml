@@ -72,7 +72,7 @@ spec:
                     type: object
                 type: object
               caBundleRef:
-                description: A ConfigMap with PEM certificates to trust for outbound calls, besides the system's.
+                description: 'A ConfigMap with PEM certificates to trust besides the system''s: for outbound calls, and for the gateway''s and the operator''s connections to PostgreSQL and Redis.'
                 nullable: true
                 properties:
                   key:
@@ -1024,6 +1024,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              generatedKeys:
+                description: Keys of the Secret `<name>-generated` that the database depends on. If one goes missing, the operator waits for it to be restored rather than make another.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 description: The generation of this object that the conditions are about.
                 format: int64

@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::{env, sync::Arc, time::Duration};
 
 use sqlx::{
     ConnectOptions, Connection, PgPool,
@@ -6,6 +6,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use tokio::time::timeout;
+use url::Url;
 
 use crate::{KeyRing, Result, StoreError};
 
@@ -21,7 +22,10 @@ pub struct Store {
 }
 
 /// Reads a `postgres://` address. The error never repeats it, as it may hold a password.
-pub fn database_options(url: &str) -> Result<PgConnectOptions> {
+///
+/// `extra_ca_pem` is trusted besides the system's roots, unless PostgreSQL's own `sslrootcert`
+/// names other certificates.
+pub fn database_options(url: &str, extra_ca_pem: Option<&[u8]>) -> Result<PgConnectOptions> {
     let invalid = || {
         let message = "must be an address like postgres://user:password@host:5432/database";
         StoreError::invalid("DATABASE_URL", message)
@@ -29,7 +33,15 @@ pub fn database_options(url: &str) -> Result<PgConnectOptions> {
     if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
         return Err(invalid());
     }
-    url.parse().map_err(|_| invalid())
+    let url = Url::parse(url).map_err(|_| invalid())?;
+    let options = PgConnectOptions::from_url(&url).map_err(|_| invalid())?;
+    let names_roots = env::var_os("PGSSLROOTCERT").is_some()
+        || (url.query_pairs())
+            .any(|(name, _)| matches!(&*name, "sslrootcert" | "ssl-root-cert" | "ssl-ca"));
+    Ok(match extra_ca_pem {
+        Some(pem) if !names_roots => options.ssl_root_cert_from_pem(pem.to_vec()),
+        _ => options,
+    })
 }
 
 impl Store {
@@ -86,6 +98,12 @@ impl Store {
             Err(MigrateError::Execute(error)) => Err(error.into()),
             Err(error) => Err(StoreError::Migration(error)),
         }
+    }
+
+    /// Whether a gateway has ever started on this database.
+    pub async fn is_in_use(&self) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT to_regclass('service_accounts') IS NOT NULL");
+        Ok(query.fetch_one(self.read().await?.sql()).await?)
     }
 
     pub async fn ping(&self) -> Result<()> {

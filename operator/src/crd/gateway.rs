@@ -37,28 +37,7 @@ use super::{
         type_ = "integer",
         json_path = ".status.readyReplicas"
     ),
-    printcolumn(name = "URL", type_ = "string", json_path = ".status.url"),
-    printcolumn(
-        name = "Ready",
-        type_ = "string",
-        json_path = ".status.conditions[?(@.type==\"Ready\")].status"
-    ),
-    printcolumn(
-        name = "Reason",
-        type_ = "string",
-        json_path = ".status.conditions[?(@.type==\"Ready\")].reason"
-    ),
-    printcolumn(
-        name = "Message",
-        type_ = "string",
-        json_path = ".status.conditions[?(@.type==\"Ready\")].message",
-        priority = "1"
-    ),
-    printcolumn(
-        name = "Age",
-        type_ = "date",
-        json_path = ".metadata.creationTimestamp"
-    )
+    printcolumn(name = "URL", type_ = "string", json_path = ".status.url")
 )]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = rules()))]
@@ -109,7 +88,8 @@ pub struct PackageGatewaySpec {
     pub http_route: Option<HttpRoute>,
     /// Puts each pod's cache on a generic ephemeral volume rather than an emptyDir.
     pub cache_volume: Option<CacheVolume>,
-    /// A ConfigMap with PEM certificates to trust for outbound calls, besides the system's.
+    /// A ConfigMap with PEM certificates to trust besides the system's: for outbound calls, and
+    /// for the gateway's and the operator's connections to PostgreSQL and Redis.
     pub ca_bundle_ref: Option<KeyRef>,
     /// More environment variables, as in a container. They override the operator's.
     #[schemars(length(max = 200), transform = terse)]

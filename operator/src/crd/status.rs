@@ -1,8 +1,35 @@
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::{
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceColumnDefinition as Column,
+    apimachinery::pkg::apis::meta::v1::Condition,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::schema::terse;
+
+/// What `kubectl get` shows of every kind, after the kind's own columns.
+pub fn common_columns() -> [Column; 4] {
+    let of_ready = |name: &str, field: &str| Column {
+        name: name.into(),
+        type_: "string".into(),
+        json_path: format!(r#".status.conditions[?(@.type=="Ready")].{field}"#),
+        ..Column::default()
+    };
+    [
+        of_ready("Ready", "status"),
+        of_ready("Reason", "reason"),
+        Column {
+            priority: Some(1),
+            ..of_ready("Message", "message")
+        },
+        Column {
+            name: "Age".into(),
+            type_: "date".into(),
+            json_path: ".metadata.creationTimestamp".into(),
+            ..Column::default()
+        },
+    ]
+}
 
 /// What the operator made of this object.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,6 +70,10 @@ pub struct GatewayStatus {
     /// The label selector of the pods, for autoscalers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
+    /// Keys of the Secret `<name>-generated` that the database depends on. If one goes missing, the
+    /// operator waits for it to be restored rather than make another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub generated_keys: Vec<String>,
     /// Each replica's artifact cache, as last reported through Redis.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caches: Vec<ReplicaCache>,

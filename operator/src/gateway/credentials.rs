@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use gateway_store::KeyRing;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
-use kube::{Api, api::PostParams};
+use kube::{Api, ResourceExt, api::PostParams};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Context, Secrets};
+use super::{Context, Secrets, database::connect_lazily};
 use crate::{
-    crd::{KeyRef, PackageGatewaySpec, Server},
+    cluster::{Object, status_of},
+    crd::{GatewayStatus, KeyRef, PackageGatewaySpec, Server},
     trouble::{Reason, Trouble},
     workload,
 };
@@ -33,6 +35,9 @@ const REDIS: Bundled = Bundled {
     password_key: "redis-password",
     url: |password, host| format!("redis://:{password}@{host}:6379"),
 };
+
+/// A new one of these would not open the data that was made with the old.
+const IRREPLACEABLE: [&str; 2] = [DATABASE.password_key, SECRET_KEY];
 
 pub struct Credentials {
     pub database_url: KeyRef,
@@ -69,6 +74,7 @@ fn generated_name(gateway: &str) -> String {
 /// that it unlocks outlives the gateway.
 pub(super) async fn generate(
     context: &Context,
+    gateway: &Object,
     spec: &PackageGatewaySpec,
     secrets: &Secrets,
 ) -> Result<(), Trouble> {
@@ -93,6 +99,10 @@ pub(super) async fn generate(
     if added.is_empty() {
         return Ok(());
     }
+    refuse_to_replace(gateway, &added)?;
+    if let Some(key) = added.get(SECRET_KEY) {
+        require_unused_database(context, spec, secrets, key).await?;
+    }
     data.extend(
         added
             .into_iter()
@@ -107,6 +117,55 @@ pub(super) async fn generate(
         api.create(&PostParams::default(), &secret).await
     };
     written.map(drop).map_err(failed)
+}
+
+/// The irreplaceable keys that the generated Secret holds or has held. The status remembers them.
+pub(super) fn irreplaceable_keys(gateway: &Object, secrets: &Secrets) -> Vec<String> {
+    let name = generated_name(&gateway.name_any());
+    let remembered = status_of::<GatewayStatus>(gateway).generated_keys;
+    let keys = IRREPLACEABLE.map(String::from).into_iter();
+    keys.filter(|key| {
+        remembered.contains(key) || matches!(secrets.verbatim(&name, key), Ok(Some(_)))
+    })
+    .collect()
+}
+
+fn refuse_to_replace(gateway: &Object, added: &BTreeMap<&str, String>) -> Result<(), Trouble> {
+    let mut lost = status_of::<GatewayStatus>(gateway).generated_keys;
+    lost.retain(|key| added.contains_key(key.as_str()));
+    if lost.is_empty() {
+        return Ok(());
+    }
+    Err(Reason::MissingSecret.because(format!(
+        "the Secret {} has lost {}, and a new one would not open the database; restore it",
+        generated_name(&gateway.name_any()),
+        lost.join(" and "),
+    )))
+}
+
+/// A gateway that is created anew remembers nothing, but its database may. A bundled one cannot be
+/// asked, as it waits for its password; if it has data, it turns a new password away.
+async fn require_unused_database(
+    context: &Context,
+    spec: &PackageGatewaySpec,
+    secrets: &Secrets,
+    new_key: &str,
+) -> Result<(), Trouble> {
+    let Some(reference) = &spec.database.url_secret_ref else {
+        return Ok(());
+    };
+    let (url, ca_bundle) = (secrets.required(reference)?, context.ca_bundle(spec)?);
+    let Ok(store) = connect_lazily(&url, ca_bundle.as_deref(), KeyRing::new(new_key, None)) else {
+        // It is no address, so it holds no data. The sync stage says so.
+        return Ok(());
+    };
+    if store.is_in_use().await? {
+        return Err(Reason::MissingSecret.because(format!(
+            "the database was set up with another secret key; restore {SECRET_KEY} in the Secret {}, or set secretKeyRef",
+            generated_name(&context.name),
+        )));
+    }
+    Ok(())
 }
 
 /// The values to write. A password or key that exists is never among them.

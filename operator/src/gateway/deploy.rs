@@ -1,13 +1,11 @@
 //! Applies a gateway's workload and writes its status.
 
-use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::ApiResource;
 use sha2::{Digest, Sha256};
 
 use super::{Context, Credentials, Secrets, apply::Owned, credentials, status};
 use crate::{
-    cluster::{Mirror, Object, Pass, Watch, qualified_name, spec_of},
-    crd::{CacheSettingsSpec, KeyRef, ManifestKind, PackageGatewaySpec},
+    cluster::{Object, Pass, qualified_name, spec_of},
+    crd::{CacheSettingsSpec, ManifestKind, PackageGatewaySpec},
     manifests::{Binding, Directory},
     trouble::{Reason, Trouble},
     workload::{Part, Workload},
@@ -15,18 +13,14 @@ use crate::{
 
 struct Deployer<'a> {
     context: &'a Context,
-    config_maps: Mirror,
     parts: [Owned; Part::ALL.len()],
 }
 
 pub async fn run(context: &Context) {
-    let config_maps = Watch::new(ApiResource::erase::<ConfigMap>(&()));
     let mut deployer = Deployer {
         context,
-        config_maps: context.cluster.mirror_in(&context.namespace, config_maps),
         parts: Part::ALL.map(Owned::new),
     };
-    deployer.config_maps.listed().await;
     let mut pace = context.cluster.pace("deploy");
     while let Some(gateway) = context.gateway() {
         pace.wait_after(deployer.pass(&gateway).await).await;
@@ -64,6 +58,7 @@ impl Deployer<'_> {
                 .lock()
                 .as_ref()
                 .map(|outcome| outcome.result.clone()),
+            generated_keys: credentials::irreplaceable_keys(gateway, &self.context.secrets()),
             caches: self.context.caches.lock().clone(),
         };
         let updates = status::update(gateway, observed).into_iter().collect();
@@ -74,7 +69,7 @@ impl Deployer<'_> {
     async fn apply(&mut self, gateway: &Object, spec: &PackageGatewaySpec) -> Result<(), Trouble> {
         let context = self.context;
         let secrets = context.secrets();
-        credentials::generate(context, spec, &secrets).await?;
+        credentials::generate(context, gateway, spec, &secrets).await?;
         let workload = if spec.external {
             None
         } else {
@@ -133,11 +128,8 @@ impl Deployer<'_> {
         }
         // Only an empty database takes it, so a new one is no reason to restart.
         secrets.required(&credentials.admin_password)?;
-        if let Some(KeyRef { name, key }) = &spec.ca_bundle_ref {
-            add(&self.config_value(name, key).ok_or_else(|| {
-                Reason::MissingReference
-                    .because(format!("there is no ConfigMap {name} with the key {key}"))
-            })?);
+        if let Some(pem) = self.context.ca_bundle(spec)? {
+            add(&pem);
         }
         for source in spec
             .env
@@ -148,15 +140,10 @@ impl Deployer<'_> {
             let secret = source.secret_key_ref.as_ref();
             let secret = secret.and_then(|from| secrets.verbatim(&from.name, &from.key).ok()?);
             let config = source.config_map_key_ref.as_ref();
-            let config = config.and_then(|from| self.config_value(&from.name, &from.key));
+            let config = config.and_then(|from| self.context.config_value(&from.name, &from.key));
             add(&secret.or(config).unwrap_or_default());
         }
         Ok(hex::encode(digest.finalize()))
-    }
-
-    fn config_value(&self, name: &str, key: &str) -> Option<String> {
-        let config_map = self.config_maps.get(Some(&self.context.namespace), name)?;
-        config_map.data["data"][key].as_str().map(str::to_owned)
     }
 
     /// The largest size that any `CacheSettings` of the gateway's asks for, so that the volume

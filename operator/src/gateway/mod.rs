@@ -7,6 +7,7 @@
 
 mod apply;
 mod credentials;
+mod database;
 mod deploy;
 mod peers;
 mod report;
@@ -16,7 +17,7 @@ mod sync;
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{ResourceExt, api::ApiResource};
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -24,7 +25,8 @@ use tokio::sync::watch;
 pub use self::{credentials::Credentials, secrets::Secrets};
 use crate::{
     cluster::{Cluster, Mirror, Object, Watch},
-    crd::ReplicaCache,
+    crd::{KeyRef, PackageGatewaySpec, ReplicaCache},
+    trouble::{Reason, Trouble},
 };
 
 /// What the stages share.
@@ -34,6 +36,7 @@ struct Context {
     name: String,
     uid: Option<String>,
     secrets: Mirror,
+    config_maps: Mirror,
     synced: Mutex<Option<Arc<sync::Outcome>>>,
     caches: Mutex<Vec<ReplicaCache>>,
     /// Marked as changed whenever the replicas have something new to load.
@@ -50,13 +53,31 @@ impl Context {
     fn secrets(&self) -> Secrets {
         Secrets::new(self.secrets.all())
     }
+
+    fn config_value(&self, name: &str, key: &str) -> Option<String> {
+        let config_map = self.config_maps.get(Some(&self.namespace), name)?;
+        config_map.data["data"][key].as_str().map(str::to_owned)
+    }
+
+    fn ca_bundle(&self, spec: &PackageGatewaySpec) -> Result<Option<String>, Trouble> {
+        let Some(KeyRef { name, key }) = &spec.ca_bundle_ref else {
+            return Ok(None);
+        };
+        let pem = self.config_value(name, key).ok_or_else(|| {
+            Reason::MissingReference
+                .because(format!("there is no ConfigMap {name} with the key {key}"))
+        })?;
+        Ok(Some(pem.trim_start_matches('\u{feff}').to_owned()))
+    }
 }
 
 pub async fn run(cluster: Arc<Cluster>, gateway: Object) {
     let namespace = gateway.namespace().unwrap_or_default();
     let secrets = Watch::new(ApiResource::erase::<Secret>(&())).fields("type!=helm.sh/release.v1");
+    let config_maps = Watch::new(ApiResource::erase::<ConfigMap>(&()));
     let context = Context {
         secrets: cluster.mirror_in(&namespace, secrets),
+        config_maps: cluster.mirror_in(&namespace, config_maps),
         cluster,
         namespace,
         name: gateway.name_any(),
@@ -66,6 +87,7 @@ pub async fn run(cluster: Arc<Cluster>, gateway: Object) {
         redis: watch::Sender::default(),
     };
     context.secrets.listed().await;
+    context.config_maps.listed().await;
     tokio::select! {
         () = deploy::run(&context) => {}
         () = sync::run(&context) => {}

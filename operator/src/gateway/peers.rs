@@ -16,6 +16,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 #[derive(Clone, PartialEq)]
 pub struct Address {
     pub url: Secret,
+    pub ca_bundle: Option<String>,
     pub installation: Uuid,
 }
 
@@ -44,7 +45,8 @@ pub async fn run(context: &Context) {
 async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCache>> {
     let keys = RedisKeys::new(address.installation);
     let visit = async {
-        let client = redis::Client::open(address.url.expose())?;
+        let ca_bundle = address.ca_bundle.as_deref().map(str::as_bytes);
+        let client = gateway_redis::client(address.url.expose(), ca_bundle)?;
         let mut redis = client.get_multiplexed_async_connection().await?;
         if nudge {
             redis::cmd("PUBLISH")
@@ -53,9 +55,9 @@ async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCach
                 .exec_async(&mut redis)
                 .await?;
         }
-        read_reports(&mut redis, &keys).await
+        Ok(read_reports(&mut redis, &keys).await?)
     };
-    Ok(timeout(TIME_LIMIT, visit).await??)
+    timeout(TIME_LIMIT, visit).await?
 }
 
 async fn read_reports(

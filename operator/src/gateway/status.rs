@@ -18,6 +18,7 @@ pub struct Observed<'a> {
     pub deployment: Option<&'a DynamicObject>,
     /// `None` until the first sync has ended.
     pub synced: Option<Result<Vec<String>, Trouble>>,
+    pub generated_keys: Vec<String>,
     pub caches: Vec<ReplicaCache>,
 }
 
@@ -45,6 +46,7 @@ pub fn update(gateway: &Object, observed: Observed<'_>) -> Option<StatusUpdate> 
         selector: observed
             .deployment
             .map(|_| workload::selector_text(&gateway.name_any())),
+        generated_keys: observed.generated_keys,
         caches: observed.caches,
     };
     let resource = PackageGateway::api_resource();

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::future::try_join_all;
 use gateway_model::Secret;
-use gateway_store::{KeyRing, ManifestSet, Reconciled, Store, database_options};
+use gateway_store::{KeyRing, ManifestSet, Reconciled, Store};
 use k8s_openapi::{
     api::core::v1::Namespace,
     apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
@@ -15,7 +15,7 @@ use kube::{
 };
 use tokio::time::{Instant, timeout};
 
-use super::{Context, Credentials, Secrets, peers};
+use super::{Context, Credentials, Secrets, database::connect_lazily, peers};
 use crate::{
     cluster::{Pace, Pass, qualified_name, spec_of},
     crd::{ManifestKind, PackageGateway, PackageGatewaySpec},
@@ -38,6 +38,7 @@ pub struct Outcome {
 #[derive(PartialEq)]
 struct Login {
     url: Secret,
+    ca_bundle: Option<String>,
     key: Secret,
     previous_key: Option<Secret>,
 }
@@ -103,7 +104,7 @@ async fn write(
         .as_ref()
         .is_some_and(|teams| teams.allow_closed_remotes);
     let credentials = Credentials::of(&context.name, &spec);
-    let login = Login::read(&credentials, secrets)?;
+    let login = Login::read(&credentials, secrets, context.ca_bundle(&spec)?)?;
     let database = match database.take().filter(|database| database.login == login) {
         Some(open) => database.insert(open),
         None => database.insert(Database::open(login)?),
@@ -127,7 +128,11 @@ async fn write(
     let redis_url = credentials
         .redis_url
         .and_then(|url| secrets.required(&url).ok());
-    let address = redis_url.map(|url| peers::Address { url, installation });
+    let address = redis_url.map(|url| peers::Address {
+        url,
+        ca_bundle: database.login.ca_bundle.clone(),
+        installation,
+    });
     context.redis.send_if_modified(|known| {
         let is_news = reconciled.changed || *known != address;
         *known = address;
@@ -176,10 +181,15 @@ async fn check_nothing_is_being_removed(context: &Context) -> Result<(), Trouble
 }
 
 impl Login {
-    fn read(credentials: &Credentials, secrets: &Secrets) -> Result<Self, Trouble> {
+    fn read(
+        credentials: &Credentials,
+        secrets: &Secrets,
+        ca_bundle: Option<String>,
+    ) -> Result<Self, Trouble> {
         let previous_key = credentials.previous_secret_key.as_ref();
         Ok(Self {
             url: secrets.required(&credentials.database_url)?,
+            ca_bundle,
             key: secrets.required(&credentials.secret_key)?,
             previous_key: previous_key.map(|key| secrets.required(key)).transpose()?,
         })
@@ -192,7 +202,7 @@ impl Database {
             login.key.expose(),
             login.previous_key.as_ref().map(Secret::expose),
         );
-        let store = Store::connect_lazily(database_options(login.url.expose())?, keys);
+        let store = connect_lazily(&login.url, login.ca_bundle.as_deref(), keys)?;
         Ok(Self {
             login,
             store,

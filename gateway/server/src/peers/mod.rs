@@ -41,11 +41,7 @@ pub enum RedisState {
 impl Peers {
     /// Checks the address, and connects to nothing.
     pub fn new(settings: &Settings, port: u16, metrics: &Registry) -> anyhow::Result<Self> {
-        let extra_ca_file = settings.extra_ca_file.as_deref();
-        let client = settings
-            .redis_url
-            .as_ref()
-            .map(|url| trust::client(url, extra_ca_file));
+        let client = trust::client(settings);
         let connected = IntGauge::new("gateway_redis_connected", "1 while Redis answers.")?;
         if client.is_some() {
             metrics.register(Box::new(connected.clone()))?;

@@ -178,6 +178,19 @@ pub struct FirstStartSettings {
 }
 
 impl Settings {
+    /// The certificates of `EXTRA_CA_FILE`, without a byte order mark.
+    pub fn extra_ca(&self) -> Result<Option<Vec<u8>>, InvalidSetting> {
+        let Some(path) = &self.extra_ca_file else {
+            return Ok(None);
+        };
+        let pem = std::fs::read(path).map_err(|error| {
+            let reason = format!("cannot read {}: {error}", path.display());
+            InvalidSetting::new("EXTRA_CA_FILE", reason)
+        })?;
+        let without_bom = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
+        Ok(Some(without_bom.to_vec()))
+    }
+
     /// Checks what no single value can tell.
     pub fn validate(&self) -> Result<(), InvalidSetting> {
         let needs = |missing, given: &str| {

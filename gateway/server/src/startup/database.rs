@@ -25,7 +25,8 @@ impl Database {
         let previous_key = settings.secret_key_previous.as_ref().map(Secret::expose);
         let keys = || KeyRing::new(secret_key.expose(), previous_key);
         let database = if let Some(url) = &settings.database_url {
-            let options = database_options(url.expose()).map_err(|error| match error {
+            let options = database_options(url.expose(), settings.extra_ca()?.as_deref());
+            let options = options.map_err(|error| match error {
                 StoreError::Invalid(invalid) => InvalidSetting::new(invalid.field, invalid.message),
                 other => InvalidSetting::new("DATABASE_URL", other),
             })?;

@@ -84,7 +84,7 @@ async fn assemble(
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
     let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
     let peers = Peers::new(&settings, address.port(), &metrics)?;
-    let extra_ca = extra_ca(&settings)?;
+    let extra_ca = settings.extra_ca()?;
     let outbound = Outbound::new(extra_ca.as_deref())
         .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))?;
     let mailer = Mailer::new(&settings.mail, &public_url, extra_ca.as_deref())?;
@@ -123,16 +123,6 @@ async fn assemble(
     artifacts::start(&gateway).await?;
     peers::start(&gateway).await?;
     Ok(gateway)
-}
-
-fn extra_ca(settings: &Settings) -> Result<Option<Vec<u8>>, InvalidSetting> {
-    let pem = settings.extra_ca_file.as_ref().map(|path| {
-        std::fs::read(path).map_err(|error| {
-            let reason = format!("cannot read {}: {error}", path.display());
-            InvalidSetting::new("EXTRA_CA_FILE", reason)
-        })
-    });
-    pem.transpose()
 }
 
 async fn listen(

@@ -33,7 +33,7 @@ pub fn ada() -> Actor {
 }
 
 pub async fn connect(database: &Database, key: &str, previous: Option<&str>) -> Store {
-    let options = database_options(&database.url()).unwrap();
+    let options = database_options(&database.url(), None).unwrap();
     let keys = KeyRing::new(key, previous);
     Store::connect(options, keys).await.unwrap()
 }
