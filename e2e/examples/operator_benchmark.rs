@@ -1,149 +1,88 @@
-//! How fast manifests take effect, and what an idle operator writes. Prints a Markdown table.
+//! How fast manifests take effect, and what an idle operator writes, with the chart's pods. Prints
+//! a Markdown table.
 //!
-//! `e2e/cluster/run --no-node target/debug/examples/operator_benchmark`
+//! `E2E_BIN_DIR=target/release e2e/cluster/run target/debug/examples/operator_benchmark [MANIFESTS [ROUNDS]]`
 
-use std::time::{Duration, Instant};
+use std::{
+    env,
+    time::{Duration, Instant},
+};
 
 use gateway_e2e::{
-    Fixture, Gateway, eventually,
+    Fixture, eventually,
     fixtures::Npm,
-    kubernetes::{Installation, Namespace, Operator, condition, manifest},
+    kubernetes::{HelmRelease, blocking_package, numbered_manifests},
 };
-use serde_json::{Value, json};
 
-const MANIFESTS: usize = 1000;
-const ROUNDS: usize = 20;
 /// Longer than two periodic passes.
 const IDLE: Duration = Duration::from_secs(70);
+/// For the Events that follow the statuses, and for the pods' next cache reports.
+const SETTLE: Duration = Duration::from_secs(35);
+/// The ingress takes turns, so these reach both pods.
+const ANSWERS_IN_A_ROW: usize = 4;
 
 #[tokio::main]
 async fn main() {
-    let installation = Installation::start(Gateway::builder()).await;
-    let Installation {
-        operator,
-        gateway,
-        namespace,
-    } = &mut installation.expect("a cluster");
-    println!("| Measure | Result |\n|---|---|");
-    time_one_policy(gateway, namespace, "alone").await;
-
-    // With the operator away, so that the time is its own rather than kubectl's.
-    operator.terminate().await;
-    let objects: Vec<_> = (0..MANIFESTS).map(numbered).collect();
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
-    namespace
-        .run("kubectl", &["create", "-f", "-"], &list.to_string())
-        .await;
-    let operator = Operator::start(namespace).await;
-    let started = Instant::now();
-    let statuses = async || operator.metric(r#"writes_total{target="status"}"#).await;
-    eventually("every status", async || {
-        statuses().await >= MANIFESTS as u64
-    })
-    .await;
-    let all_ready = |list: &Value| {
-        let mut items = list["items"].as_array().into_iter().flatten();
-        items.all(|item| condition(item, "Ready")["status"] == "True")
+    let argument = |position, default: usize| {
+        let given = env::args().nth(position);
+        given.map_or(default, |text| text.parse().expect("a number"))
     };
-    namespace.until("package-gateway", all_ready).await;
+    let (manifests, rounds) = (argument(1, 1000), argument(2, 20));
+    let release = &HelmRelease::install().await.expect("a cluster with a node");
+    release.until_caches_are_on().await;
+    println!("| Measure | Result |\n|---|---|");
+    time_one_policy(release, rounds, "alone").await;
+
+    let started = Instant::now();
+    release
+        .namespace
+        .create_all(numbered_manifests(manifests))
+        .await;
+    let created = started.elapsed();
+    release.namespace.until_numbered_are_ready(manifests).await;
     println!(
-        "| {MANIFESTS} manifests, from the operator's start to all `Ready` | {:.1?} |",
+        "| {manifests} manifests, from the start of `kubectl create` until all are `Ready` | {:.1?}, of which `kubectl` ran {created:.1?} |",
         started.elapsed()
     );
+    time_one_policy(release, rounds, "beside those").await;
 
-    tokio::time::sleep(Duration::from_secs(20)).await;
-    time_one_policy(gateway, namespace, "beside those").await;
-    tokio::time::sleep(Duration::from_secs(3)).await;
-    let writes = async || {
-        let rows = "SELECT (SELECT count(*) FROM audit_events) + (SELECT sum(generation) FROM generations)";
-        let rows: u64 = gateway
-            .database()
-            .sql(rows)
-            .await
-            .parse()
-            .expect("a number");
-        (
-            operator.metric("writes_total").await,
-            api_server_writes(namespace).await,
-            rows,
-        )
-    };
-    let before = writes().await;
+    tokio::time::sleep(SETTLE).await;
+    release.log_statements("all").await;
+    let before = release.writes().await;
     tokio::time::sleep(IDLE).await;
-    let after = writes().await;
+    let idle = release.writes().await - before;
     println!(
-        "| Writes in {IDLE:?} of idleness: by its own count, the API server's, the database's | {}, {}, {} |",
-        after.0 - before.0,
-        after.1 - before.1,
-        after.2 - before.2
+        "| Writes in {IDLE:?} of idleness: to Kubernetes, to PostgreSQL | {} besides {} to the Lease, {} in {} transactions |",
+        idle.kubernetes, idle.lease, idle.database, idle.commits
     );
 }
 
-fn blocking(name: &str, package: &str) -> Value {
-    manifest(
-        "Policy",
-        name,
-        json!({"decision": "BLOCK", "conditions": {"packages": [{"name": package}]}}),
-    )
-}
-
-/// Of every ten: a repository, two exceptions and seven policies.
-fn numbered(number: usize) -> Value {
-    let name = format!("number-{number}");
-    match number % 10 {
-        0 => manifest(
-            "Repository",
-            &name,
-            json!({"ecosystem": "npm", "type": "virtual", "members": ["default"]}),
-        ),
-        1 | 2 => {
-            let spec = json!({
-                "ecosystem": "npm", "packageName": name, "version": "*",
-                "reason": "a benchmark", "expiresAt": "2999-01-01T00:00:00Z",
-            });
-            manifest("Exception", &name, spec)
-        }
-        _ => blocking(&name, &name),
-    }
-}
-
-async fn time_one_policy(gateway: &Gateway, namespace: &Namespace, company: &str) {
-    let release = Npm.release("widget", "1.0.0");
-    gateway.upstream.publish(&Npm, [&release]);
+async fn time_one_policy(release: &HelmRelease, rounds: usize, company: &str) {
+    let widget = Npm.release("widget", "1.0.0");
+    release.upstream.publish(&Npm, [&widget]);
+    let path = Npm.path_in("default", &Npm.file_path(&widget));
     let until = async |status| {
-        let answers = async || gateway.download(&Npm, "default", &release).await.status == status;
-        eventually("the decision to change", answers).await;
+        let mut in_a_row = 0;
+        eventually("both pods to change their decision", async || {
+            let agrees = release.downloader.get(&path).await.status == status;
+            in_a_row = if agrees { in_a_row + 1 } else { 0 };
+            in_a_row == ANSWERS_IN_A_ROW
+        })
+        .await;
     };
     let mut delays = Vec::new();
-    for _ in 0..ROUNDS {
-        namespace
-            .apply([blocking("no-widget", &release.name)])
-            .await;
-        let applied = Instant::now();
-        until(403).await;
-        delays.push(applied.elapsed());
-        namespace.delete("policy/no-widget").await;
+    for _ in 0..rounds {
         until(200).await;
+        let started = Instant::now();
+        let policy = blocking_package("no-widget", &widget.name);
+        release.namespace.apply([policy]).await;
+        until(403).await;
+        delays.push(started.elapsed());
+        release.namespace.delete("policy/no-widget").await;
     }
     delays.sort();
-    let (median, worst) = (delays[ROUNDS / 2], delays[ROUNDS - 1]);
+    let (median, worst) = (delays[rounds / 2], delays[rounds - 1]);
     println!(
-        "| One Policy {company}, from `kubectl apply` to 403: median, worst of {ROUNDS} | {median:.2?}, {worst:.2?} |"
+        "| One Policy {company}, from the start of `kubectl apply` until both pods answer 403: median, worst of {rounds} | {median:.2?}, {worst:.2?} |"
     );
-}
-
-/// Requests that change our kinds or Events, as the API server counts them.
-async fn api_server_writes(namespace: &Namespace) -> u64 {
-    let page = namespace.kubectl(&["get", "--raw", "/metrics"]).await;
-    let has_any = |line: &str, label: &str, values: &[&str]| {
-        values
-            .iter()
-            .any(|value| line.contains(&format!("{label}=\"{value}\"")))
-    };
-    page.lines()
-        .filter(|line| line.starts_with("apiserver_request_total"))
-        .filter(|line| has_any(line, "group", &["packagegateway.dev", "events.k8s.io"]))
-        .filter(|line| has_any(line, "verb", &["APPLY", "PATCH", "POST", "PUT", "DELETE"]))
-        .filter_map(|line| line.rsplit(' ').next()?.parse::<u64>().ok())
-        .sum()
 }

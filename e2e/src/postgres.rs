@@ -1,6 +1,9 @@
 use std::{
     fs,
-    os::unix::{fs::chown, process::CommandExt},
+    os::unix::{
+        fs::{PermissionsExt, chown},
+        process::CommandExt,
+    },
     path::{Path, PathBuf},
     process::Command,
     sync::{Arc, LazyLock},
@@ -10,7 +13,7 @@ use rustix::process::{Signal, geteuid};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-use crate::{Daemon, Port, find_tool, process::Scratch, workspace};
+use crate::{Daemon, Port, find_tool, process::Scratch, tls, workspace};
 
 const NOBODY: u32 = 65534;
 
@@ -75,6 +78,24 @@ impl Postgres {
 
     pub fn process_id(&self) -> u32 {
         self.daemon.id()
+    }
+
+    /// Offers TLS from now on, with a certificate from the test CA.
+    pub async fn offer_tls(&mut self) {
+        let data = self.folder.path().join("data");
+        for (source, name) in [
+            (tls::certificate_file(), "server.crt"),
+            (tls::key_file(), "server.key"),
+        ] {
+            let file = data.join(name);
+            fs::copy(source, &file).expect("copy the certificate");
+            fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).expect("protect the key");
+            if geteuid().is_root() {
+                chown(&file, Some(NOBODY), Some(NOBODY)).expect("hand over the key");
+            }
+        }
+        fs::write(data.join("postgresql.auto.conf"), "ssl = on").expect("turn TLS on");
+        self.restart().await;
     }
 
     /// Shuts down, closing every connection.

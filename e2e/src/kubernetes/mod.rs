@@ -1,7 +1,10 @@
 //! The cluster in `E2E_KUBECONFIG`, through the real `kubectl` and `helm`. The user's own
 //! kubeconfig is never read.
 
+mod bulk;
+mod helm_release;
 mod operator;
+mod writes;
 
 use std::{
     env,
@@ -13,10 +16,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use operator::{Installation, Operator};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+pub use self::{
+    bulk::numbered_manifests,
+    helm_release::HelmRelease,
+    operator::{Installation, Operator},
+    writes::Writes,
+};
 use crate::{Scratch, find_tool, skip, workspace};
 
 /// Pods are slower than processes.
@@ -28,6 +36,16 @@ pub fn manifest(kind: &str, name: &str, spec: Value) -> Value {
     let mut object = json!({"apiVersion": "packagegateway.dev/v1alpha1", "kind": kind, "metadata": {"name": name}});
     object["spec"] = spec;
     object
+}
+
+/// A Policy that blocks every version of a package.
+pub fn blocking_package(name: &str, package: &str) -> Value {
+    let conditions = json!({"packages": [{"name": package}]});
+    manifest(
+        "Policy",
+        name,
+        json!({"decision": "BLOCK", "conditions": conditions}),
+    )
 }
 
 pub fn secret(name: &str, values: Value) -> Value {
@@ -45,6 +63,14 @@ pub fn condition<'a>(object: &'a Value, kind: &str) -> &'a Value {
     conditions
         .find(|condition| condition["type"] == kind)
         .unwrap_or(&Value::Null)
+}
+
+/// The sum of the series on a metrics page whose lines `select` accepts.
+fn sum_of_series(page: &str, select: impl Fn(&str) -> bool) -> u64 {
+    let series = page.lines().filter(|line| select(line));
+    series
+        .filter_map(|line| line.rsplit(' ').next()?.parse::<u64>().ok())
+        .sum()
 }
 
 pub fn chart() -> String {
@@ -161,8 +187,17 @@ impl Namespace {
     }
 
     pub async fn apply(&self, objects: impl IntoIterator<Item = Value>) {
+        self.submit("apply", objects).await;
+    }
+
+    /// Quicker than [`Self::apply`], for many new objects.
+    pub async fn create_all(&self, objects: impl IntoIterator<Item = Value>) {
+        self.submit("create", objects).await;
+    }
+
+    async fn submit(&self, verb: &str, objects: impl IntoIterator<Item = Value>) {
         let list = json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter(objects)});
-        self.run("kubectl", &["apply", "-f", "-"], &list.to_string())
+        self.run("kubectl", &[verb, "-f", "-"], &list.to_string())
             .await;
     }
 
@@ -200,6 +235,19 @@ impl Namespace {
         }
     }
 
+    /// Like [`crate::eventually`], with the patience and the pace that suit a cluster.
+    pub async fn eventually(&self, what: &str, mut holds: impl AsyncFnMut() -> bool) {
+        let deadline = Instant::now() + PATIENCE;
+        while !holds().await {
+            assert!(
+                Instant::now() < deadline,
+                "gave up waiting for {what} in {}",
+                self.name
+            );
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
     /// Waits for `Ready` to have this reason for the current generation, and gives its message.
     pub async fn until_reason(&self, object: &str, reason: &str) -> String {
         let has_reason = |found: &Value| {
@@ -226,7 +274,11 @@ impl Drop for Namespace {
         if thread::panicking() {
             eprintln!(
                 "{}",
-                run(&["get", "package-gateway,pods,events", "--output=wide"])
+                run(&["get", "pods,package-gateway,events", "--output=wide"])
+                    .lines()
+                    .take(60)
+                    .collect::<Vec<_>>()
+                    .join("\n")
             );
             eprintln!(
                 "{}",
@@ -236,7 +288,7 @@ impl Drop for Namespace {
         let instance = format!("--selector=app.kubernetes.io/instance={}", self.name);
         run(&[
             "delete",
-            "clusterroles,clusterrolebindings",
+            "clusterroles,clusterrolebindings,flowschemas",
             &instance,
             "--wait=false",
         ]);

@@ -3,7 +3,7 @@ use std::{fs, process::Command};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::{Namespace, chart, manifest, secret};
+use super::{Namespace, chart, manifest, secret, sum_of_series};
 use crate::{Caller, Daemon, Gateway, GatewayBuilder, Port, SECRET_KEY, Scratch, built_program};
 
 /// A running `package-gateway-operator`, with no more rights than the chart gives it.
@@ -64,10 +64,7 @@ impl Operator {
             .await
             .text();
         let prefix = format!("gateway_operator_{prefix}");
-        let series = page.lines().filter(|line| line.starts_with(&prefix));
-        series
-            .filter_map(|line| line.rsplit(' ').next()?.parse::<u64>().ok())
-            .sum()
+        sum_of_series(&page, |line| line.starts_with(&prefix))
     }
 }
 

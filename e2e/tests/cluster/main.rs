@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
 mod chart;
+mod credentials;
 mod manifests;
 mod pods;
 mod recovery;

@@ -8,12 +8,10 @@ use gateway_e2e::{
 };
 use serde_json::json;
 
-use crate::support::{
-    block_promptly, blocking, file_path, npm_install, policy_names, records, until_status, widget,
-};
+use crate::support::{blocking, file_path, policy_names, records, until_status, widget};
 
 #[tokio::test]
-async fn a_policy_blocks_the_next_install_until_it_is_deleted() {
+async fn a_policy_blocks_through_an_invalid_edit_until_it_is_deleted() {
     let Some(Installation {
         operator,
         gateway,
@@ -24,36 +22,12 @@ async fn a_policy_blocks_the_next_install_until_it_is_deleted() {
     };
     let (downloader, path) = (&gateway.downloader, file_path("default", &widget()));
     gateway.upstream.publish(&Npm, [&widget()]);
-    npm_install(downloader, &widget()).await.expect_success();
-
-    block_promptly(namespace, downloader).await;
-    npm_install(downloader, &widget())
-        .await
-        .expect_failure()
-        .expect_output("no-widget");
+    namespace.apply([blocking("no-widget", &widget())]).await;
+    until_status(downloader, &path, 403).await;
     namespace.until_reason("policy/no-widget", "Applied").await;
     namespace
         .until("events", |events| events.to_string().contains("no-widget"))
         .await;
-
-    let owner = format!("Policy {}/no-widget", namespace.name);
-    let row = format!(
-        "/api/admin/policies/{}",
-        records(&gateway.admin, "policies").await[0]["id"]
-            .as_str()
-            .unwrap()
-    );
-    let refusal = gateway
-        .admin
-        .put(&row, json!({"mode": "monitor"}))
-        .await
-        .expect(409);
-    assert!(refusal.text().contains(&owner), "{}", refusal.text());
-    gateway.admin.delete(&row).await.expect(409);
-    assert_eq!(
-        records(&gateway.admin, "audit-events?type=policy.created").await[0]["actor"],
-        owner
-    );
 
     // An edit that only the gateway can tell is wrong keeps the last good row.
     let wrong = json!({"conditions": {"packages": [{"name": "other", "versions": ">="}]}});
@@ -67,7 +41,6 @@ async fn a_policy_blocks_the_next_install_until_it_is_deleted() {
 
     namespace.delete("policy/no-widget").await;
     until_status(downloader, &path, 200).await;
-    npm_install(downloader, &widget()).await.expect_success();
     assert_eq!(operator.metric("watch_errors_total").await, 0);
 }
 

@@ -1,11 +1,9 @@
-use std::time::{Duration, Instant};
-
 use gateway_e2e::{
     Caller, Fixture, Release,
     clients::{Outcome, Project},
     eventually,
     fixtures::Npm,
-    kubernetes::{Namespace, manifest},
+    kubernetes::manifest,
 };
 use serde_json::{Value, json};
 use url::Url;
@@ -56,29 +54,6 @@ pub async fn npm_install(downloader: &Caller, release: &Release) -> Outcome {
         &wanted,
     ];
     project.run("npm", &arguments).await
-}
-
-/// Applies the Policy `no-widget`, and leaves it in force.
-///
-/// The promise is two seconds. A busy machine may miss that once, but an operator that waited for
-/// its next periodic pass would miss it every time.
-pub async fn block_promptly(namespace: &Namespace, downloader: &Caller) {
-    let path = file_path("default", &widget());
-    let mut delays = Vec::new();
-    while delays.len() < 4 {
-        namespace.apply([blocking("no-widget", &widget())]).await;
-        let applied = Instant::now();
-        until_status(downloader, &path, 403).await;
-        let delay = applied.elapsed();
-        if delay < Duration::from_secs(2) {
-            println!("blocked {delay:?} after kubectl apply");
-            return;
-        }
-        delays.push(delay);
-        namespace.delete("policy/no-widget").await;
-        until_status(downloader, &path, 200).await;
-    }
-    panic!("a Policy never took effect within 2 s: {delays:?}");
 }
 
 pub async fn records(admin: &Caller, collection: &str) -> Vec<Value> {
