@@ -1,6 +1,6 @@
 //! What only Maven has, beyond the shared properties.
 
-use gateway_e2e::{Fixture, Gateway, fixtures::Maven};
+use gateway_e2e::{Fixture, Gateway, Reply, Upstream, fixtures::Maven};
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
@@ -94,4 +94,47 @@ async fn a_file_without_facts_is_held_but_a_mistyped_one_is_absent() {
         .download(&Maven, "default", &mistyped)
         .await
         .expect(404);
+}
+
+#[tokio::test]
+async fn a_forbidden_checksum_is_an_absent_one_but_a_failing_one_is_not() {
+    let gateway = Gateway::start().await;
+    let release = Maven.release("widget", "1.0");
+    gateway.upstream.publish(&Maven, [&release]);
+    let file = Maven.upstream_file_path(&release);
+    let download = || gateway.download(&Maven, "default", &release);
+
+    gateway
+        .upstream
+        .put(&format!("{file}.sha1"), Reply::status(500));
+    download().await.expect(502);
+    gateway
+        .upstream
+        .put(&format!("{file}.sha1"), Reply::status(403));
+    assert_eq!(download().await.expect(200).body, Maven.archive(&release));
+    gateway.upstream.put(&file, Reply::status(403));
+    assert!(download().await.expect(502).text().contains("credentials"));
+}
+
+#[tokio::test]
+async fn an_internal_version_without_metadata_comes_before_its_public_namesake() {
+    let gateway = Gateway::builder().cache().start().await;
+    let theirs = Maven.release("widget", "1.0");
+    let ours = theirs.clone().containing("ours");
+    let internal = Upstream::start();
+    gateway.upstream.publish(&Maven, [&theirs]);
+    internal.publish(&Maven, [&ours]);
+    internal.remove(&format!("/maven/{}", Maven.metadata_path(&ours.name)));
+    let visibility = json!({"visibility": "internal"});
+    gateway.remote("maven", "ours", &internal, visibility).await;
+    gateway
+        .virtual_repository("maven", "all", &["default", "ours"])
+        .await;
+    gateway
+        .download(&Maven, "default", &theirs)
+        .await
+        .expect(200);
+
+    let answer = gateway.download(&Maven, "all", &ours).await.expect(200);
+    assert_eq!(answer.body, Maven.archive(&ours));
 }

@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use futures::future::join_all;
-use gateway_e2e::{Fixture, Gateway, Release, Reply, Upstream, eventually, fixtures::Npm, gzip};
+use gateway_e2e::{
+    Fixture, Gateway, Release, Reply, Upstream, eventually,
+    fixtures::{Maven, Npm},
+    gzip,
+};
 use serde_json::json;
 
 const DOCUMENT: &str = "/npm/demo";
@@ -65,6 +69,45 @@ async fn a_failing_registry_gets_502_then_a_pause_and_is_tried_again() {
             .iter()
             .all(|status| statuses.contains(&json!(status)))
     );
+}
+
+#[tokio::test]
+async fn a_registry_that_asks_for_a_rest_gets_one() {
+    let (gateway, release) = serving_demo(&[]).await;
+    let slow_down = Reply::status(429).header("retry-after", "3600");
+    gateway.upstream.fail_with(slow_down);
+    let download = || gateway.download(&Npm, "default", &release);
+    download().await.expect(502);
+    let paused = download().await.expect(503);
+    let wait: u32 = paused.header("retry-after").unwrap().parse().unwrap();
+    assert!((6..=60).contains(&wait), "{wait}");
+    assert_eq!(gateway.upstream.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_monitor_policy_whose_facts_fail_pauses_only_itself() {
+    let gateway = Gateway::builder().cache().start().await;
+    let [cached, cold] = ["1.0", "1.1"].map(|version| Maven.release("widget", version));
+    gateway.upstream.publish(&Maven, [&cached, &cold]);
+    gateway
+        .download(&Maven, "default", &cached)
+        .await
+        .expect(200);
+    let pom = format!("/maven/{}", Maven::path(&cached, ".pom"));
+    gateway.upstream.put(&pom, Reply::status(500));
+    let watch = json!({"mode": "monitor", "priority": 1, "conditions": {"youngerThan": "3d"}});
+    gateway.policy("watch", watch).await;
+
+    for _ in 0..12 {
+        gateway
+            .download(&Maven, "default", &cached)
+            .await
+            .expect(200);
+    }
+    assert!((5..12).contains(&gateway.upstream.hits(&pom)));
+    let licences = json!({"conditions": {"licenses": {"deny": ["GPL-3.0-only"]}}});
+    gateway.policy("licences", licences).await;
+    gateway.download(&Maven, "default", &cold).await.expect(200);
 }
 
 #[tokio::test]

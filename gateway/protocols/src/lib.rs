@@ -94,6 +94,24 @@ pub trait Protocol: Send + Sync {
         Ok(true)
     }
 
+    /// Whether a registry that has no listing of a package has this version all the same. It is
+    /// asked of internal remotes before every download from a public one, so it must read only
+    /// what is cached.
+    async fn has_unlisted(
+        &self,
+        _upstream: &dyn Upstream,
+        _name: &PackageName,
+        _version: &Version,
+    ) -> Result<bool, UpstreamError> {
+        Ok(false)
+    }
+
+    /// Whether `version` is a branch: its files change, and [`Self::locate`] takes the word of a
+    /// client for the earlier ones. The gateway serves only those that it has seen listed.
+    fn is_branch(&self, _version: &Version) -> bool {
+        false
+    }
+
     /// Words a refusal so that this client prints it. The reason phrase is set for every client.
     fn explain(&self, refusal: &Refusal, _user_agent: &str) -> Reply {
         refusal.to_json()

@@ -48,6 +48,9 @@ pub enum Exchange {
     Get {
         accept: &'static str,
     },
+    /// A small file that need not be there, such as a checksum. A 403 counts as its absence, since
+    /// that is how a bucket answers for what it lacks.
+    Sidecar,
     /// For `Last-Modified`.
     Head,
     PostJson(Bytes),

@@ -55,7 +55,7 @@ pub use rollups::{
 };
 pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
-pub use store::{Store, database_options};
+pub use store::{Store, database_options, within};
 pub use threats::{
     FeedReceipt, FeedRecord, FeedUpdate, MalwareFilter, MalwareOverride, MalwareRecord,
     MalwareSource, MalwareSpec, MalwareStatus, OsvRecord, OsvStamp,

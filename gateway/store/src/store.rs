@@ -44,6 +44,13 @@ pub fn database_options(url: &str, extra_ca_pem: Option<&[u8]>) -> Result<PgConn
     })
 }
 
+/// Gives up on `work` after `deadline`. A connection that is cut off without a reset never fails by
+/// itself, so whatever no client is waiting for needs this.
+pub async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = timeout(deadline, work).await;
+    outcome.map_err(|_| StoreError::timed_out())?
+}
+
 impl Store {
     /// Opens one connection at once, so that a wrong address or password is reported as such.
     pub async fn connect(options: PgConnectOptions, keys: KeyRing) -> Result<Self> {

@@ -9,9 +9,15 @@ use gateway_protocols::Document;
 use http::{HeaderName, header};
 use reqwest::Response;
 use serde::{Deserialize, Serialize};
+use tokio::{sync::Semaphore, task::spawn_blocking};
 use url::Url;
 
 use crate::transport::{Failure, Transport};
+
+/// Past this size a document waits for a turn before it grows any further. Otherwise a registry
+/// could make every concurrent request hold the largest document that is allowed.
+const LARGE: usize = 4 << 20;
+pub(crate) const LARGE_AT_ONCE: usize = 2;
 
 /// An answer as it came, compressed or not.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,6 +86,7 @@ impl Answer {
         mut response: Response,
         limit: u64,
         deadline: Duration,
+        large_turns: &Semaphore,
     ) -> Result<Self, Failure> {
         let head = Head::of(&response);
         let too_large = || too_large(transport, limit);
@@ -90,10 +97,13 @@ impl Answer {
             return Err(too_large());
         }
         let read = async {
-            let mut body = Vec::new();
+            let (mut body, mut turn) = (Vec::new(), None);
             while let Some(chunk) = transport.chunk(&mut response).await? {
                 if (body.len() + chunk.len()) as u64 > limit {
                     return Err(too_large());
+                }
+                if body.len() > LARGE && turn.is_none() {
+                    turn = Some(large_turns.acquire().await);
                 }
                 body.extend_from_slice(&chunk);
             }
@@ -106,11 +116,15 @@ impl Answer {
         Ok(Self { head, body })
     }
 
-    pub async fn decode(self, transport: &Transport, limit: u64) -> Result<Document, Failure> {
+    pub async fn decode(
+        self,
+        transport: &Transport,
+        limit: u64,
+        large_turns: &Semaphore,
+    ) -> Result<Document, Failure> {
         let Self { head, mut body } = self;
         if head.gzipped && !body.is_empty() {
-            let decoded = tokio::task::spawn_blocking(move || gunzip(&body, limit)).await;
-            body = match decoded.unwrap_or_else(|error| Err(DecodeError::Corrupt(error.into()))) {
+            body = match inflate(body, limit, large_turns).await {
                 Ok(plain) => plain,
                 Err(DecodeError::TooLarge(_)) => return Err(too_large(transport, limit)),
                 Err(error) => {
@@ -131,6 +145,21 @@ impl Answer {
             body,
         })
     }
+}
+
+async fn inflate(body: Bytes, limit: u64, large_turns: &Semaphore) -> Result<Bytes, DecodeError> {
+    match gunzip_aside(body.clone(), limit.min(LARGE as u64)).await {
+        Err(DecodeError::TooLarge(tried)) if tried < limit => {
+            let _turn = large_turns.acquire().await;
+            gunzip_aside(body, limit).await
+        }
+        outcome => outcome,
+    }
+}
+
+async fn gunzip_aside(body: Bytes, limit: u64) -> Result<Bytes, DecodeError> {
+    let decoded = spawn_blocking(move || gunzip(&body, limit)).await;
+    decoded.unwrap_or_else(|error| Err(DecodeError::Corrupt(error.into())))
 }
 
 fn too_large(transport: &Transport, limit: u64) -> Failure {

@@ -39,6 +39,23 @@ impl Breaker {
         }
     }
 
+    /// As [`Self::admit`], but it leaves the trial to others.
+    pub fn check(&self, now: Instant) -> Result<(), Duration> {
+        match *self.0.lock() {
+            State::Open { until, .. } if now < until => Err(until - now),
+            _ => Ok(()),
+        }
+    }
+
+    /// Opens at once, for a registry that has said how long to stay away.
+    pub fn rest(&self, now: Instant, asked: Duration) {
+        let pause = asked.min(LONGEST_PAUSE);
+        *self.0.lock() = State::Open {
+            until: now + pause,
+            pause,
+        };
+    }
+
     pub fn succeeded(&self) {
         *self.0.lock() = State::default();
     }
@@ -75,10 +92,15 @@ mod tests {
         assert!(breaker.failed(start));
 
         assert_eq!(breaker.admit(at(1)), Err(Duration::from_secs(4)));
+        assert_eq!(breaker.check(at(1)), Err(Duration::from_secs(4)));
+        assert_eq!(breaker.check(at(5)), Ok(()));
         assert_eq!(breaker.admit(at(5)), Ok(()));
         assert_eq!(breaker.admit(at(5)), Err(Duration::from_secs(10)));
         assert_eq!(breaker.admit(at(15)), Ok(()));
         breaker.succeeded();
         assert_eq!(breaker.admit(at(15)), Ok(()));
+
+        breaker.rest(at(20), Duration::from_hours(1));
+        assert_eq!(breaker.admit(at(20)), Err(LONGEST_PAUSE));
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     Dated, Remote,
     body::{Answer, is_web_page},
     last_good::{DocumentId, LastGood, OpenCopy},
-    transport::{Failure, Request},
+    transport::{Failure, Purpose, Request},
 };
 
 /// How long an absence, or a copy that stands in for a registry, is believed. It is short so that
@@ -38,9 +38,14 @@ impl Remote {
         id: DocumentId,
         url: Url,
         accept: &'static str,
+        purpose: Purpose,
     ) -> Dated<Found<Document>> {
         let ttl = self.shared.limits.metadata_ttl;
-        match self.revalidate(id, Request::get(url, accept, "gzip")).await {
+        let request = Request {
+            purpose,
+            ..Request::get(url, accept, "gzip")
+        };
+        match self.revalidate(id, request).await {
             Ok(Some(document)) => Dated::lasting(ttl, Ok(Some(document))),
             Ok(None) => {
                 self.forget(id).await;
@@ -57,7 +62,12 @@ impl Remote {
         }
     }
 
-    pub(crate) async fn exchange(self: Arc<Self>, url: Url, exchange: Exchange) -> Found<Document> {
+    pub(crate) async fn exchange(
+        self: Arc<Self>,
+        url: Url,
+        exchange: Exchange,
+        purpose: Purpose,
+    ) -> Found<Document> {
         let _archive_turn = match exchange {
             Exchange::Archive => Some(self.shared.archive_turns.acquire().await),
             _ => None,
@@ -66,6 +76,10 @@ impl Remote {
         let request = match exchange {
             Exchange::Get { accept } => Request::get(url, accept, "gzip"),
             Exchange::Archive => whole_file(url),
+            Exchange::Sidecar => Request {
+                forbidden_means_absent: true,
+                ..Request::get(url, "*/*", "gzip")
+            },
             Exchange::Head => Request {
                 method: Method::HEAD,
                 ..whole_file(url)
@@ -74,7 +88,7 @@ impl Remote {
             Exchange::PostForm(body) => question(url, "application/x-www-form-urlencoded", body),
         };
         let _turn = self.metadata_turns.acquire().await;
-        match self.transport.send(request).await? {
+        match self.transport.send(Request { purpose, ..request }).await? {
             Some(response) => Ok(Some(self.decode(self.read(response).await?).await?)),
             None => Ok(None),
         }
@@ -150,14 +164,17 @@ impl Remote {
             response,
             limits.document_bytes,
             limits.timeout * PATIENCE,
+            &self.large_turns,
         )
         .await
     }
 
     async fn decode(&self, answer: Answer) -> Result<Document, Failure> {
-        answer
-            .decode(&self.transport, self.shared.limits.document_bytes)
-            .await
+        let (limit, turns) = (
+            self.shared.limits.document_bytes,
+            &self.shared.inflation_turns,
+        );
+        answer.decode(&self.transport, limit, turns).await
     }
 
     async fn on_disk<T: Send + 'static>(

@@ -28,5 +28,6 @@ pub use memo::{Dated, Memo};
 pub use outbound::{Outbound, OutboundError};
 pub use remote::Remote;
 pub use session::Session;
+pub use transport::Purpose;
 pub use upstreams::{Limits, Upstreams};
 pub use workers::Workers;

@@ -28,6 +28,10 @@ impl<V> Dated<V> {
             lifetime: Lifetime::from_now(length),
         }
     }
+
+    fn is_older_than(&self, moment: Option<Instant>) -> bool {
+        moment.is_some_and(|moment| self.lifetime.fetched < moment)
+    }
 }
 
 pub struct Memo<K, V> {
@@ -71,6 +75,12 @@ where
         self.cache.insert(key, dated).await;
     }
 
+    /// The entry, if there is one that was not fetched before `fetched_since`.
+    pub(crate) async fn peek(&self, key: &K, fetched_since: Option<Instant>) -> Option<Dated<V>> {
+        let found = self.cache.get(key).await;
+        found.filter(|dated| !dated.is_older_than(fetched_since))
+    }
+
     /// Calls `make` only when there is no entry, or one fetched before `fetched_since`. A result
     /// with no lifetime still reaches all who were waiting for it.
     pub async fn get<F>(
@@ -82,17 +92,10 @@ where
     where
         F: Future<Output = Dated<V>> + Send + 'static,
     {
-        let is_too_old = move |dated: &Dated<V>| {
-            fetched_since.is_some_and(|since| dated.lifetime.fetched < since)
-        };
-        if let Some(dated) = self
-            .cache
-            .get(&key)
-            .await
-            .filter(|dated| !is_too_old(dated))
-        {
+        if let Some(dated) = self.peek(&key, fetched_since).await {
             return dated;
         }
+        let is_too_old = move |dated: &Dated<V>| dated.is_older_than(fetched_since);
         let (cache, work) = (Arc::clone(&self.cache), Box::pin(make()));
         let fill = async move { cache.entry(key).or_insert_with_if(work, is_too_old).await };
         self.workers.run(Box::pin(fill)).await.into_value()

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 use uuid::Uuid;
 
-use crate::{transport::Transport, upstreams::Shared};
+use crate::{body::LARGE_AT_ONCE, transport::Transport, upstreams::Shared};
 
 /// One registry, at one address.
 pub struct Remote {
@@ -20,6 +20,8 @@ pub struct Remote {
     pub(crate) transport: Transport,
     /// Apart from the files' turns, so that slow downloads hold up no resolver.
     pub(crate) metadata_turns: Semaphore,
+    /// For reading large documents. Its own, so that a slow registry holds up no other.
+    pub(crate) large_turns: Semaphore,
     pub(crate) file_turns: Arc<Semaphore>,
     /// Tells it apart, in the caches, from what the same repository was before an edit.
     pub(crate) serial: u64,
@@ -54,6 +56,7 @@ impl Remote {
             spec: spec.clone(),
             protocol,
             metadata_turns: Semaphore::new(limits.concurrency),
+            large_turns: Semaphore::new(LARGE_AT_ONCE),
             file_turns: Arc::new(Semaphore::new(limits.concurrency)),
             serial: shared.next_serial(),
             shared,

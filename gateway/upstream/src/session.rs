@@ -1,6 +1,7 @@
 //! One request's view of one remote's metadata.
 
 use std::{
+    hash::Hash,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -13,7 +14,7 @@ use gateway_protocols::{
 use url::Url;
 
 use crate::{
-    Dated, Lease, Remote,
+    Dated, Lease, Memo, Purpose, Remote,
     documents::{BRIEFLY, Found},
 };
 
@@ -25,11 +26,24 @@ const SETTLED: Duration = Duration::from_hours(24);
 pub struct Session {
     remote: Arc<Remote>,
     lease: Arc<Lease>,
+    purpose: Purpose,
+    /// It makes something that other sessions may be waiting for.
+    is_part: bool,
 }
 
 impl Session {
     pub fn new(remote: Arc<Remote>, lease: Arc<Lease>) -> Self {
-        Self { remote, lease }
+        Self {
+            remote,
+            lease,
+            purpose: Purpose::Serving,
+            is_part: false,
+        }
+    }
+
+    #[must_use]
+    pub fn with_purpose(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
     }
 
     /// The listing, read afresh if a cached one lacks `version`: a lockfile can name a release
@@ -90,17 +104,50 @@ impl Session {
                 part.dated(facts)
             }
         };
-        self.take(self.remote.shared.facts.get(key, None, read).await)
+        self.through(&self.remote.shared.facts, key, None, read)
+            .await
     }
 
-    fn afresh(&self) -> Self {
-        self.part(Instant::now().checked_sub(BRIEFLY))
+    /// A session that takes nothing from the caches that is more than a few seconds old.
+    #[must_use]
+    pub fn afresh(&self) -> Self {
+        Self {
+            is_part: self.is_part,
+            ..self.part(Instant::now().checked_sub(BRIEFLY))
+        }
+    }
+
+    /// Paused monitoring is turned away here, before it can start work that a download would share.
+    async fn through<K, T, F>(
+        &self,
+        memo: &Memo<K, Result<T, UpstreamError>>,
+        key: K,
+        since: Option<Instant>,
+        make: impl FnOnce() -> F,
+    ) -> Result<T, UpstreamError>
+    where
+        K: Hash + Eq + Send + Sync + 'static,
+        T: Clone + Send + Sync + 'static,
+        F: Future<Output = Dated<Result<T, UpstreamError>>> + Send + 'static,
+    {
+        if self.purpose == Purpose::Monitoring && !self.is_part {
+            if let Some(dated) = memo.peek(&key, since).await {
+                return self.take(dated);
+            }
+            self.remote.transport.admit_monitoring()?;
+        }
+        self.take(memo.get(key, since, make).await)
     }
 
     /// A session with a lease of its own, for making something that is cached by itself.
     fn part(&self, fetched_since: Option<Instant>) -> Self {
         let lease = Lease::new(self.remote.shared.limits.metadata_ttl, fetched_since);
-        Self::new(Arc::clone(&self.remote), Arc::new(lease))
+        Self {
+            remote: Arc::clone(&self.remote),
+            lease: Arc::new(lease),
+            purpose: self.purpose,
+            is_part: true,
+        }
     }
 
     fn dated<T>(&self, value: Result<T, UpstreamError>) -> Dated<Result<T, UpstreamError>> {
@@ -150,7 +197,7 @@ impl Upstream for Session {
     async fn document(&self, url: Url, accept: &'static str) -> Found<Document> {
         let remote = &self.remote;
         let id = remote.document_id(&url, accept);
-        let fetch = || Arc::clone(remote).fetch_document(id, url, accept);
+        let fetch = || Arc::clone(remote).fetch_document(id, url, accept, self.purpose);
         let since = self.lease.fetched_since();
         self.take(
             remote
@@ -173,11 +220,12 @@ impl Upstream for Session {
                 part.dated(listing.map(|listing| listing.map(Arc::new)))
             }
         };
-        self.take(self.remote.shared.listings.get(key, since, read).await)
+        self.through(&self.remote.shared.listings, key, since, read)
+            .await
     }
 
     async fn exchange(&self, url: Url, exchange: Exchange) -> Found<Document> {
-        let work = Arc::clone(&self.remote).exchange(url, exchange);
+        let work = Arc::clone(&self.remote).exchange(url, exchange, self.purpose);
         let found = self.remote.shared.network.run(work).await;
         self.take(self.dated(found))
     }

@@ -3,7 +3,7 @@
 use std::{
     error::Error,
     sync::Arc,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use bytes::Bytes;
@@ -58,6 +58,18 @@ pub(crate) struct Transport {
     timeout: Duration,
     /// One for each origin, so that a package hosted on a dead server pauses no other.
     breakers: Cache<Origin, Arc<Breaker>>,
+    /// Counts the failures of [`Purpose::Monitoring`] instead.
+    monitoring: Breaker,
+}
+
+/// Why a registry is asked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A client's answer depends on it.
+    Serving,
+    /// Only a policy in monitor mode wants to know. Such a policy may change no outcome, so these
+    /// failures pause only other requests of the kind.
+    Monitoring,
 }
 
 pub(crate) struct Request {
@@ -65,6 +77,8 @@ pub(crate) struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
+    pub purpose: Purpose,
+    pub forbidden_means_absent: bool,
 }
 
 #[derive(Debug)]
@@ -92,6 +106,8 @@ impl Request {
             url,
             headers: headers.into_iter().collect(),
             body: None,
+            purpose: Purpose::Serving,
+            forbidden_means_absent: false,
         }
     }
 }
@@ -112,7 +128,13 @@ impl Transport {
             clients,
             timeout,
             breakers,
+            monitoring: Breaker::default(),
         }
+    }
+
+    pub fn admit_monitoring(&self) -> Result<(), Failure> {
+        let admission = self.monitoring.admit(Instant::now());
+        admission.map_err(|wait| self.paused(wait))
     }
 
     /// A 200 or a 304; `None` for a 404 or 410, and when an internal remote refers us to a public one.
@@ -126,6 +148,7 @@ impl Transport {
                     return Ok(Some(response));
                 }
                 404 | 410 => return Ok(None),
+                403 if request.forbidden_means_absent => return Ok(None),
                 301..=303 | 307 | 308 => {
                     request.url = self.redirect_target(&response)?;
                     if request.url.origin() != self.origin
@@ -166,16 +189,12 @@ impl Transport {
             self.check_foreign(&request.url)?;
             &self.clients.foreign
         };
-        let breaker = self.breakers.get_with(origin, Arc::default);
-        breaker
-            .admit(Instant::now())
-            .map_err(|retry_after| Failure {
-                error: UpstreamError::Paused {
-                    remote: self.key.to_string(),
-                    retry_after,
-                },
-                is_outage: true,
-            })?;
+        let origins = self.breakers.get_with(origin, Arc::default);
+        let (admission, breaker) = match request.purpose {
+            Purpose::Serving => (origins.admit(Instant::now()), &*origins),
+            Purpose::Monitoring => (origins.check(Instant::now()), &self.monitoring),
+        };
+        admission.map_err(|wait| self.paused(wait))?;
 
         let mut builder = client
             .request(request.method.clone(), request.url.clone())
@@ -183,8 +202,10 @@ impl Transport {
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
+        let mut rest = None;
         let fault = match tokio::time::timeout(self.timeout, builder.send()).await {
             Ok(Ok(response)) if is_outage(response.status()) => {
+                rest = asked_rest(response.status(), response.headers());
                 format!("answered {}", response.status())
             }
             Ok(Ok(response)) => {
@@ -197,8 +218,12 @@ impl Transport {
             Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
             Err(_) => format!("did not answer within {:?}", self.timeout),
         };
-        if breaker.failed(Instant::now()) {
-            tracing::warn!(remote = &*self.key, fault, "pausing requests to a registry");
+        if let Some(rest) = rest {
+            breaker.rest(Instant::now(), rest);
+        }
+        if rest.is_some() || breaker.failed(Instant::now()) {
+            let (remote, purpose) = (&*self.key, request.purpose);
+            tracing::warn!(remote, fault, ?purpose, "pausing requests to a registry");
         }
         Err(self.outage(&fault))
     }
@@ -226,6 +251,16 @@ impl Transport {
         Ok(target)
     }
 
+    fn paused(&self, retry_after: Duration) -> Failure {
+        Failure {
+            error: UpstreamError::Paused {
+                remote: self.key.to_string(),
+                retry_after,
+            },
+            is_outage: true,
+        }
+    }
+
     fn bad_link(&self, why: &dyn std::fmt::Display) -> Failure {
         self.refusal(&format!("gave a link that is not followed: {why}"))
     }
@@ -249,6 +284,20 @@ impl Transport {
 
 fn is_outage(status: StatusCode) -> bool {
     status.is_server_error() || matches!(status.as_u16(), 408 | 429)
+}
+
+/// How long a registry that limits our rate wants to be left alone.
+fn asked_rest(status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
+    if status != StatusCode::TOO_MANY_REQUESTS {
+        return None;
+    }
+    let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+    let until_date = || {
+        let date = httpdate::parse_http_date(text).ok()?;
+        date.duration_since(SystemTime::now()).ok()
+    };
+    let rest = text.parse().ok().map(Duration::from_secs);
+    rest.or_else(until_date).filter(|rest| !rest.is_zero())
 }
 
 fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {

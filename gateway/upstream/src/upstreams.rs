@@ -19,6 +19,7 @@ use uuid::Uuid;
 
 use crate::{
     Memo, Outbound, OutboundError, Remote, Workers,
+    body::LARGE_AT_ONCE,
     documents::Found,
     last_good::{DocumentId, LastGood},
     transport::Clients,
@@ -54,6 +55,8 @@ pub(crate) struct Shared {
     pub facts: Memo<FactKey, Result<Facts, UpstreamError>>,
     pub last_good: LastGood,
     pub archive_turns: Semaphore,
+    /// For decompressing large documents.
+    pub inflation_turns: Semaphore,
     /// Connections belong to the runtime that opens them, so none is opened on the parsing threads.
     pub network: Workers,
     parsing: Workers,
@@ -85,6 +88,7 @@ impl Upstreams {
             facts: Memo::new(eighth, parsing.clone(), |_| size_of::<Facts>()),
             last_good: LastGood::new(directory, limits.disk_bytes),
             archive_turns: Semaphore::new(ARCHIVES_AT_ONCE),
+            inflation_turns: Semaphore::new(LARGE_AT_ONCE),
             network,
             parsing,
             public_clients: Clients::new(outbound, Visibility::Public)?,

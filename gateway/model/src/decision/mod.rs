@@ -64,6 +64,8 @@ pub struct Decision {
     pub exception_id: Option<Uuid>,
     /// Unread facts that a rule asked for.
     pub wanted: Vec<(Relative, FactKind)>,
+    /// The first of them that an enforcing policy asked for.
+    pub needed: Option<(Relative, FactKind)>,
     /// When the passing of time alone may change this decision.
     pub valid_until: Option<DateTime<Utc>>,
 }

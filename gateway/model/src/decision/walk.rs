@@ -46,6 +46,11 @@ pub(super) fn policies<'a>(
                 }
             }
             (Trial::Unknown(gap), Mode::Enforce) => {
+                if decision.needed.is_none() && !decision.wanted.is_empty() {
+                    let mut alone = Decision::default();
+                    policy.matcher.test(subject, knowledge, &mut alone);
+                    decision.needed = alone.wanted.first().copied();
+                }
                 let finding = finding(policy, vec![gap]);
                 match (policy.action, policy.on_unknown) {
                     (Action::Warn, _) | (_, OnUnknown::Allow) => decision.skipped.push(finding),

@@ -93,6 +93,10 @@ impl Protocol for Composer {
         dist::locate(upstream, file).await
     }
 
+    fn is_branch(&self, version: &Version) -> bool {
+        Channel::of(version) == Channel::Dev
+    }
+
     fn explain(&self, refusal: &Refusal, _user_agent: &str) -> Reply {
         #[derive(Serialize)]
         struct Body<'a> {

@@ -75,6 +75,12 @@ impl Artifact<'_> {
         Ok(false)
     }
 
+    /// Whether the version was deployed here, whatever the artifact's metadata says.
+    pub async fn has_pom(self, version: &Version) -> Result<bool, UpstreamError> {
+        let url = self.pom_url(version).await?;
+        Ok(self.upstream.document(url, ANY).await?.is_some())
+    }
+
     /// SHA-1 is the strongest checksum that every repository publishes.
     pub async fn digest(
         self,
@@ -86,7 +92,7 @@ impl Artifact<'_> {
             return Ok(None);
         }
         let url = self.url(&[version.as_str(), &format!("{file_name}.sha1")]);
-        let published = self.upstream.exchange(url, Exchange::Get { accept: ANY });
+        let published = self.upstream.exchange(url, Exchange::Sidecar);
         Ok(published.await?.and_then(|file| read_sha1(&file.body)))
     }
 }

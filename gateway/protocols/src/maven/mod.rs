@@ -98,6 +98,15 @@ impl Protocol for Maven {
             .await
     }
 
+    async fn has_unlisted(
+        &self,
+        upstream: &dyn Upstream,
+        name: &PackageName,
+        version: &Version,
+    ) -> Result<bool, UpstreamError> {
+        Artifact { upstream, name }.has_pom(version).await
+    }
+
     fn explain(&self, refusal: &Refusal, user_agent: &str) -> Reply {
         // Maven 3.9 prints such a body; older ones and Gradle print the reason phrase. It also takes
         // any answer with such a body for a failed transfer, which a 404 must not become.

@@ -177,6 +177,7 @@ impl From<UpstreamError> for Problem {
         let message = error.to_string();
         match error {
             UpstreamError::Failed(_) => {
+                tracing::warn!(%error, "a registry failed");
                 Self::new(StatusCode::BAD_GATEWAY, "upstream_failed", message)
             }
             UpstreamError::Paused { retry_after, .. } => {

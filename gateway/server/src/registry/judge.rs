@@ -8,6 +8,7 @@ use gateway_model::{
     Subject, Verdict, Version,
 };
 use gateway_protocols::{Listing, Release};
+use gateway_upstream::Purpose;
 
 use super::{Visit, table::Member};
 
@@ -27,10 +28,12 @@ impl Visit {
         let mut evidence = Evidence::default();
         loop {
             let decision = self.decide(candidate, role, &evidence);
-            let Some(&(relative, kind)) = decision.wanted.first() else {
-                return decision;
+            let (fact, purpose) = match (decision.needed, decision.wanted.first()) {
+                (Some(needed), _) => (needed, Purpose::Serving),
+                (None, Some(&wanted)) => (wanted, Purpose::Monitoring),
+                (None, None) => return decision,
             };
-            Box::pin(self.learn(candidate, relative, kind, &mut evidence)).await;
+            Box::pin(self.learn(candidate, fact, purpose, &mut evidence)).await;
         }
     }
 
@@ -72,8 +75,13 @@ impl Visit {
     /// The facts of a version, among which `kind` is either known or unavailable.
     pub(super) async fn facts(&self, candidate: Candidate<'_>, kind: FactKind) -> Facts {
         let mut evidence = Evidence::default();
-        self.learn(candidate, Relative::Itself, kind, &mut evidence)
-            .await;
+        self.learn(
+            candidate,
+            (Relative::Itself, kind),
+            Purpose::Serving,
+            &mut evidence,
+        )
+        .await;
         evidence.itself
     }
 
@@ -110,8 +118,8 @@ impl Visit {
     async fn learn(
         &self,
         candidate: Candidate<'_>,
-        relative: Relative,
-        kind: FactKind,
+        (relative, kind): (Relative, FactKind),
+        purpose: Purpose,
         evidence: &mut Evidence,
     ) {
         let Candidate {
@@ -120,7 +128,7 @@ impl Visit {
             version,
             ..
         } = candidate;
-        let session = self.session(member);
+        let session = self.session(member).with_purpose(purpose);
         let listing = match candidate.listing {
             Some(listing) => Arc::clone(listing),
             None => match session.listing_with(name, version).await {

@@ -6,6 +6,7 @@
 //! check does, so all three find the same remotes and reach the same decision.
 
 mod age;
+mod branches;
 mod catalogue;
 mod check;
 mod clearance;

@@ -77,6 +77,15 @@ impl Visit {
         if let Some(suppliers) = ours.suppliers(version) {
             return Ok(suppliers);
         }
+        let protocol = self.endpoint.protocol;
+        for member in internal {
+            if protocol
+                .has_unlisted(&self.session(member), name, version)
+                .await?
+            {
+                return Ok(Suppliers::Known(member));
+            }
+        }
         // Registries can have files that they do not list. The decision keeps a reserved name from
         // the public ones among these.
         let everyone = || Suppliers::Possible(self.endpoint.members().iter().collect());
@@ -145,6 +154,7 @@ impl Visit {
                 Ok(Some(listing)) => {
                     if version.is_none() {
                         self.observe(member, name, &listing);
+                        self.observe_branches(member, name, &listing);
                     }
                     holders.members.push(member);
                     holders.listings.push(listing);

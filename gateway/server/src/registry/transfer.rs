@@ -103,6 +103,7 @@ impl Call<'_> {
         let Some(source) = self.visit.session(member).locate(file).await? else {
             return Ok(None);
         };
+        self.visit.require_once_listed(member, file).await?;
         let slot = member.remote.download_slot().await;
         if let Some(key) = key.as_ref().filter(|_| slot.waited())
             && let Some(hit) = self.hit(key, file).await

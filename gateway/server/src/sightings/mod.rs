@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 
 use chrono::{SubsecRound, Utc};
 use gateway_model::{PackageName, Version};
-use gateway_store::{Sighting, Store, StoreError, Topic};
+use gateway_store::{Sighting, Store, StoreError, Topic, within};
 use parking_lot::RwLock;
 use tokio::sync::mpsc;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -22,6 +22,7 @@ use crate::snapshots::{Follower, Snapshots};
 /// While the database is away. Beyond it, a sighting is known to this process only.
 const MOST_UNSAVED: usize = 10_000;
 const BATCH: usize = 200;
+const DEADLINE: Duration = Duration::from_mins(1);
 const RETRY: Duration = Duration::from_secs(2);
 
 pub struct Sightings {
@@ -56,30 +57,54 @@ impl Sightings {
         name: &PackageName,
         versions: impl Iterator<Item = &'a Version>,
     ) {
-        let (registry, package_key) = (registry.as_str(), name.key());
+        self.note(registry.as_str(), name.key(), versions.map(Version::as_str));
+    }
+
+    /// Notes the file at which each of a package's branches stands now.
+    pub fn observe_heads<'a>(
+        &self,
+        registry: &Url,
+        name: &PackageName,
+        heads: impl Iterator<Item = (&'a Version, &'a str)>,
+    ) {
+        let heads: Vec<_> = heads.map(|(branch, file)| head(branch, file)).collect();
+        if !heads.is_empty() {
+            let heads = heads.iter().map(String::as_str);
+            self.note(registry.as_str(), &heads_key(name), heads);
+        }
+    }
+
+    pub fn was_head(
+        &self,
+        registry: &Url,
+        name: &PackageName,
+        branch: &Version,
+        file: &str,
+    ) -> bool {
+        let (key, head) = (heads_key(name), head(branch, file));
+        let memory = self.memory.read();
+        memory.first_sight(registry.as_str(), &key, &head).is_some()
+    }
+
+    fn note<'a>(&self, registry: &str, package_key: &str, versions: impl Iterator<Item = &'a str>) {
         let memory = self.memory.read();
         let is_new = |version: &&str| memory.first_sight(registry, package_key, version).is_none();
-        let versions: Vec<_> = versions
-            .map(Version::as_str)
-            .filter(is_new)
-            .map(str::to_owned)
-            .collect();
+        let versions: Vec<_> = versions.filter(is_new).map(str::to_owned).collect();
         if versions.is_empty() && memory.knows(registry, package_key) {
             return;
         }
         drop(memory);
-        let (registry, package_key) = (registry.to_owned(), package_key.to_owned());
         // The database keeps microseconds, and a sighting has to equal its own copy.
         let seen_at = Utc::now().trunc_subsecs(6);
         let sighting = Sighting {
-            registry,
-            package_key,
+            registry: registry.to_owned(),
+            package_key: package_key.to_owned(),
             seen_at,
             versions,
         };
         self.memory.write().add(&sighting);
         if self.unsaved.try_send(sighting).is_err() {
-            tracing::warn!(package = %name, "a first sighting could not be saved");
+            tracing::warn!(package = package_key, "a first sighting could not be saved");
         }
     }
 
@@ -105,7 +130,7 @@ impl Sightings {
             if changes.changed().await == known {
                 continue;
             }
-            match self.load(&store, known).await {
+            match within(DEADLINE, self.load(&store, known)).await {
                 Ok(latest) => known = latest,
                 Err(error) => {
                     tracing::warn!(%error, "could not load first sightings");
@@ -114,6 +139,15 @@ impl Sightings {
             }
         }
     }
+}
+
+/// Heads are kept as the versions of a package whose name no real one can have.
+fn heads_key(name: &PackageName) -> String {
+    format!("{} heads", name.key())
+}
+
+fn head(branch: &Version, file: &str) -> String {
+    format!("{branch} {file}")
 }
 
 async fn save(store: Store, mut queue: mpsc::Receiver<Sighting>, shutdown: CancellationToken) {
@@ -127,7 +161,7 @@ async fn save(store: Store, mut queue: mpsc::Receiver<Sighting>, shutdown: Cance
         if batch.is_empty() {
             return;
         }
-        while let Err(error) = store.add_sightings(&batch).await {
+        while let Err(error) = within(DEADLINE, store.add_sightings(&batch)).await {
             tracing::warn!(%error, "could not save first sightings");
             if shutdown
                 .run_until_cancelled(tokio::time::sleep(RETRY))
