@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http::StatusCode;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -10,6 +10,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use crate::Problem;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+const LINGER: Duration = Duration::from_secs(5);
 
 pub async fn read(body: Body, limit: usize) -> Result<Bytes, Problem> {
     read_within(body, limit, TIMEOUT).await
@@ -20,10 +21,18 @@ pub fn too_large(limit: usize) -> Problem {
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
 }
 
-async fn read_within(body: Body, limit: usize, timeout: Duration) -> Result<Bytes, Problem> {
-    match tokio::time::timeout(timeout, Limited::new(body, limit).collect()).await {
+async fn read_within(mut body: Body, limit: usize, timeout: Duration) -> Result<Bytes, Problem> {
+    let refuse = |body| {
+        tokio::spawn(discard(body));
+        Err(too_large(limit))
+    };
+    if body.size_hint().lower() > limit as u64 {
+        return refuse(body);
+    }
+    let read = tokio::time::timeout(timeout, Limited::new(&mut body, limit).collect()).await;
+    match read {
         Ok(Ok(whole)) => Ok(whole.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(limit)),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => refuse(body),
         Ok(Err(_)) => Err(Problem::bad_request("The body was cut short.")),
         Err(_) => {
             let message = format!("The body did not arrive within {timeout:?}.");
@@ -34,6 +43,12 @@ async fn read_within(body: Body, limit: usize, timeout: Duration) -> Result<Byte
             ))
         }
     }
+}
+
+/// Many clients read no answer until they have sent all, and would see only a reset if we closed.
+async fn discard(mut body: Body) {
+    let rest = async { while let Some(Ok(_)) = body.frame().await {} };
+    let _ = tokio::time::timeout(LINGER, rest).await;
 }
 
 #[cfg(test)]
