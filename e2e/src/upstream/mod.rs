@@ -29,6 +29,8 @@ struct Site {
     port: Port,
     https: bool,
     base_path: String,
+    /// The host in its addresses, where it is reached as a proxy.
+    alias: Option<&'static str>,
     state: Mutex<State>,
     /// False until the test lets stalled replies go on.
     resumed: watch::Sender<bool>,
@@ -40,6 +42,7 @@ struct State {
     releases: HashMap<&'static str, Vec<Release>>,
     requests: Vec<Request>,
     failure: Option<Reply>,
+    sabotage: Option<fn(&Request, Reply) -> Reply>,
     authorization: Option<String>,
 }
 
@@ -62,28 +65,39 @@ impl Request {
 
 impl Upstream {
     pub fn start() -> Self {
-        Self::new(false, "")
+        Self::new(false, "", None)
     }
 
     /// With a certificate from the test CA.
     pub fn start_https() -> Self {
-        Self::new(true, "")
+        Self::new(true, "", None)
     }
 
     /// As artifact managers do, serves everything below a path such as `/repository/team`.
     pub fn start_under(base_path: &str) -> Self {
-        Self::new(false, base_path)
+        Self::new(false, base_path, None)
     }
 
     pub fn start_https_under(base_path: &str) -> Self {
-        Self::new(true, base_path)
+        Self::new(true, base_path, None)
     }
 
-    fn new(https: bool, base_path: &str) -> Self {
+    /// With addresses that are the same on every run. A gateway reaches it, and no other host, when
+    /// its `HTTP_PROXY` is [`Self::proxy_url`].
+    pub fn start_as(host: &'static str) -> Self {
+        Self::new(false, "", Some(host))
+    }
+
+    pub fn proxy_url(&self) -> String {
+        format!("http://{}", self.site.port.address())
+    }
+
+    fn new(https: bool, base_path: &str, alias: Option<&'static str>) -> Self {
         let site = Site {
             port: Port::reserve(),
             https,
             base_path: base_path.to_owned(),
+            alias,
             state: Mutex::default(),
             resumed: watch::Sender::new(false),
         };
@@ -95,9 +109,10 @@ impl Upstream {
         upstream
     }
 
-    /// `127.0.0.1:<port>`
+    /// `127.0.0.1:<port>`, unless it has another name.
     pub fn authority(&self) -> String {
-        self.site.port.address().to_string()
+        let own = || self.site.port.address().to_string();
+        self.site.alias.map_or_else(own, str::to_owned)
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -176,6 +191,11 @@ impl Upstream {
         self.site.state.lock().failure = Some(reply);
     }
 
+    /// Passes every reply through `sabotage`, until [`Self::come_back`].
+    pub fn sabotage(&self, sabotage: fn(&Request, Reply) -> Reply) {
+        self.site.state.lock().sabotage = Some(sabotage);
+    }
+
     /// Closes its connections and refuses new ones, until [`Self::come_back`].
     pub async fn go_down(&self) {
         let server = self.server.lock().take();
@@ -186,6 +206,7 @@ impl Upstream {
 
     pub fn come_back(&self) {
         self.site.state.lock().failure = None;
+        self.site.state.lock().sabotage = None;
         self.server
             .lock()
             .get_or_insert_with(|| Server::start(self.site.clone()));

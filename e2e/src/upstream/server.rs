@@ -84,8 +84,12 @@ async fn answer(site: &Site, request: hyper::Request<Incoming>) -> hyper::Result
     let reply = {
         let mut state = site.state.lock();
         let reply = path.and_then(|_| choose(&state, &request, head.uri.query()));
+        let mut reply = reply.unwrap_or_else(|| Reply::status(404));
+        if let Some(sabotage) = state.sabotage {
+            reply = sabotage(&request, reply);
+        }
         state.requests.push(request);
-        reply.unwrap_or_else(|| Reply::status(404))
+        reply
     };
     Ok(reply.send(site.resumed.subscribe()).await)
 }

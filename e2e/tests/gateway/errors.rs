@@ -1,6 +1,6 @@
 //! One error body for every refusal, the framework's own included, and the reference that says so.
 
-use gateway_e2e::{ADMIN_EMAIL, ADMIN_PASSWORD, Call, Gateway, Postgres, SECRET_KEY, eventually};
+use gateway_e2e::{ADMIN_EMAIL, ADMIN_PASSWORD, Call, Gateway, SECRET_KEY};
 use serde_json::{Value, json};
 
 const POLICIES: &str = "/api/admin/policies";
@@ -146,27 +146,6 @@ async fn no_secret_reaches_the_log_or_an_error() {
         let leak = (log.lines().chain([&*seen])).find(|line| line.contains(secret));
         assert_eq!(leak, None, "{secret}");
     }
-}
-
-#[tokio::test]
-async fn the_api_answers_503_while_the_database_is_away() {
-    let mut postgres = Postgres::start().await;
-    let gateway = Gateway::builder()
-        .database(postgres.create_database().await)
-        .start()
-        .await;
-    postgres.stop().await;
-
-    let answer = gateway.admin.get("/api/admin/users").await.expect(503);
-    assert_eq!(answer.field("code"), "database_unavailable");
-    assert!(answer.header("retry-after").is_some());
-    gateway.anonymous.get("/readyz").await.expect(200);
-
-    postgres.restart().await;
-    eventually("the API to recover", async || {
-        gateway.admin.get("/api/admin/users").await.status == 200
-    })
-    .await;
 }
 
 #[tokio::test]

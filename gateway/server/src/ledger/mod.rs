@@ -66,6 +66,7 @@ impl Ledger {
 
     /// Never waits.
     pub fn record(&self, entry: LedgerEntry) {
+        self.metrics.count(&entry);
         if !self.queue.push(entry) {
             self.metrics.dropped_from_queue.inc();
         }
