@@ -15,6 +15,7 @@ mod port;
 mod postgres;
 mod process;
 mod redis;
+pub mod releases;
 mod smtp;
 mod tarball;
 pub mod tls;

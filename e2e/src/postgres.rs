@@ -146,6 +146,33 @@ impl Database {
     pub async fn sql(&self, sql: &str) -> String {
         output_of(psql(&self.url(), sql)).await
     }
+
+    /// As SQL that every supported version of PostgreSQL can restore.
+    pub async fn dump(&self) -> String {
+        let mut pg_dump = Command::new(PROGRAMS.join("pg_dump"));
+        pg_dump
+            .env_clear()
+            .args(["--no-owner", "--no-privileges", &self.url()]);
+        let dump = output_of(pg_dump).await;
+        let local = [
+            "--",
+            "\\restrict",
+            "\\unrestrict",
+            "SET transaction_timeout",
+        ];
+        let is_portable =
+            |line: &&str| !line.is_empty() && !local.iter().any(|it| line.starts_with(it));
+        dump.lines()
+            .filter(is_portable)
+            .flat_map(|line| [line, "\n"])
+            .collect()
+    }
+
+    pub async fn restore(&self, dump: &Path) {
+        let mut psql = psql(&self.url(), "");
+        psql.args(["--set=ON_ERROR_STOP=1", "--file"]).arg(dump);
+        output_of(psql).await;
+    }
 }
 
 impl Drop for Created {
@@ -179,7 +206,7 @@ async fn create_cluster(folder: &Path) {
     fs::rename(staged, template).ok();
 }
 
-async fn copy(from: &Path, to: &Path) {
+pub(crate) async fn copy(from: &Path, to: &Path) {
     let mut cp = Command::new("cp");
     cp.arg("-a").args([from, to]);
     output_of(cp).await;

@@ -1,17 +1,36 @@
-use gateway_e2e::kubernetes::{Namespace, chart};
+use gateway_e2e::{
+    Scratch,
+    kubernetes::{Namespace, chart},
+};
 use serde_json::{Value, json};
 
 #[tokio::test]
-async fn the_chart_renders_the_same_valid_objects_every_time() {
+async fn the_packaged_chart_renders_the_same_valid_objects_every_time() {
     let Some(namespace) = Namespace::create().await else {
         return;
     };
+    let folder = Scratch::new("chart");
+    let destination = folder.path().display().to_string();
+    let package = ["package", &chart(), "--destination", &destination];
+    namespace.run("helm", &package, "").await;
+    let package = format!(
+        "{destination}/package-gateway-{}.tgz",
+        env!("CARGO_PKG_VERSION")
+    );
+    let definitions = namespace.run("helm", &["show", "crds", &package], "").await;
+    assert_eq!(
+        definitions
+            .matches("kind: CustomResourceDefinition")
+            .count(),
+        5
+    );
+
     let render = async |mut values: Value| {
         values["image"] = json!({"repository": "registry.example/gateway"});
         namespace
             .try_run(
                 "helm",
-                &["template", &chart(), "--values=-"],
+                &["template", &package, "--values=-"],
                 &values.to_string(),
             )
             .await

@@ -21,6 +21,7 @@ mod people;
 mod private_database;
 mod properties;
 mod records;
+mod releases;
 mod rules;
 mod search;
 mod setup;
