@@ -36,6 +36,7 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
     let is_waiver = path.starts_with("/api/waiver-requests");
     Some(match (method, path) {
         ("GET", "/healthz" | "/readyz")
+        | (_, "/api/auth/session")
         | (
             "POST",
             "/api/auth/login"

@@ -6,6 +6,7 @@ mod access;
 mod accounts;
 mod cache;
 mod composer;
+mod console;
 mod decisions;
 mod deliveries;
 mod errors;

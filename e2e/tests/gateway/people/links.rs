@@ -1,9 +1,7 @@
-//! Links on a gateway that sends no mail, and the page that they lead to.
+//! Links on a gateway that sends no mail.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use gateway_e2e::{ADMIN_EMAIL, Call, Gateway, eventually};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::{CHOSEN, ask_for_reset, invite, set_password, token_of};
 
@@ -71,7 +69,7 @@ async fn an_admin_gets_the_link_and_it_ends_when_replaced_disabled_or_expired() 
 }
 
 #[tokio::test]
-async fn the_link_leads_to_a_page_that_may_run_only_its_own_script() {
+async fn the_link_leads_to_a_page_under_the_public_url() {
     let public_url = "https://tools.example/packages/";
     let gateway = Gateway::builder().env("PUBLIC_URL", public_url);
     let gateway = gateway.start().await;
@@ -80,19 +78,5 @@ async fn the_link_leads_to_a_page_that_may_run_only_its_own_script() {
     assert!(link.starts_with("https://tools.example/packages/set-password#pgw_link_"));
 
     let page = gateway.anonymous.get("/packages/set-password").await;
-    let page = page.expect(200);
-    assert_eq!(
-        page.header("content-type"),
-        Some("text/html; charset=utf-8")
-    );
-    assert_eq!(page.header("referrer-policy"), Some("no-referrer"));
-    assert_eq!(page.header("cache-control"), Some("no-store"));
-    let (html, policy) = (page.text(), page.header("content-security-policy").unwrap());
-    assert!(policy.starts_with("default-src 'none';") && !policy.contains("unsafe"));
-    for tag in ["script", "style"] {
-        let (_, rest) = html.split_once(&format!("<{tag}>")).unwrap();
-        let (content, _) = rest.split_once(&format!("</{tag}>")).unwrap();
-        let hash = BASE64_STANDARD.encode(Sha256::digest(content));
-        assert!(policy.contains(&format!("{tag}-src 'sha256-{hash}';")));
-    }
+    page.expect(200);
 }

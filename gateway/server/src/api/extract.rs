@@ -22,8 +22,8 @@ use crate::{
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 const HOLDS_NUL: &str = "must not hold a NUL character";
 
-/// A JSON body, of a request or an answer. Any `Content-Type` will do: tokens come only in a
-/// header, which a cross-site form cannot set.
+/// A JSON body, of a request or an answer. Any `Content-Type` will do: a change needs a header,
+/// which a cross-site form cannot set.
 pub struct Json<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {

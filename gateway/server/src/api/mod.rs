@@ -3,6 +3,8 @@
 mod artifact_cache;
 mod ci_tokens;
 mod collisions;
+mod console;
+mod console_sessions;
 mod csv;
 mod dashboard;
 mod event_export;
@@ -17,7 +19,6 @@ mod monitor_export;
 mod namespaces;
 mod package_check;
 mod password_links;
-mod password_page;
 mod policies;
 mod policy_warnings;
 mod probes;
@@ -46,7 +47,7 @@ fn endpoints() -> Routes {
     Routes::new()
         .merge(sessions::routes())
         .merge(password_links::routes())
-        .merge(password_page::routes())
+        .merge(console_sessions::routes())
         .merge(registry_tokens::routes())
         .merge(policies::routes())
         .merge(monitor::routes())
@@ -71,6 +72,7 @@ fn endpoints() -> Routes {
         .merge(events::routes())
         .merge(event_export::routes())
         .merge(probes::routes())
+        .merge(console::routes())
 }
 
 pub fn document() -> OpenApi {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use axum::{
     Json,
-    extract::State,
     response::{IntoResponse, Redirect, Response},
     routing::get,
 };
@@ -16,7 +15,7 @@ use utoipa::openapi::{OpenApi, Server};
 use utoipa_swagger_ui::Config;
 
 use super::{extract::Path, routes::Routes};
-use crate::{Gateway, Problem, auth::Access};
+use crate::{Problem, auth::Access};
 
 const CONTENT_SECURITY_POLICY: &str =
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'";
@@ -31,22 +30,10 @@ pub fn routes(mut document: OpenApi, public_url: &Url) -> Routes {
     let index = get(async || swagger_file("index.html"));
     let file = get(async |Path(name): Path<String>| swagger_file(&name));
     Routes::new()
-        .page(Access::Anyone, "/", get(show_welcome))
         .page(Access::Anyone, "/api/openapi.json", document)
         .page(Access::Anyone, "/api/docs", redirect)
         .page(Access::Anyone, "/api/docs/", index)
         .page(Access::Anyone, "/api/docs/{file}", file)
-}
-
-async fn show_welcome(State(gateway): State<Arc<Gateway>>) -> String {
-    format!(
-        "Package Gateway {version}\n\n\
-         API reference:     {base}api/docs\n\
-         Package managers:  {base}<ecosystem>/<repository key>/\n\
-         Lost password:     {base}set-password\n",
-        version = env!("CARGO_PKG_VERSION"),
-        base = gateway.public_url,
-    )
 }
 
 fn swagger_file(name: &str) -> Result<Response, Problem> {

@@ -23,7 +23,7 @@ use utoipa_axum::router::UtoipaMethodRouter;
 
 use crate::{
     Gateway, Problem,
-    auth::{self, Access},
+    auth::{self, Access, SentCookie},
     problem::ProblemBody,
 };
 
@@ -193,7 +193,10 @@ async fn guard(
     next: Next,
 ) -> Result<Response, Problem> {
     if admission.access != Access::Anyone {
-        let principal = auth::authorize(&gateway, request.headers(), admission.access).await?;
+        let principal = match SentCookie::find(&gateway, request.headers()) {
+            Some(cookie) => cookie.authorize(request.method(), admission.access)?,
+            None => auth::authorize(&gateway, request.headers(), admission.access).await?,
+        };
         request.extensions_mut().insert(principal);
     }
     if let (Some(known), Some(query)) = (&admission.query_parameters, request.uri().query()) {

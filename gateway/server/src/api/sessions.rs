@@ -1,25 +1,30 @@
 //! Signing in.
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
-use axum::{Extension, extract::State};
+use axum::{
+    Extension,
+    extract::State,
+    response::{IntoResponse, Response},
+};
 use chrono::{DateTime, Utc};
 use gateway_model::Secret;
 use gateway_store::{Role, User, UserUpdate};
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::{
+    console_sessions::with_cookie,
     extract::{Caller, Json},
     routes::Routes,
     users::hash_password,
 };
 use crate::{
     Gateway, Problem,
-    auth::{self, Access, Principal},
+    auth::{self, Access, Principal, SentCookie},
     listener::ClientAddress,
 };
 
@@ -32,9 +37,26 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct SignIn {
+pub(super) struct SignIn {
     email: String,
     password: Secret,
+}
+
+impl SignIn {
+    /// The one check behind both ways to sign in with a password: for a token, and for a cookie.
+    pub(super) async fn verify(self, gateway: &Gateway, client: IpAddr) -> Result<User, Problem> {
+        let Self { email, password } = self;
+        let Some(user) = auth::check_password(gateway, client, &email, password).await? else {
+            let message = "The e-mail address or the password is wrong.";
+            return Err(Problem::new(
+                StatusCode::UNAUTHORIZED,
+                "wrong_credentials",
+                message,
+            ));
+        };
+        tracing::info!(%client, user = user.email, "signed in");
+        Ok(user)
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -71,23 +93,15 @@ impl Session {
 async fn sign_in(
     State(gateway): State<Arc<Gateway>>,
     Extension(ClientAddress(client)): Extension<ClientAddress>,
-    Json(SignIn { email, password }): Json<SignIn>,
+    Json(request): Json<SignIn>,
 ) -> Result<Json<Session>, Problem> {
-    let Some(user) = auth::check_password(&gateway, client, &email, password).await? else {
-        let message = "The e-mail address or the password is wrong.";
-        return Err(Problem::new(
-            StatusCode::UNAUTHORIZED,
-            "wrong_credentials",
-            message,
-        ));
-    };
-    tracing::info!(%client, user = user.email, "signed in");
+    let user = request.verify(&gateway, client).await?;
     Session::start(&gateway, user).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Identity {
+pub(super) struct Identity {
     id: Uuid,
     email: Arc<str>,
     role: Option<Role>,
@@ -95,16 +109,22 @@ struct Identity {
     expires_at: Option<DateTime<Utc>>,
 }
 
+impl From<&Principal> for Identity {
+    fn from(caller: &Principal) -> Self {
+        Self {
+            id: caller.account_id,
+            email: Arc::clone(&caller.actor),
+            role: caller.role(),
+            expires_at: caller.expires_at,
+        }
+    }
+}
+
 /// Show who is signed in
 #[utoipa::path(get, path = "/api/auth/me", tag = "Auth",
     responses((status = 200, body = Identity)))]
 async fn show_identity(Caller(caller): Caller) -> Json<Identity> {
-    Json(Identity {
-        id: caller.account_id,
-        email: Arc::clone(&caller.actor),
-        role: caller.role(),
-        expires_at: caller.expires_at,
-    })
+    Json(caller.as_ref().into())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -118,13 +138,15 @@ struct PasswordChange {
 ///
 /// Ends all your sessions and registry tokens, and answers with new ones.
 #[utoipa::path(post, path = "/api/auth/password", tag = "Auth", request_body = PasswordChange,
-    responses((status = 200, body = Session)))]
+    responses((status = 200, body = Session),
+        (status = 204, description = "For the console: a new cookie, and no tokens.")))]
 async fn change_password(
     State(gateway): State<Arc<Gateway>>,
     Extension(ClientAddress(client)): Extension<ClientAddress>,
     caller: Caller,
+    headers: HeaderMap,
     Json(request): Json<PasswordChange>,
-) -> Result<Json<Session>, Problem> {
+) -> Result<Response, Problem> {
     let user = auth::check_password(&gateway, client, &caller.0.actor, request.current_password)
         .await?
         .ok_or_else(|| Problem::invalid("currentPassword", "is wrong"))?;
@@ -144,5 +166,8 @@ async fn change_password(
     }
     let user = change.update_user(user.id, update).await?;
     gateway.commit(change).await?;
-    Session::start(&gateway, user).await.map(Json)
+    if SentCookie::find(&gateway, &headers).is_some() {
+        return auth::session_cookie(&gateway, &user).map(with_cookie);
+    }
+    Ok(Json(Session::start(&gateway, user).await?).into_response())
 }

@@ -106,6 +106,8 @@ async fn list_own_blocks(
 struct WaiverQuery {
     #[param(inline)]
     status: Option<WaiverStatus>,
+    /// Only your own, whatever your role.
+    mine: Option<bool>,
     #[param(minimum = 1, maximum = 200, default = 50)]
     limit: Option<u32>,
     offset: Option<u32>,
@@ -125,6 +127,7 @@ async fn list_waiver_requests(
 ) -> Result<Json<Page<WaiverRequest>>, Problem> {
     let WaiverQuery {
         status,
+        mine,
         limit,
         offset,
         search,
@@ -134,12 +137,10 @@ async fn list_waiver_requests(
         offset,
         search,
     };
-    Ok(Json(
-        gateway
-            .store
-            .waiver_requests(sight(&caller), status, &page)
-            .await?,
-    ))
+    let own = (mine == Some(true)).then_some(caller.0.account_id);
+    let requester = own.or(sight(&caller));
+    let requests = gateway.store.waiver_requests(requester, status, &page);
+    Ok(Json(requests.await?))
 }
 
 /// Request a waiver

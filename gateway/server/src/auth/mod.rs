@@ -5,6 +5,7 @@
 //! revocations are still checked on every request.
 
 mod access;
+mod cookie;
 mod credentials;
 mod keys;
 mod links;
@@ -28,6 +29,7 @@ use uuid::Uuid;
 
 pub use self::{
     access::Access,
+    cookie::{SentCookie, refuse_other_origins, session_cookie, spent_cookie},
     keys::Keys,
     links::{LinkToken, PASSWORD_PAGE},
     passwords::{Passwords, check_password_length},
@@ -111,8 +113,7 @@ fn as_of_now(
     let standing = revocations.user(principal.account_id);
     let is_past = |epoch| standing.is_some_and(|standing| epoch < standing.token_epoch);
     let ended = match principal.grant {
-        Grant::Session { epoch, .. } => is_past(epoch),
-        Grant::Registry { id, epoch } => {
+        Grant::Session { id, epoch, .. } | Grant::Registry { id, epoch } => {
             is_past(epoch) || id.is_some_and(|id| revocations.revokes(id))
         }
         Grant::Ci { id, .. } => revocations.revokes(id),
@@ -121,11 +122,11 @@ fn as_of_now(
     if ended || revocations.revokes(principal.account_id) {
         return Err(Refusal::Revoked);
     }
-    if let (Grant::Session { role, epoch }, Some(standing)) = (&principal.grant, standing)
+    if let (Grant::Session { id, role, epoch }, Some(standing)) = (&principal.grant, standing)
         && *role != standing.role
     {
-        let (role, epoch) = (standing.role, *epoch);
-        Arc::make_mut(&mut principal).grant = Grant::Session { role, epoch };
+        let (id, role, epoch) = (*id, standing.role, *epoch);
+        Arc::make_mut(&mut principal).grant = Grant::Session { id, role, epoch };
     }
     Ok(principal)
 }

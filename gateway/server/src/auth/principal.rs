@@ -7,7 +7,7 @@ use gateway_store::{RegistryToken, Role, User};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-const SESSION_LIFETIME: Duration = Duration::from_hours(1);
+pub(super) const SESSION_LIFETIME: Duration = Duration::from_hours(1);
 
 /// A verified caller. Serialised, this is the claims of a signed token.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Principal {
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Grant {
     Session {
+        /// What signing out revokes.
+        #[serde(rename = "jti")]
+        id: Option<Uuid>,
         role: Role,
         epoch: i32,
     },
@@ -53,12 +56,12 @@ pub enum Grant {
 impl Principal {
     /// The claims of a session that starts now.
     pub fn session(user: &User) -> Self {
-        let (role, epoch) = (user.role, user.token_epoch);
+        let (id, role, epoch) = (Some(Uuid::new_v4()), user.role, user.token_epoch);
         Self {
             account_id: user.id,
             actor: user.email.as_str().into(),
             expires_at: Some(Utc::now().trunc_subsecs(0) + SESSION_LIFETIME),
-            grant: Grant::Session { role, epoch },
+            grant: Grant::Session { id, role, epoch },
         }
     }
 

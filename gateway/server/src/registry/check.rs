@@ -11,6 +11,7 @@ use gateway_model::{
 use gateway_protocols::UpstreamError;
 use serde::Serialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::{Candidate, Search, Visit};
 use crate::Problem;
@@ -58,11 +59,18 @@ struct VersionReport {
     status: VersionStatus,
     /// The check that decided or warned, if one did.
     policy_name: Option<Arc<str>>,
+    /// Null unless that check is a policy. A waiver lifts only a policy's block.
+    policy_id: Option<Uuid>,
     reasons: Vec<String>,
     /// What policies in monitor mode would do.
     monitored: Vec<Monitored>,
     release_type: ReleaseType,
     published_at: Option<DateTime<Utc>>,
+    /// Null when none is declared; absent where the registry's list of versions does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    #[expect(clippy::option_option, reason = "null and absent differ in the answer")]
+    license: Option<Option<Arc<str>>>,
     vulnerabilities: Vec<Vulnerability>,
 }
 
@@ -163,12 +171,10 @@ impl Visit {
 
     async fn report(&self, candidate: Candidate<'_>) -> VersionReport {
         let decision = self.judge(candidate, FileRole::Content).await;
-        let published_at = self
-            .facts(candidate, FactKind::PublishTime)
-            .await
-            .published_at;
+        let facts = self.facts(candidate, FactKind::PublishTime).await;
         VersionReport {
-            published_at: published_at.known().copied(),
+            published_at: facts.published_at.known().copied(),
+            license: facts.license.known().cloned(),
             ..self.describe(candidate.name, candidate.version, decision)
         }
     }
@@ -234,10 +240,12 @@ impl Visit {
                 Verdict::Unknown(_) => VersionStatus::Unknown,
             },
             policy_name: decision.cause().map(|cause| Arc::clone(&cause.policy_name)),
+            policy_id: decision.cause().and_then(|cause| cause.policy_id),
             reasons: decision.reasons(),
             monitored: decision.monitored,
             release_type: version.release_type(),
             published_at: None,
+            license: None,
             vulnerabilities: self
                 .threats()
                 .advisories(name, version)

@@ -61,6 +61,11 @@ pub struct Settings {
     #[arg(long, env)]
     pub extra_ca_file: Option<PathBuf>,
 
+    /// Serve the web console from this folder, as written by its `npm run build` [default: the
+    /// built-in console].
+    #[arg(long, env)]
+    pub console_dir: Option<PathBuf>,
+
     /// Refuse downloads once the database has been out of reach for this long [default: never].
     #[arg(long, env, value_parser = values::snapshot_age)]
     pub snapshot_max_age: Option<Duration>,

@@ -29,7 +29,7 @@ pub async fn print(gateway: &Gateway, generated_password: Option<&Secret>) {
     };
     let mut text = format!(
         "\nPackage Gateway is running.\n\n  \
-         Address:        {base}\n  \
+         Console:        {base}\n  \
          API reference:  {base}api/docs\n  \
          Admin e-mail:   {email}\n  \
          Admin password: {password}\n",

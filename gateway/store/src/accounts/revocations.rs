@@ -79,12 +79,17 @@ impl Store {
 }
 
 impl Change {
+    /// Signs out the one session with this id.
+    pub async fn end_session(&mut self, id: Uuid, expires_at: Option<DateTime<Utc>>) -> Result<()> {
+        self.revoke(id, expires_at).await
+    }
+
     /// Refuses the tokens that carry `id`, all of which expire by `until`.
     pub(super) async fn revoke(&mut self, id: Uuid, until: Option<DateTime<Utc>>) -> Result<()> {
         // The day's grace covers any difference between the replicas' clocks.
         sqlx::query(
             "WITH spent AS (DELETE FROM revocations WHERE until < now() - interval '1 day')
-             INSERT INTO revocations (id, until) VALUES ($1, $2)",
+             INSERT INTO revocations (id, until) VALUES ($1, $2) ON CONFLICT DO NOTHING",
         )
         .bind(id)
         .bind(until)

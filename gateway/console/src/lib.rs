@@ -1,1 +1,0 @@
-//! The web console, built and embedded.

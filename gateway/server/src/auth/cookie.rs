@@ -1,0 +1,111 @@
+//! The console's session: a session token in a cookie that scripts cannot read.
+//!
+//! A browser attaches a cookie by itself, so two things keep other pages from spending it.
+//! `SameSite=Strict` stops other sites. Other origins of the same site are stopped by
+//! [`refuse_other_origins`]. Only the REST API looks at the cookie: it never downloads.
+
+use std::sync::Arc;
+
+use gateway_store::User;
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use url::Url;
+
+use super::{
+    Access, BEARER_CHALLENGE, Grant, Principal, as_of_now, principal::SESSION_LIFETIME,
+    refusal::Refusal,
+};
+use crate::{Gateway, Problem};
+
+/// The `Set-Cookie` value that signs `user` in to the console.
+pub fn session_cookie(gateway: &Gateway, user: &User) -> Result<HeaderValue, Problem> {
+    let token = gateway.auth.tokens.sign(&Principal::session(user))?;
+    set_cookie(&gateway.public_url, &token, SESSION_LIFETIME.as_secs())
+}
+
+/// The `Set-Cookie` value that makes a browser forget its session.
+pub fn spent_cookie(gateway: &Gateway) -> Result<HeaderValue, Problem> {
+    set_cookie(&gateway.public_url, "", 0)
+}
+
+fn set_cookie(public_url: &Url, token: &str, seconds: u64) -> Result<HeaderValue, Problem> {
+    let (name, path) = (cookie_name(public_url), public_url.path());
+    let mut cookie =
+        format!("{name}={token}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Strict");
+    if public_url.scheme() == "https" {
+        cookie.push_str("; Secure");
+    }
+    let mut value = HeaderValue::try_from(cookie).map_err(Problem::internal)?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+/// A prefix makes browsers refuse the same name from plain HTTP, or from a sibling domain.
+fn cookie_name(public_url: &Url) -> &'static str {
+    match (public_url.scheme(), public_url.path()) {
+        ("https", "/") => "__Host-pgw_session",
+        ("https", _) => "__Secure-pgw_session",
+        _ => "pgw_session",
+    }
+}
+
+/// A session cookie as it came, not yet verified.
+pub struct SentCookie<'a> {
+    gateway: &'a Gateway,
+    headers: &'a HeaderMap,
+    token: &'a str,
+}
+
+impl<'a> SentCookie<'a> {
+    /// `None` too where there is an `Authorization` header, which then decides alone.
+    pub fn find(gateway: &'a Gateway, headers: &'a HeaderMap) -> Option<Self> {
+        if headers.contains_key(header::AUTHORIZATION) {
+            return None;
+        }
+        let name = cookie_name(&gateway.public_url);
+        // Split as bytes: another program on this host may have set a cookie that is not ASCII.
+        let token = (headers.get_all(header::COOKIE).iter())
+            .flat_map(|cookies| cookies.as_bytes().split(|byte| *byte == b';'))
+            .filter_map(|pair| str::from_utf8(pair.trim_ascii()).ok())
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+        Some(Self {
+            gateway,
+            headers,
+            token,
+        })
+    }
+
+    pub fn authorize(&self, method: &Method, access: Access) -> Result<Arc<Principal>, Problem> {
+        refuse_other_origins(method, self.headers)?;
+        let principal = self.identify();
+        let principal = principal.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+        access.admit(&principal)?;
+        Ok(principal)
+    }
+
+    /// Whose session it is, unless it has ended.
+    pub fn session(&self) -> Option<Arc<Principal>> {
+        self.identify().ok()
+    }
+
+    fn identify(&self) -> Result<Arc<Principal>, Refusal> {
+        let principal = (self.gateway.auth.tokens.verify(self.token))
+            .filter(|principal| matches!(principal.grant, Grant::Session { .. }))
+            .ok_or(Refusal::Invalid)?;
+        as_of_now(Arc::new(principal), &self.gateway.snapshots.revocations())
+    }
+}
+
+/// Browsers say where a request comes from in `Sec-Fetch-Site`, but only over HTTPS. So a change
+/// also needs a header that another origin cannot add without a CORS grant, and we give none.
+pub fn refuse_other_origins(method: &Method, headers: &HeaderMap) -> Result<(), Problem> {
+    let site = headers.get("sec-fetch-site");
+    let message = if site.is_some_and(|site| site != "same-origin" && site != "none") {
+        "The console's session cannot be used from another site."
+    } else if !method.is_safe() && !headers.contains_key("x-requested-with") {
+        "A change with the console's session needs an X-Requested-With header. \
+         Other programs send a token in the Authorization header."
+    } else {
+        return Ok(());
+    };
+    Err(Problem::new(StatusCode::FORBIDDEN, "cross_site", message))
+}
