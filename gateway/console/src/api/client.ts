@@ -2,7 +2,7 @@ import createFetchClient, { createQuerySerializer } from "openapi-fetch";
 import createQueryClient from "openapi-react-query";
 
 import { ApiError } from "./error";
-import type { components, paths } from "./schema";
+import type { components, paths } from "../../generated/schema";
 
 export type Schemas = components["schemas"];
 

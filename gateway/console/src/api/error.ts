@@ -1,4 +1,4 @@
-import type { components } from "./schema";
+import type { components } from "../../generated/schema";
 
 type Problem = components["schemas"]["Problem"];
 

@@ -53,7 +53,12 @@ export function DataTable<Row>(props: DataTableProps<Row>) {
     };
   return (
     <Paper withBorder className={classes.frame} role="group" aria-label={label} tabIndex={0}>
-      <Table aria-label={label} verticalSpacing="xs" horizontalSpacing="md" highlightOnHover={!!onOpen}>
+      <Table
+        aria-label={label}
+        verticalSpacing="xs"
+        horizontalSpacing="md"
+        highlightOnHover={!!onOpen}
+      >
         <Table.Thead>
           <Table.Tr>
             {columns.map(({ header, hideHeader, align, width }) => (

@@ -9,5 +9,6 @@ export async function copyText(text: string): Promise<void> {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- the only way on plain HTTP
   const copied = document.execCommand("copy");
   document.removeEventListener("copy", fill);
-  if (!copied) throw new Error("The browser refused to copy. Select the text and copy it yourself.");
+  if (!copied)
+    throw new Error("The browser refused to copy. Select the text and copy it yourself.");
 }

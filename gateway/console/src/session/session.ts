@@ -14,10 +14,15 @@ export const sessionQuery = queryOptions({
   meta: { pinned: true },
 });
 
-/** Forgets what the last person saw, and asks who is signed in now. */
-export async function reloadSession(): Promise<void> {
-  queryClient.removeQueries({ predicate: (query) => query.queryKey[0] !== SESSION_KEY[0] });
-  await queryClient.refetchQueries({ queryKey: SESSION_KEY });
+export async function signIn(credentials: Schemas["SignIn"]): Promise<void> {
+  await api.POST("/api/auth/session", { body: credentials });
+  // What was fetched before a session ended may be another person's.
+  queryClient.removeQueries({ type: "inactive" });
+  if (!(await queryClient.fetchQuery(sessionQuery))) {
+    throw new Error(
+      "The browser did not keep the session cookie. Allow cookies, and use the gateway's public address.",
+    );
+  }
 }
 
 export const SessionContext = createContext<Identity | null>(null);

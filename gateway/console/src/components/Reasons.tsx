@@ -1,0 +1,24 @@
+import { Text } from "@mantine/core";
+
+interface ReasonsProps {
+  policyName?: string | null;
+  reasons: readonly string[];
+}
+
+/** The check that decided, and what it found. */
+export function Reasons({ policyName, reasons }: ReasonsProps) {
+  return (
+    <>
+      {policyName && (
+        <Text size="sm" fw={500}>
+          {policyName}
+        </Text>
+      )}
+      {reasons.map((reason, index) => (
+        <Text key={index} size="sm" c="dimmed">
+          {reason}
+        </Text>
+      ))}
+    </>
+  );
+}

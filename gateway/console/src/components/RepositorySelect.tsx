@@ -1,0 +1,16 @@
+import { Select, type SelectProps } from "@mantine/core";
+
+import { $api } from "@/api/client";
+import type { Ecosystem } from "@/lib/ecosystems";
+
+type RepositorySelectProps = SelectProps & { ecosystem?: Ecosystem };
+
+/** The keys of the repositories that clients may use. */
+export function RepositorySelect({ ecosystem, ...props }: RepositorySelectProps) {
+  const setups = $api.useQuery("get", "/api/setup").data?.items ?? [];
+  const keys = setups.flatMap((setup) =>
+    !ecosystem || setup.ecosystem === ecosystem ? setup.repository : [],
+  );
+  const data = [...new Set([...keys, props.value ?? "default"])];
+  return <Select label="Repository" data={data} {...props} />;
+}

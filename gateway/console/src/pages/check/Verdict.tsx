@@ -1,0 +1,106 @@
+import { Alert, Anchor, Button, Group, Stack, Text } from "@mantine/core";
+import { Hourglass } from "lucide-react";
+import { Link } from "react-router";
+
+import { CodeBlock } from "@/components/Copy";
+import { Facts } from "@/components/Facts";
+import { Panel } from "@/components/Page";
+import { Reasons } from "@/components/Reasons";
+import { Status } from "@/components/Status";
+import { Time } from "@/components/Time";
+import { VersionStatus } from "@/components/VersionStatus";
+
+import { requestWaiver } from "../waivers/WaiverForm";
+import { releasesOf, useMayRequest, useOwnWaivers } from "../waivers/waivers";
+import { installCommand, licenceOf, type Report, type VersionReport } from "./check";
+import { Monitored } from "./VersionTable";
+import { Vulnerabilities } from "./Vulnerabilities";
+
+interface VerdictProps {
+  report: Report;
+  item: VersionReport;
+}
+
+/** The version that was asked about: what it meets, why, and the way forward. */
+export function Verdict({ report, item }: VerdictProps) {
+  const { version, status, policyName, reasons, vulnerabilities, publishedAt } = item;
+  return (
+    <Panel title={`${report.package} ${version}`} actions={<VersionStatus status={status} />}>
+      <div className="wrapped">
+        <Reasons policyName={policyName} reasons={reasons} />
+        <Monitored item={item} />
+      </div>
+      <Facts
+        items={{ Licence: licenceOf(item), Published: publishedAt && <Time at={publishedAt} /> }}
+      />
+      {vulnerabilities.length > 0 && <Vulnerabilities items={vulnerabilities} />}
+      {status === "blocked" && <WayForward report={report} item={item} />}
+    </Panel>
+  );
+}
+
+function WayForward({ report: { ecosystem, package: packageName }, item }: VerdictProps) {
+  const { version, policyId, policyName } = item;
+  const mayRequest = useMayRequest();
+  const pending = useOwnWaivers({ status: "pending", limit: 200 }).data?.items.find((waiver) =>
+    releasesOf(waiver).some(
+      (it) =>
+        it.ecosystem === ecosystem && it.packageName === packageName && it.version === version,
+    ),
+  );
+  if (!policyId) {
+    return (
+      <Text size="sm">No waiver lifts this block. Ask Security if you think it is wrong.</Text>
+    );
+  }
+  if (pending) {
+    return (
+      <Alert color="yellow" icon={<Hourglass size={18} />} role="status">
+        You asked for a waiver <Time at={pending.createdAt} />. Follow it in{" "}
+        <Anchor component={Link} to="/waivers" inherit underline="always" c="inherit">
+          My waivers
+        </Anchor>
+        .
+      </Alert>
+    );
+  }
+  const blocked = { ecosystem, packageName, version, policyId, policyName };
+  return (
+    mayRequest && (
+      <Group>
+        <Button onClick={() => requestWaiver([blocked])}>Request a waiver</Button>
+      </Group>
+    )
+  );
+}
+
+export function Recommendation({ report, instead }: { report: Report; instead?: boolean }) {
+  const { recommended } = report;
+  if (!recommended) {
+    return (
+      <Panel title="No version to recommend">
+        <Text size="sm" c="dimmed" className="wrapped">
+          {report.notice ?? "No stable version of this package is allowed."}
+        </Text>
+      </Panel>
+    );
+  }
+  const { version } = recommended;
+  return (
+    <Panel
+      title={instead ? `Use ${version} instead` : `Recommended: ${version}`}
+      actions={<Status tone="good">Allowed</Status>}
+    >
+      <Stack gap="sm">
+        <Text size="sm" c="dimmed">
+          The newest stable version that the gateway would serve.
+        </Text>
+        <Facts items={{ Licence: licenceOf(recommended) ?? "Could not be loaded" }} />
+        <CodeBlock
+          label={report.ecosystem === "maven" ? "Coordinates" : "Command"}
+          code={installCommand(report, version)}
+        />
+      </Stack>
+    </Panel>
+  );
+}
