@@ -12,7 +12,10 @@ RUN if ! command -v npm || ! command -v pip; then \
     fi
 WORKDIR /src
 COPY . .
+# Without a recent Node.js this fails, where the default would leave the console out.
+ARG PACKAGE_GATEWAY_CONSOLE=on
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/root/.npm \
     --mount=type=cache,target=/src/target \
     cargo build --release --locked --workspace --bins && \
     install -D --target-directory /root-of-image/usr/local/bin \

@@ -77,7 +77,7 @@ install_from_pypi() {
 
 install_from_conda() {
     if ! have micromamba; then
-        say "micromamba is missing (see https://mamba.readthedocs.io); tests that need ${*:2} are skipped"
+        say "micromamba is missing (see https://mamba.readthedocs.io); doing without ${*:2}"
         return 1
     fi
     micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}" >/dev/null
@@ -87,6 +87,22 @@ need_rust() {
     have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
     have cargo || die "cargo is missing. Install Rust 1.95 or later: https://rustup.rs"
     from_debian cc build-essential || die "the build needs a C compiler"
+}
+
+# The versions that the console's build runs on.
+has_recent_node() {
+    have npm && [[ $(node --version 2>/dev/null) =~ ^v([0-9]+)\.([0-9]+) ]] || return 1
+    local version=$((BASH_REMATCH[1] * 100 + BASH_REMATCH[2]))
+    ((version >= 2212 || (version >= 2019 && version < 2100)))
+}
+
+# Debian's is recent enough from Debian 13 on.
+need_node() {
+    from_debian npm nodejs npm || true
+    has_recent_node && return
+    into_tools conda nodejs=22 recent-node=bin/node &&
+        PATH=$(dirname "$(readlink "$TOOLS/bin/recent-node")"):$PATH && return
+    say "The web console is left out: it needs Node.js 20.19, 22.12 or later (https://nodejs.org)"
 }
 
 need_postgres() {

@@ -23,7 +23,7 @@ check() {
     if timed "$@"; then PASSED=$((PASSED + 1)); else fail "$1"; fi
 }
 
-# count_tests SUITE COMMAND...: for a command that runs nextest.
+# count_tests SUITE COMMAND...: for a command that leaves a JUnit report in $REPORT.
 count_tests() {
     local status=0 failed_before=${#FAILED[@]} result test
     rm -f "$REPORT"

@@ -2,6 +2,8 @@
 # What the test suites run besides our own code. A tool that fails to install does not stop
 # the run: the tests that need it report themselves as skipped.
 
+CONSOLE=gateway/console
+
 install_rust_linters() {
     cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
     cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
@@ -53,6 +55,15 @@ install_clients() {
 
     from_debian bundle ruby ruby-bundler
     into_tools conda ruby=4.0.6 gem-4=bin/gem bundle-4=bin/bundle
+}
+
+install_console_tools() {
+    local mark=$CONSOLE/node_modules/.complete
+    cmp -s "$CONSOLE/package-lock.json" "$mark" && return
+    has_recent_node || return
+    say "Installing the console's packages"
+    npm ci --prefix "$CONSOLE" --include=dev --ignore-scripts --loglevel=error &&
+        cp "$CONSOLE/package-lock.json" "$mark"
 }
 
 install_cluster_tools() {

@@ -4,7 +4,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "test-results", "src/api/schema.d.ts"]),
+  globalIgnores(["dist", "test-results", "generated"]),
   js.configs.recommended,
   {
     files: ["**/*.{ts,tsx}"],
@@ -16,6 +16,8 @@ export default defineConfig(
       eqeqeq: ["error", "smart"],
     },
   },
+  // Playwright reads a fixture's needs from its first parameter, even if it has none.
+  { files: ["tests/**"], rules: { "no-empty-pattern": "off" } },
   {
     files: ["src/**/*.{ts,tsx}"],
     extends: [reactHooks.configs.flat.recommended],
