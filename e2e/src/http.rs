@@ -90,6 +90,12 @@ impl Caller {
         self.request("PUT", target).json(body)
     }
 
+    /// `filename` goes into the query as it is, so more parameters may follow it.
+    pub fn check_lockfile(&self, filename: &str, content: impl Into<Bytes>) -> Call {
+        let target = format!("/api/package-check/lockfile?filename={filename}");
+        self.request("POST", &target).body(content)
+    }
+
     /// Sends `path` as written, dot segments and backslashes included. Plain HTTP only.
     pub async fn get_verbatim(&self, path: &str) -> Answer {
         let stream = TcpStream::connect(self.address)

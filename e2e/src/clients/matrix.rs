@@ -1,6 +1,8 @@
 //! The scenarios that every client goes through. [`client_matrix!`](crate::client_matrix) makes
 //! tests of them.
 
+use serde_json::{Value, json};
+
 use super::{Outcome, Project, Registry};
 use crate::{Fixture, Gateway, Release};
 
@@ -22,6 +24,9 @@ pub trait PackageClient {
     /// False for a client that prints no part of a refusal.
     const PRINTS_POLICY: bool = true;
 
+    /// True for a client whose lockfile names a source that the gateway only mirrors.
+    const LOCKS_ANOTHER_SOURCE: bool = false;
+
     fn fixture(&self) -> &'static dyn Fixture;
 
     /// The programs without which its tests are skipped.
@@ -38,6 +43,11 @@ pub trait PackageClient {
 
     /// The version of `name` whose files are now on disk.
     fn installed_version(&self, project: &Project, name: &str) -> Option<String>;
+
+    /// The name and content of each lockfile that the client writes for what it has installed.
+    async fn lockfiles(&self, _scene: &Scene) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 }
 
 /// A gateway whose upstream holds `widget` 1.0.0, 1.1.0 and 1.2.0, each depending on `gadget`,
@@ -103,6 +113,12 @@ impl Scene {
         );
     }
 
+    /// A file of the project, after its name.
+    pub fn file(&self, name: &'static str) -> (&'static str, String) {
+        let content = self.project.read(name);
+        (name, content.unwrap_or_else(|| panic!("no {name}")))
+    }
+
     pub async fn assert_recorded(&self, decision: &str, release: &Release) {
         let filters = url::form_urlencoded::Serializer::new(String::new())
             .append_pair("decision", decision)
@@ -113,7 +129,8 @@ impl Scene {
     }
 }
 
-pub async fn installs_a_package_with_its_dependency(client: impl PackageClient) {
+/// The lockfiles that result are checked too, which spares each client another run.
+pub async fn installs_a_package_with_its_dependency<C: PackageClient>(client: C) {
     let Some(scene) = Scene::new(&client).await else {
         return;
     };
@@ -126,6 +143,43 @@ pub async fn installs_a_package_with_its_dependency(client: impl PackageClient) 
     for release in [&scene.oldest, &scene.dependency] {
         scene.assert_installed(&client, release);
         scene.assert_recorded("ALLOW", release).await;
+    }
+
+    let lockfiles = client.lockfiles(&scene).await;
+    let (gadget, widget) = (&scene.dependency, &scene.oldest);
+    scene
+        .gateway
+        .block("locked", client.fixture(), widget)
+        .await;
+    for (name, content) in lockfiles {
+        let check = scene
+            .gateway
+            .downloader
+            .check_lockfile(name, content.clone());
+        let report = check.await.expect(200).json();
+        let mut items = report["items"].as_array().expect("a list").clone();
+        items.sort_by_key(|item| item["package"].to_string());
+        let fields = ["package", "version", "status", "nearestAllowed"];
+        let found = items.iter().map(|item| json!(fields.map(|it| &item[it])));
+        let expected = json!([
+            [gadget.name, gadget.version, "allowed", null],
+            [
+                widget.name,
+                widget.version,
+                "blocked",
+                scene.newest_allowed.version
+            ],
+        ]);
+        assert_eq!(found.collect::<Value>(), expected, "{name}:\n{content}");
+        for (item, word) in items.iter().zip(["gadget", "widget"]) {
+            let mut lines = (1..).zip(content.lines());
+            let names_it =
+                lines.any(|(number, line)| item["line"] == number && line.contains(word));
+            assert!(names_it, "{item} in {name}:\n{content}");
+            assert_eq!(item["bypassesGateway"], C::LOCKS_ANOTHER_SOURCE, "{item}");
+        }
+        let mut unjudged = report["unjudged"].as_array().expect("a list").iter();
+        assert!(unjudged.all(|entry| entry["package"] == "app"), "{report}");
     }
 }
 

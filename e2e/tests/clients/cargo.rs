@@ -58,6 +58,10 @@ impl PackageClient for Client {
         cargo(project, registry, &["fetch"]).await
     }
 
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        vec![scene.file("Cargo.lock")]
+    }
+
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
         let mut registries = fs::read_dir(project.path("~/.cargo/registry/cache")).ok()?;
         let mut files = fs::read_dir(registries.next()?.ok()?.path()).ok()?;

@@ -48,6 +48,10 @@ impl PackageClient for Client {
         composer(project, registry, &["update"]).await
     }
 
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        vec![scene.file("composer.lock")]
+    }
+
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
         let content = project.read(&format!("vendor/{name}/content.txt"))?;
         Some(content.strip_prefix(name)?.trim().to_owned())

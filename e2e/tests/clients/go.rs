@@ -42,6 +42,10 @@ impl PackageClient for GoCommand {
         go(project, registry, &format!("get {name}@{query}"), &[]).await
     }
 
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        vec![scene.file("go.mod")]
+    }
+
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
         let text = project.read("go.mod")?;
         let version = text

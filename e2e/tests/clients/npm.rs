@@ -19,26 +19,33 @@ struct Client<const TELLS: bool> {
     program: &'static str,
     /// Installs exactly what the lockfile says.
     frozen: &'static [&'static str],
+    /// If it is of a format that the gateway checks.
+    lockfile: Option<&'static str>,
 }
 
 const NPM: Client<true> = Client {
     program: "npm",
+    lockfile: Some("package-lock.json"),
     frozen: &["ci"],
 };
 const PNPM: Client<true> = Client {
     program: "pnpm",
+    lockfile: Some("pnpm-lock.yaml"),
     frozen: &["install", "--frozen-lockfile"],
 };
 const YARN: Client<true> = Client {
     program: "yarn",
+    lockfile: Some("yarn.lock"),
     frozen: &["install", "--frozen-lockfile"],
 };
 const BERRY: Client<true> = Client {
     program: "yarn-berry",
+    lockfile: Some("yarn.lock"),
     frozen: &["install", "--immutable"],
 };
 const BUN: Client<false> = Client {
     program: "bun",
+    lockfile: None,
     frozen: &["install", "--frozen-lockfile"],
 };
 
@@ -98,9 +105,25 @@ impl<const TELLS: bool> PackageClient for Client<TELLS> {
             Want::Exactly(version) => version,
             Want::NewestOfMajorOne => "^1.0.0",
         };
-        let manifest = json!({"name": "app", "private": true, "dependencies": {name: range}});
+        let manifest = json!({"name": "app", "version": "1.0.0", "dependencies": {name: range}});
         project.write("package.json", manifest.to_string());
         self.run(project, registry, &["install"]).await
+    }
+
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        let mut files = Vec::from_iter(self.lockfile.map(|name| scene.file(name)));
+        if self.program == NPM.program {
+            let npm = async |arguments: &[&str]| {
+                let outcome = self.run(&scene.project, &scene.registry, arguments).await;
+                outcome.expect_success().output
+            };
+            files.push(("bom.json", npm(&["sbom", "--sbom-format=cyclonedx"]).await));
+            for version in ["--lockfile-version=2", "--lockfile-version=1"] {
+                npm(&["install", "--package-lock-only", version]).await;
+                files.push(scene.file("package-lock.json"));
+            }
+        }
+        files
     }
 
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
@@ -164,6 +187,61 @@ async fn yarn_berry_is_steered_in_an_older_line_and_its_lockfile_is_judged() {
 #[tokio::test]
 async fn bun_is_steered_in_an_older_line_and_its_lockfile_is_judged() {
     steers_an_older_line_and_judges_the_lockfile(BUN, false).await;
+}
+
+#[tokio::test]
+async fn aliases_archives_and_folders_are_told_apart_in_every_lockfile() {
+    for client in [NPM, PNPM, YARN, BERRY] {
+        let Some(scene) = Scene::new(&client).await else {
+            return;
+        };
+        let (project, upstream) = (&scene.project, &scene.gateway.upstream);
+        let archive = |name| Npm.archive(&Release::new(name, "1.0.0"));
+        upstream.put("/archives/archived.tgz", archive("archived"));
+        project.write("packed.tgz", archive("packed"));
+        project.write(
+            "member/package.json",
+            r#"{"name": "member", "version": "1.0.0"}"#,
+        );
+        let dependencies = json!({
+            "nick": "npm:@acme/widget@1.0.0",
+            "archived": upstream.url("/archives/archived.tgz"),
+            "packed": "file:./packed.tgz",
+            "member": "file:./member",
+        });
+        let manifest = json!({"name": "app", "private": true, "dependencies": dependencies});
+        project.write("package.json", manifest.to_string());
+        client
+            .run(project, &scene.registry, &["install"])
+            .await
+            .expect_success();
+
+        let (name, content) = scene.file(client.lockfile.unwrap());
+        let check = scene
+            .gateway
+            .downloader
+            .check_lockfile(name, content.clone());
+        let report = check.await.expect(200).json();
+        let mut found = Vec::new();
+        for (list, detail) in [("items", "version"), ("unjudged", "kind")] {
+            for entry in report[list].as_array().unwrap() {
+                found.push(json!([
+                    entry["package"],
+                    entry[detail],
+                    entry["bypassesGateway"]
+                ]));
+            }
+        }
+        found.sort_by_key(ToString::to_string);
+        let expected = json!([
+            ["@acme/gadget", "1.0.0", false],
+            ["@acme/widget", "1.0.0", false],
+            ["archived", "url", true],
+            ["member", "path", false],
+            ["packed", "path", false],
+        ]);
+        assert_eq!(json!(found), expected, "{content}");
+    }
 }
 
 #[tokio::test]

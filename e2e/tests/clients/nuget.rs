@@ -47,6 +47,17 @@ impl PackageClient for Dotnet {
         dotnet(project, registry, &["restore"]).await.await
     }
 
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        let locking = dotnet(
+            &scene.project,
+            &scene.registry,
+            &["restore", "--use-lock-file"],
+        )
+        .await;
+        locking.await.expect_success();
+        vec![scene.file("packages.lock.json")]
+    }
+
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
         let assets: Value = serde_json::from_str(&project.read("obj/project.assets.json")?).ok()?;
         let mut libraries = assets["libraries"].as_object()?.keys();

@@ -80,6 +80,30 @@ impl PackageClient for Client {
         self.run(project, registry, arguments).await
     }
 
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        let (project, registry) = (&scene.project, &scene.registry);
+        match self {
+            Self::Pip => {
+                let mut pythons = fs::read_dir(project.path(".venv/lib")).unwrap();
+                let installed = pythons
+                    .next()
+                    .unwrap()
+                    .unwrap()
+                    .path()
+                    .join("site-packages");
+                let frozen = project.run("pip", &["freeze", "--path"]).args([installed]);
+                vec![("requirements.txt", frozen.await.expect_success().output)]
+            }
+            Self::Uv => {
+                let compile = "pip compile pyproject.toml --generate-hashes --emit-index-url -o requirements.txt";
+                let compile: Vec<_> = compile.split(' ').collect();
+                self.run(project, registry, &compile).await.expect_success();
+                vec![scene.file("uv.lock"), scene.file("requirements.txt")]
+            }
+            Self::Poetry => vec![scene.file("poetry.lock")],
+        }
+    }
+
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
         let python = fs::read_dir(project.path(".venv/lib")).ok()?.next()?.ok()?;
         let prefix = format!("{}-", name.replace('-', "_"));

@@ -120,6 +120,8 @@ impl Bundler {
 }
 
 impl PackageClient for Bundler {
+    const LOCKS_ANOTHER_SOURCE: bool = true;
+
     fn fixture(&self) -> &'static dyn Fixture {
         &Rubygems
     }
@@ -141,6 +143,10 @@ impl PackageClient for Bundler {
         );
         project.write("Gemfile", gemfile);
         self.run(project, registry, &["install"]).await.await
+    }
+
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        vec![scene.file("Gemfile.lock")]
     }
 
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {

@@ -47,7 +47,9 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
         ("POST", "/api/auth/invitations") => &[Security],
         _ if path.starts_with("/api/me/registry-tokens") => PEOPLE,
         ("GET", "/api/auth/me" | "/api/me/blocks") | ("POST", "/api/auth/password") => PEOPLE,
-        ("POST", "/api/package-check") | ("GET", "/api/setup") => VALID,
+        ("POST", "/api/package-check" | "/api/package-check/lockfile") | ("GET", "/api/setup") => {
+            VALID
+        }
         ("POST", "/api/admin/ci-tokens") => &[Key],
         ("POST", _) if is_waiver && path != "/api/waiver-requests" => &[Security],
         ("GET", _) if is_waiver => PEOPLE,

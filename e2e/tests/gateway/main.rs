@@ -15,6 +15,7 @@ mod first_sight;
 mod go;
 mod harness;
 mod lifecycle;
+mod lockfiles;
 mod maven;
 mod npm;
 mod package_check;

@@ -1,5 +1,6 @@
 //! The commands that call a running gateway.
 
+mod check;
 mod connection;
 mod refusal;
 mod terminal;
@@ -18,7 +19,10 @@ pub use self::{
 const ERROR_STATUS: u8 = 2;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Check lockfiles against the gateway's policies, without downloading anything.
+    Check(check::Check),
+}
 
 /// How a command that did its work ends. One that could not exits with 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,8 +50,9 @@ impl Command {
         }
     }
 
-    #[allow(clippy::unused_async)]
     async fn execute(self) -> anyhow::Result<Outcome> {
-        match self {}
+        match self {
+            Self::Check(check) => check.run().await,
+        }
     }
 }

@@ -38,7 +38,7 @@ pub(crate) enum Command {
     /// Print the OpenAPI document of the REST API.
     Openapi,
     #[command(flatten)]
-    Client(gateway_client::Command),
+    Client(Box<gateway_client::Command>),
 }
 
 pub fn run() -> ExitCode {

@@ -46,7 +46,7 @@ async fn read_within(mut body: Body, limit: usize, timeout: Duration) -> Result<
 }
 
 /// Many clients read no answer until they have sent all, and would see only a reset if we closed.
-async fn discard(mut body: Body) {
+pub async fn discard(mut body: Body) {
     let rest = async { while let Some(Ok(_)) = body.frame().await {} };
     let _ = tokio::time::timeout(LINGER, rest).await;
 }

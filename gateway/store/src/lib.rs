@@ -61,4 +61,6 @@ pub use threats::{
     MalwareSource, MalwareSpec, MalwareStatus, OsvRecord, OsvStamp,
 };
 pub use transaction::{Generations, Topic, Transaction};
-pub use waivers::{WaiverApproval, WaiverRequest, WaiverSpec, WaiverStatus};
+pub use waivers::{
+    WaivedPackage, WaivedRelease, WaiverApproval, WaiverRequest, WaiverSpec, WaiverStatus,
+};

@@ -31,8 +31,15 @@ impl PackageClient for Gradle {
             Want::Exactly(version) => version,
             Want::NewestOfMajorOne => "1.+",
         };
-        let script = format!("dependencies {{ libraries '{name}:{version}' }}");
+        let script = format!(
+            "dependencyLocking {{ lockAllConfigurations() }}
+            dependencies {{ libraries '{name}:{version}' }}"
+        );
         copy_libraries(project, registry, &script).await
+    }
+
+    async fn lockfiles(&self, scene: &Scene) -> Vec<(&'static str, String)> {
+        vec![scene.file("gradle.lockfile")]
     }
 
     fn installed_version(&self, project: &Project, name: &str) -> Option<String> {
@@ -56,7 +63,13 @@ async fn copy_libraries(project: &Project, registry: &Registry, script: &str) ->
     project
         .run(
             "gradle",
-            &["--no-daemon", "--no-watch-fs", "--quiet", "copy"],
+            &[
+                "--no-daemon",
+                "--no-watch-fs",
+                "--quiet",
+                "--write-locks",
+                "copy",
+            ],
         )
         .env("GRADLE_USER_HOME", project.path("~/.gradle"))
         .env("JAVA_TOOL_OPTIONS", JVM_OPTIONS)

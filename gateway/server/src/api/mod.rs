@@ -13,6 +13,7 @@ mod exceptions;
 pub mod extract;
 mod feeds;
 mod jobs;
+mod lockfile_check;
 mod malware;
 mod monitor;
 mod monitor_export;
@@ -58,6 +59,7 @@ fn endpoints() -> Routes {
         .merge(namespaces::routes())
         .merge(collisions::routes())
         .merge(package_check::routes())
+        .merge(lockfile_check::routes())
         .merge(setup::routes())
         .merge(users::routes())
         .merge(service_accounts::routes())

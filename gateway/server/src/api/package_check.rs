@@ -92,7 +92,15 @@ async fn check_package(
     let selection = check.selection()?;
     let key = check.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
     let visit = Visit::begin(&gateway, check.ecosystem, key)?;
+    admit(&gateway, &caller).await?;
+    let report = async move { visit.check(&name, selection).await };
+    Ok(Json(
+        gateway.registries.upstreams().workers().run(report).await?,
+    ))
+}
 
+/// Counts one check against the caller's quota.
+pub(super) async fn admit(gateway: &Gateway, caller: &Caller) -> Result<(), Problem> {
     let quota = format!("package-check:{}", caller.0.quota_holder());
     let admitted = gateway
         .peers
@@ -102,9 +110,5 @@ async fn check_package(
             format!("That is over {CHECKS_PER_MINUTE} package checks in a minute."),
             wait,
         )
-    })?;
-    let report = async move { visit.check(&name, selection).await };
-    Ok(Json(
-        gateway.registries.upstreams().workers().run(report).await?,
-    ))
+    })
 }

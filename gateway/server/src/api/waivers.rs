@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{extract::State, response::NoContent};
-use gateway_model::{Action, LedgerEntry};
+use gateway_model::{Action, Invalid, LedgerEntry};
 use gateway_store::{
     EventFilter, EventPage, Page, PageRequest, Role, WaiverApproval, WaiverRequest, WaiverSpec,
     WaiverStatus,
@@ -57,15 +57,14 @@ fn require_requester(caller: &Caller, request: &WaiverRequest) -> Result<(), Pro
 
 /// No exception lifts the malware list, so an approval would only mislead.
 fn refuse_malware(gateway: &Gateway, spec: &WaiverSpec) -> Result<(), Problem> {
-    let exception = spec.exception();
-    if let Some(version) = exception.exact_version()?
-        && let Some(entry) = gateway
-            .threats
-            .current()
-            .malware(&exception.package()?, &version)
-    {
-        let reason = format!("is known malware ({}), which no waiver lifts", entry.id);
-        return Err(Problem::invalid("version", reason));
+    let threats = gateway.threats.current();
+    for (position, (name, version)) in spec.releases()?.iter().enumerate() {
+        if let Some(version) = version
+            && let Some(entry) = threats.malware(name, version)
+        {
+            let reason = format!("is known malware ({}), which no waiver lifts", entry.id);
+            return Err(WaiverSpec::blame(position, Invalid::new("version", reason)).into());
+        }
     }
     Ok(())
 }
@@ -111,7 +110,7 @@ struct WaiverQuery {
     #[param(minimum = 1, maximum = 200, default = 50)]
     limit: Option<u32>,
     offset: Option<u32>,
-    /// Only requests whose package or requester contains this text.
+    /// Only requests whose packages or requester contains this text.
     search: Option<String>,
 }
 
@@ -209,7 +208,7 @@ async fn withdraw_waiver_request(
 
 /// Approve a request
 ///
-/// Makes an exception that expires. Nobody can approve their own request.
+/// Makes an exception that expires for each of its packages, or none at all. Nobody can approve their own request.
 #[utoipa::path(post, path = "/api/waiver-requests/{id}/approve", tag = "Waiver requests",
     params(("id" = Uuid, Path)), request_body = Option<WaiverApproval>,
     responses((status = 200, body = WaiverRequest)))]

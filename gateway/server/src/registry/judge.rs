@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use chrono::Utc;
 use gateway_model::{
     Action, Decision, Evidence, FactKind, Facts, FileRole, Knowledge, PackageName, Relative,
     Subject, Verdict, Version,
@@ -100,7 +99,7 @@ impl Visit {
             repositories: &member.through,
             visibility,
         };
-        let now = Utc::now();
+        let now = self.now();
         let knowledge = Knowledge {
             threats: self.threats(),
             evidence,

@@ -32,7 +32,7 @@ use gateway_upstream::{Outbound, OutboundError, Upstreams};
 use http::request::Parts;
 
 pub use self::{
-    check::{PackageReport, Selection},
+    check::{LockfileReport, PackageReport, Selection, check_lockfile},
     settings::UpstreamSettings,
     visit::Visit,
 };

@@ -180,6 +180,22 @@ impl<'a> Holders<'a> {
         merged.map(candidate).collect()
     }
 
+    /// The one among [`Self::candidates`] for `version`, as that is spelled.
+    pub fn candidate(
+        &'a self,
+        name: &'a PackageName,
+        version: &'a Version,
+    ) -> Option<Candidate<'a>> {
+        let mut holders = self.members.iter().zip(&self.listings);
+        let (member, listing) = holders.find(|(_, listing)| listing.release(version).is_some())?;
+        Some(Candidate {
+            member,
+            name,
+            version,
+            listing: Some(listing),
+        })
+    }
+
     fn listing_member(&self, version: &Version) -> Option<&'a Member> {
         let position = self
             .listings

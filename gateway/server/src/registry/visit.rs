@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use chrono::{DateTime, Utc};
 use gateway_model::{Ecosystem, PackageName, ThreatData, Version};
 use gateway_protocols::{Catalogue, Repository, Upstream, UpstreamError};
 use gateway_upstream::{Lease, Session};
@@ -8,6 +9,7 @@ use url::Url;
 
 use super::{
     Search,
+    check::Forecast,
     table::{Endpoint, Member, Table},
 };
 use crate::{Gateway, Problem, sightings::Sightings};
@@ -20,6 +22,8 @@ pub struct Visit {
     /// How long all that this visit has read and decided stays true.
     pub(super) lease: Arc<Lease>,
     pub(super) sightings: Arc<Sightings>,
+    /// Set to ask what would be decided at a later time.
+    pub(super) forecast: Option<Arc<Forecast>>,
 }
 
 impl Visit {
@@ -32,11 +36,16 @@ impl Visit {
             endpoint,
             lease: Arc::new(Lease::new(ttl, None)),
             sightings: Arc::clone(&gateway.sightings),
+            forecast: None,
         })
     }
 
     pub(super) fn threats(&self) -> &ThreatData {
-        &self.table.threats
+        (self.forecast.as_ref()).map_or(&self.table.threats, |forecast| &forecast.threats)
+    }
+
+    pub(super) fn now(&self) -> DateTime<Utc> {
+        (self.forecast.as_ref()).map_or_else(Utc::now, |forecast| forecast.moment)
     }
 
     pub(super) fn session(&self, member: &Member) -> Session {

@@ -1,5 +1,7 @@
 //! The steps in a request's life.
 
+use std::collections::HashSet;
+
 use chrono::Utc;
 use gateway_model::{Exception, Invalid, Policy};
 use sqlx::types::Json;
@@ -84,9 +86,12 @@ impl Change {
         let mut after = self.decided(&before, WaiverStatus::Approved, approval.reason)?;
         after.spec.expires_at = approval.expires_at.or(after.spec.expires_at);
         after.spec.policy_ids = approval.policy_ids.unwrap_or(after.spec.policy_ids);
-        let exception: Exception = self.create(after.spec.exception()).await?;
-        after.spec.expires_at = Some(exception.spec.expires_at);
-        after.exception_id = Some(exception.id);
+        for spec in after.spec.distinct_exceptions()? {
+            let exception: Exception = self.create(spec).await?;
+            after.spec.expires_at = Some(exception.spec.expires_at);
+            after.exception_ids.push(exception.id);
+        }
+        after.exception_id = after.exception_ids.first().copied();
         self.replace_waiver_request(EventType::WaiverApproved, &before, &after)
             .await
     }
@@ -131,9 +136,12 @@ impl Change {
         requester_id: Uuid,
         spec: &WaiverSpec,
     ) -> Result<()> {
-        let exception = spec.exception();
-        exception.validate()?;
-        check_expiry(exception.expires_at, false)?;
+        let releases = spec.releases()?;
+        // The others differ from the first only in their release.
+        if let Some(first) = spec.exceptions().next() {
+            first.validate()?;
+            check_expiry(first.expires_at, false)?;
+        }
         self.newly_named::<Policy>("policyIds", &spec.policy_ids, None)
             .await?;
         let others: Vec<WaiverRequest> = sqlx::query_as(
@@ -143,14 +151,13 @@ impl Change {
         .bind(id)
         .fetch_all(self.sql())
         .await?;
-        let conflict = match others
-            .iter()
-            .find(|other| other.spec.is_for_same_release(spec))
-        {
-            Some(other) => format!(
-                "your request {} for this version is still pending",
-                other.id
-            ),
+        // Requests may overlap, or one pending version would stand in the way of a whole lockfile.
+        let covers_all = |other: &&WaiverRequest| {
+            let pending: HashSet<_> = other.spec.releases().into_iter().flatten().collect();
+            releases.iter().all(|release| pending.contains(release))
+        };
+        let conflict = match others.iter().find(covers_all) {
+            Some(other) => format!("your request {} for this is still pending", other.id),
             None if others.len() >= MAX_PENDING_PER_PERSON => {
                 format!("you have {MAX_PENDING_PER_PERSON} pending requests, which is the most")
             }
@@ -168,7 +175,7 @@ impl Change {
         let after: WaiverRequest = sqlx::query_as(
             "UPDATE waiver_requests
              SET spec = $2, status = $3, decided_by = $4, decided_at = $5, decision_reason = $6,
-                 exception_id = $7, updated_at = clock_timestamp()
+                 exception_id = $7, exception_ids = $8, updated_at = clock_timestamp()
              WHERE id = $1 RETURNING *",
         )
         .bind(after.id)
@@ -178,6 +185,7 @@ impl Change {
         .bind(after.decided_at)
         .bind(&after.decision_reason)
         .bind(after.exception_id)
+        .bind(&after.exception_ids)
         .fetch_one(self.sql())
         .await?;
         self.audit(after.event(kind).before(before).after(&after))

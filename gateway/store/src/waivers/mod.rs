@@ -3,8 +3,10 @@
 
 mod changes;
 
+use std::{collections::HashSet, iter};
+
 use chrono::{DateTime, TimeDelta, Utc};
-use gateway_model::{Ecosystem, ExceptionSpec};
+use gateway_model::{Ecosystem, ExceptionSpec, Invalid, PackageName, Version};
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use utoipa::ToSchema;
@@ -15,6 +17,7 @@ use crate::{
 };
 
 const DEFAULT_LIFETIME: TimeDelta = TimeDelta::days(30);
+const MAX_FURTHER_PACKAGES: usize = 999;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -23,6 +26,10 @@ pub struct WaiverSpec {
     pub package_name: String,
     /// An exact version, or `*` for all.
     pub version: String,
+    /// Further packages, such as the rest of a lockfile's blocks. All are decided together.
+    #[serde(default)]
+    #[schema(max_items = 999)]
+    pub also_covers: Vec<WaivedPackage>,
     pub reason: String,
     /// Until when it is needed. Default: 30 days from its approval.
     #[serde(default)]
@@ -31,6 +38,18 @@ pub struct WaiverSpec {
     #[serde(default)]
     pub policy_ids: Vec<Uuid>,
 }
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WaivedPackage {
+    pub ecosystem: Ecosystem,
+    pub package_name: String,
+    /// An exact version, or `*` for all.
+    pub version: String,
+}
+
+/// A package and a version of it, or `None` for all. Equivalent spellings are equal.
+pub type WaivedRelease = (PackageName, Option<Version>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
@@ -55,8 +74,10 @@ pub struct WaiverRequest {
     pub decided_by: Option<String>,
     pub decided_at: Option<DateTime<Utc>>,
     pub decision_reason: Option<String>,
-    /// The exception that its approval made.
+    /// The first of `exceptionIds`.
     pub exception_id: Option<Uuid>,
+    /// The exceptions that its approval made, one for each package.
+    pub exception_ids: Vec<Uuid>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
 }
@@ -74,28 +95,57 @@ pub struct WaiverApproval {
 }
 
 impl WaiverSpec {
-    /// The exception that approving it now would make.
-    pub fn exception(&self) -> ExceptionSpec {
-        ExceptionSpec {
-            ecosystem: self.ecosystem,
-            package_name: self.package_name.clone(),
-            version: self.version.clone(),
-            expires_at: (self.expires_at).unwrap_or_else(|| Utc::now() + DEFAULT_LIFETIME),
-            reason: self.reason.clone(),
-            repository_ids: Vec::new(),
-            policy_ids: self.policy_ids.clone(),
-        }
+    /// What it covers, in the order given.
+    pub fn releases(&self) -> Result<Vec<WaivedRelease>, Invalid> {
+        Invalid::check_count("alsoCovers", self.also_covers.len(), MAX_FURTHER_PACKAGES)?;
+        let release = |(position, exception): (usize, ExceptionSpec)| {
+            let release = (exception.package()).and_then(|it| Ok((it, exception.exact_version()?)));
+            release.map_err(|invalid| Self::blame(position, invalid))
+        };
+        self.exceptions().enumerate().map(release).collect()
     }
 
-    fn is_for_same_release(&self, other: &Self) -> bool {
-        let (this, other) = (self.exception(), other.exception());
-        this.package() == other.package() && this.exact_version() == other.exact_version()
+    /// Points `invalid` at the package in that position of [`Self::releases`].
+    pub fn blame(position: usize, mut invalid: Invalid) -> Invalid {
+        if let Some(index) = position.checked_sub(1) {
+            invalid.field = format!("alsoCovers[{index}].{}", invalid.field);
+        }
+        invalid
+    }
+
+    /// The exceptions that approving it now would make: one for each release, however spelled.
+    fn distinct_exceptions(&self) -> Result<Vec<ExceptionSpec>, Invalid> {
+        let mut seen = HashSet::new();
+        let paired = self.exceptions().zip(self.releases()?);
+        Ok(paired
+            .filter_map(|(exception, release)| seen.insert(release).then_some(exception))
+            .collect())
+    }
+
+    fn exceptions(&self) -> impl Iterator<Item = ExceptionSpec> {
+        let expires_at = (self.expires_at).unwrap_or_else(|| Utc::now() + DEFAULT_LIFETIME);
+        let further = self.also_covers.iter();
+        iter::once((self.ecosystem, &self.package_name, &self.version))
+            .chain(further.map(|it| (it.ecosystem, &it.package_name, &it.version)))
+            .map(move |(ecosystem, package_name, version)| ExceptionSpec {
+                ecosystem,
+                package_name: package_name.clone(),
+                version: version.clone(),
+                expires_at,
+                reason: self.reason.clone(),
+                repository_ids: Vec::new(),
+                policy_ids: self.policy_ids.clone(),
+            })
     }
 }
 
 impl WaiverRequest {
     fn event(&self, kind: EventType) -> Event {
-        let target = format!("{}@{}", self.spec.package_name, self.spec.version);
+        let first = format!("{}@{}", self.spec.package_name, self.spec.version);
+        let target = match self.spec.also_covers.len() {
+            0 => first,
+            further => format!("{first} and {further} more"),
+        };
         Event::new(kind, target).id(self.id)
     }
 
@@ -145,7 +195,9 @@ impl Store {
         };
         let listing = Listing {
             rows: &format!("SELECT * FROM waiver_requests WHERE {owner} AND {status}"),
-            searched: "concat(spec ->> 'packageName', ' ', requester)",
+            searched: "concat_ws(' ', spec ->> 'packageName', requester,
+                (SELECT string_agg(it ->> 'packageName', ' ')
+                 FROM jsonb_array_elements(spec -> 'alsoCovers') it))",
             order: "id DESC",
         };
         self.read().await?.page(&listing, request).await

@@ -1,20 +1,21 @@
-//! Package check: what a download of each version would meet, with nothing downloaded or recorded.
+//! Package check: the standing of some versions of one package, and one to recommend.
 
 use std::{ops::Range, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use futures::future::join_all;
 use gateway_model::{
-    Advisory, Decision, Ecosystem, FactKind, FileRole, Monitored, PackageName, ReleaseType,
-    Verdict, Version,
+    Advisory, Ecosystem, FactKind, FileRole, Monitored, PackageName, ReleaseType, Version,
 };
-use gateway_protocols::UpstreamError;
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Candidate, Search, Visit};
-use crate::Problem;
+use super::{Standing, VersionStatus};
+use crate::{
+    Problem,
+    registry::{Candidate, Search, Visit},
+};
 
 /// How many versions may cost a request each in the search for one to recommend.
 const MOST_LOOKUPS: usize = 50;
@@ -74,15 +75,6 @@ struct VersionReport {
     vulnerabilities: Vec<Vulnerability>,
 }
 
-#[derive(PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum VersionStatus {
-    Allowed,
-    Blocked,
-    /// Data is missing, or the repository does not list the version.
-    Unknown,
-}
-
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Vulnerability {
@@ -102,17 +94,16 @@ impl Visit {
         selection: Selection,
     ) -> Result<PackageReport, Problem> {
         let search = self.search(name).await;
-        let (mut listed, mut notice) = (Vec::new(), None);
-        let absent = || format!("Repository {} has no package {name}.", self.endpoint.key);
+        let notice = self.why_unlisted(name, &search);
         // Versions that are named can still be judged without the registry.
-        match (&search, &selection) {
-            (Ok(Search::Found(holders)), _) => listed = holders.candidates(name),
-            (Ok(Search::Reserved(finding)), _) => notice = Some(finding.summary()),
-            (Ok(Search::Absent), Selection::Named(_)) => notice = Some(absent()),
-            (Ok(Search::Absent), Selection::Window(_)) => return Err(Problem::not_found(absent())),
-            (Err(error), Selection::Named(_)) => notice = Some(error.to_string()),
+        let mut listed = match (&search, &selection) {
+            (Ok(Search::Found(holders)), _) => holders.candidates(name),
+            (Ok(Search::Absent), Selection::Window(_)) => {
+                return Err(Problem::not_found(notice.unwrap_or_default()));
+            }
             (Err(error), Selection::Window(_)) => return Err(error.clone().into()),
-        }
+            _ => Vec::new(),
+        };
         listed.reverse();
         let versions = match selection {
             Selection::Window(window) => {
@@ -143,39 +134,23 @@ impl Visit {
     }
 
     async fn recommend(&self, newest_first: &[Candidate<'_>]) -> Option<Recommendation> {
-        let mut lookups = MOST_LOOKUPS;
-        for &candidate in newest_first {
-            if candidate.version.release_type() != ReleaseType::Stable {
-                continue;
-            }
-            let mut decision = self.judge_as_listed(candidate);
-            if !decision.wanted.is_empty() && !matches!(decision.verdict, Verdict::Blocked(_)) {
-                lookups = lookups.checked_sub(1)?;
-                decision = self.judge(candidate, FileRole::Content).await;
-            }
-            if matches!(decision.verdict, Verdict::Allowed(_)) {
-                let license = self
-                    .facts(candidate, FactKind::License)
-                    .await
-                    .license
-                    .known()
-                    .cloned();
-                return Some(Recommendation {
-                    version: candidate.version.to_string(),
-                    license,
-                });
-            }
-        }
-        None
+        let mut stable = newest_first.to_vec();
+        stable.retain(|candidate| candidate.version.release_type() == ReleaseType::Stable);
+        let candidate = self.first_allowed(&stable, MOST_LOOKUPS).await?;
+        let facts = self.facts(candidate, FactKind::License).await;
+        Some(Recommendation {
+            version: candidate.version.to_string(),
+            license: facts.license.known().cloned(),
+        })
     }
 
     async fn report(&self, candidate: Candidate<'_>) -> VersionReport {
-        let decision = self.judge(candidate, FileRole::Content).await;
+        let standing = self.judge(candidate, FileRole::Content).await.into();
         let facts = self.facts(candidate, FactKind::PublishTime).await;
         VersionReport {
             published_at: facts.published_at.known().copied(),
             license: facts.license.known().cloned(),
-            ..self.describe(candidate.name, candidate.version, decision)
+            ..self.describe(candidate.name, candidate.version, standing)
         }
     }
 
@@ -194,54 +169,18 @@ impl Visit {
                 })
                 .await;
         }
-        let decision = self.judge_unlisted(name, version).await.unwrap_or_default();
-        let mut report = self.describe(name, version, decision);
-        if report.status != VersionStatus::Blocked {
-            report.status = VersionStatus::Unknown;
-            report.reasons.insert(
-                0,
-                notice
-                    .unwrap_or("the repository does not list it")
-                    .to_owned(),
-            );
-        }
-        report
+        let candidate = self.unlisted_candidate(name, version).await;
+        self.describe(name, version, self.judge_unlisted(candidate, notice).await)
     }
 
-    /// By the last remote that a download would try.
-    async fn judge_unlisted(
-        &self,
-        name: &PackageName,
-        version: &Version,
-    ) -> Result<Decision, UpstreamError> {
-        let suppliers = self.suppliers(name, version).await?;
-        let Some(&member) = suppliers.members().last() else {
-            return Ok(Decision::default());
-        };
-        Ok(self
-            .judge(
-                Candidate {
-                    member,
-                    name,
-                    version,
-                    listing: None,
-                },
-                FileRole::Content,
-            )
-            .await)
-    }
-
-    fn describe(&self, name: &PackageName, version: &Version, decision: Decision) -> VersionReport {
+    fn describe(&self, name: &PackageName, version: &Version, standing: Standing) -> VersionReport {
+        let decision = standing.decision;
         VersionReport {
             version: version.to_string(),
-            status: match decision.verdict {
-                Verdict::Allowed(_) => VersionStatus::Allowed,
-                Verdict::Blocked(_) => VersionStatus::Blocked,
-                Verdict::Unknown(_) => VersionStatus::Unknown,
-            },
+            status: standing.status,
             policy_name: decision.cause().map(|cause| Arc::clone(&cause.policy_name)),
             policy_id: decision.cause().and_then(|cause| cause.policy_id),
-            reasons: decision.reasons(),
+            reasons: standing.reasons,
             monitored: decision.monitored,
             release_type: version.release_type(),
             published_at: None,

@@ -1,0 +1,78 @@
+//! The gateway's answers, as far as this command reads them. Names of kinds stay text, so that a
+//! newer gateway may add to them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Default)]
+pub struct Run {
+    pub checked: Vec<Checked>,
+    pub failed: Vec<Failed>,
+}
+
+pub struct Checked {
+    pub path: String,
+    pub report: Report,
+    /// The report as it came.
+    pub answer: Value,
+}
+
+#[derive(Serialize)]
+pub struct Failed {
+    #[serde(rename = "filename")]
+    pub path: String,
+    #[serde(rename = "error")]
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+pub struct Report {
+    pub summary: Summary,
+    pub items: Vec<Item>,
+    pub unjudged: Vec<Unjudged>,
+}
+
+#[derive(Deserialize)]
+pub struct Summary {
+    pub allowed: usize,
+    pub blocked: usize,
+    pub unknown: usize,
+    pub bypassing: usize,
+    pub unjudged: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub ecosystem: String,
+    pub package: String,
+    pub version: String,
+    pub line: usize,
+    pub status: Status,
+    pub policy_name: Option<String>,
+    pub policy_id: Option<String>,
+    pub reasons: Vec<String>,
+    pub warned: bool,
+    pub waivable: bool,
+    pub nearest_allowed: Option<String>,
+    pub allowed_at: Option<String>,
+    pub origin: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Allowed,
+    Blocked,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unjudged {
+    pub package: String,
+    pub line: usize,
+    pub reason: String,
+    pub bypasses_gateway: bool,
+}

@@ -1,0 +1,219 @@
+//! What a lockfile holds, whatever its format.
+
+use std::{collections::HashSet, sync::Arc};
+
+use gateway_model::{Ecosystem, PackageName, Version};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use crate::{
+    MAX_ENTRIES,
+    error::{Broken, Result},
+    quoting::{origin, quotable},
+};
+
+const MAX_ADDRESSES: usize = 1000;
+/// Enough to tell a repository by. One address can apply to every entry of a file.
+const LONGEST_PATH: usize = 500;
+
+/// Both lists are in the order of their lines.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Lockfile {
+    /// A release is here as often as the file names it.
+    pub pins: Vec<Pin>,
+    pub unjudged: Vec<Unjudged>,
+}
+
+/// One version of a registry's package.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pin {
+    pub name: PackageName,
+    pub version: Version,
+    pub line: usize,
+    /// Where the file sends the client for it. Empty if the client's own settings decide.
+    pub urls: Arc<[Url]>,
+}
+
+/// An entry that names no version of a registry's package.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unjudged {
+    pub ecosystem: Option<Ecosystem>,
+    /// Its name, or what stands for one.
+    pub package: String,
+    pub line: usize,
+    pub kind: UnjudgedKind,
+    pub reason: String,
+    pub urls: Arc<[Url]>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum UnjudgedKind {
+    /// From git or another version control system.
+    Git,
+    /// A local folder or file, such as a member of a workspace.
+    Path,
+    /// An archive named by its address.
+    Url,
+    Unpinned,
+    /// Another requirements file.
+    Include,
+    /// Shipped inside another package's archive.
+    Bundled,
+    /// Of a kind that the gateway does not serve.
+    Unsupported,
+    /// Its name or version is not valid.
+    Invalid,
+}
+
+/// Where an entry comes from, as its format tells it.
+#[derive(Clone)]
+pub(crate) enum Source<'a> {
+    Registry { version: &'a str, urls: Arc<[Url]> },
+    Unpinned { urls: Arc<[Url]> },
+    Git(&'a str),
+    Url(&'a str),
+    Path,
+    Include,
+    Bundled,
+    Unsupported(&'a str),
+}
+
+impl<'a> Source<'a> {
+    pub fn registry(version: &'a str, addresses: impl IntoIterator<Item = &'a str>) -> Self {
+        let urls = addresses.into_iter().filter_map(web_address).collect();
+        Self::Registry { version, urls }
+    }
+
+    pub fn unpinned() -> Self {
+        let urls = Arc::default();
+        Self::Unpinned { urls }
+    }
+}
+
+/// `text` as an HTTP address, less its user, password and query, and the end of a long path.
+pub(crate) fn web_address(text: &str) -> Option<Url> {
+    address(text).filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+pub(crate) fn address(text: &str) -> Option<Url> {
+    let mut url = Url::parse(text).ok().filter(Url::has_host)?;
+    url.set_password(None).ok()?;
+    url.set_username("").ok()?;
+    url.set_query(None);
+    url.set_fragment(None);
+    if let Some(start) = url.path().get(..LONGEST_PATH).map(str::to_owned) {
+        url.set_path(&start);
+    }
+    Some(url)
+}
+
+/// Gathers a [`Lockfile`].
+#[derive(Default)]
+pub(crate) struct Entries {
+    lockfile: Lockfile,
+    local: HashSet<String>,
+}
+
+impl Entries {
+    pub fn add(
+        &mut self,
+        ecosystem: impl Into<Option<Ecosystem>>,
+        name: &str,
+        line: usize,
+        source: Source<'_>,
+    ) -> Result {
+        let Lockfile { pins, unjudged } = &mut self.lockfile;
+        if pins.len() + unjudged.len() == MAX_ENTRIES {
+            let reason = format!("the file has over {MAX_ENTRIES} entries");
+            return Err(Broken::at(line, reason));
+        }
+        let ecosystem = ecosystem.into();
+        let urls = source.urls();
+        if urls.len() > MAX_ADDRESSES {
+            let reason = format!("this entry has over {MAX_ADDRESSES} addresses");
+            return Err(Broken::at(line, reason));
+        }
+        match source.release(ecosystem, name, &urls) {
+            Ok((name, version)) => pins.push(Pin {
+                name,
+                version,
+                line,
+                urls,
+            }),
+            // A workspace's member is named once for each that depends on it.
+            Err((UnjudgedKind::Path, _)) if !self.local.insert(name.to_owned()) => {}
+            Err((kind, reason)) => unjudged.push(Unjudged {
+                ecosystem,
+                package: label(name, kind),
+                line,
+                kind,
+                reason,
+                urls,
+            }),
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Lockfile {
+        self.lockfile.pins.sort_by_key(|pin| pin.line);
+        self.lockfile.unjudged.sort_by_key(|entry| entry.line);
+        self.lockfile
+    }
+}
+
+/// An entry without a name is known by its place, which may be an address with credentials.
+fn label(name: &str, kind: UnjudgedKind) -> String {
+    match address(name) {
+        Some(url) => origin(&url),
+        None if kind == UnjudgedKind::Git && name.contains(':') => "(no name)".to_owned(),
+        None => quotable(name),
+    }
+}
+
+impl Source<'_> {
+    fn urls(&self) -> Arc<[Url]> {
+        match self {
+            Self::Registry { urls, .. } | Self::Unpinned { urls } => Arc::clone(urls),
+            Self::Git(text) | Self::Url(text) => address(text).into_iter().collect(),
+            _ => Arc::default(),
+        }
+    }
+
+    /// The release that an entry stands for, or why there is none.
+    fn release(
+        self,
+        ecosystem: Option<Ecosystem>,
+        name: &str,
+        urls: &[Url],
+    ) -> std::result::Result<(PackageName, Version), (UnjudgedKind, String)> {
+        use UnjudgedKind as Kind;
+        let placed = |what: &str| match urls.first() {
+            Some(url) => format!("{what} at {}", origin(url)),
+            None => what.to_owned(),
+        };
+        let invalid = |error: String| (Kind::Invalid, quotable(&error));
+        Err(match (self, ecosystem) {
+            (Self::Registry { version, .. }, Some(ecosystem)) => {
+                let name = PackageName::parse(ecosystem, name);
+                let version = Version::parse(ecosystem, version);
+                return Ok((
+                    name.map_err(|error| invalid(error.to_string()))?,
+                    version.map_err(|error| invalid(error.to_string()))?,
+                ));
+            }
+            (Self::Registry { .. }, None) => (
+                Kind::Unsupported,
+                "of an ecosystem that the gateway does not serve".into(),
+            ),
+            (Self::Unpinned { .. }, _) => (Kind::Unpinned, "not pinned to one version".into()),
+            (Self::Git(_), _) => (Kind::Git, placed("from a source repository")),
+            (Self::Url(_), _) => (Kind::Url, placed("from an archive")),
+            (Self::Path, _) => (Kind::Path, "a local folder or file".into()),
+            (Self::Include, _) => (Kind::Include, "another file; check it too".into()),
+            (Self::Bundled, _) => (Kind::Bundled, "shipped inside another package".into()),
+            (Self::Unsupported(why), _) => (Kind::Unsupported, quotable(why)),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! `Gemfile.lock`. Under a source, its settings are indented by two spaces, its gems by four, and
+//! what they need by six.
+
+use std::sync::Arc;
+
+use gateway_model::Ecosystem::Rubygems;
+use url::Url;
+
+use crate::{
+    entries::{Entries, Source, address, web_address},
+    error::{Broken, Result},
+    quoting::origin,
+    text::Text,
+};
+
+/// The file goes on naming this source where the gateway is its mirror.
+const MIRRORED_HOST: &str = "rubygems.org";
+const MAX_REMOTES: usize = 100;
+
+enum Section {
+    Gem(Arc<[Url]>),
+    /// With the origin of its repository.
+    Git(String),
+    Path,
+    Plugin,
+    /// One that lists no source's gems, such as `PLATFORMS`.
+    Other,
+}
+
+pub fn read(text: &Text, entries: &mut Entries) -> Result {
+    let mut open = None;
+    for (number, line) in text.lines().filter(|(_, line)| !line.is_empty()) {
+        let broken = |reason| Broken::at(number, reason);
+        let content = line.trim_start();
+        match (line.len() - content.len(), &mut open) {
+            (0, _) if content.starts_with('#') => {}
+            (0, _) => {
+                let section = Section::named(content);
+                open = Some(section.ok_or_else(|| broken("expected a heading such as GEM"))?);
+            }
+            (_, None) => return Err(broken("this line belongs to no section")),
+            (_, Some(Section::Other)) | (6, _) => {}
+            (2, Some(section)) => {
+                let (key, value) = (content.split_once(':'))
+                    .ok_or_else(|| broken("expected a setting such as remote:"))?;
+                if key == "remote" {
+                    section.add_remote(number, value.trim_start())?;
+                }
+            }
+            (4, Some(section)) => {
+                let (name, version) =
+                    gem(content).ok_or_else(|| broken("expected a gem such as name (1.0.0)"))?;
+                entries.add(Rubygems, name, number, section.source(version))?;
+            }
+            _ => return Err(broken("expected an indent of two, four or six spaces")),
+        }
+    }
+    open.map(drop).ok_or_else(|| Broken::lacking("GEM section"))
+}
+
+/// The name and version in `name (1.0.0)` or `name (1.0.0-x86_64-linux)`.
+fn gem(line: &str) -> Option<(&str, &str)> {
+    let (name, release) = line.strip_suffix(')')?.split_once(" (")?;
+    Some((name, release.split('-').next()?))
+}
+
+impl Section {
+    fn named(heading: &str) -> Option<Self> {
+        let is_heading = heading.chars().all(|c| c.is_ascii_uppercase() || c == ' ');
+        is_heading.then(|| match heading {
+            "GEM" => Self::Gem(Arc::default()),
+            "GIT" => Self::Git(String::new()),
+            "PATH" => Self::Path,
+            "PLUGIN SOURCE" => Self::Plugin,
+            _ => Self::Other,
+        })
+    }
+
+    fn add_remote(&mut self, line: usize, remote: &str) -> Result {
+        match self {
+            Self::Gem(urls) if urls.len() == MAX_REMOTES => {
+                let reason = format!("this source has over {MAX_REMOTES} remotes");
+                return Err(Broken::at(line, reason));
+            }
+            Self::Gem(urls) => {
+                let url = web_address(remote).filter(|it| it.host_str() != Some(MIRRORED_HOST));
+                if url.is_some() {
+                    *urls = urls.iter().cloned().chain(url).collect();
+                }
+            }
+            Self::Git(repository) => {
+                *repository = address(remote).as_ref().map(origin).unwrap_or_default()
+            }
+            Self::Path | Self::Plugin | Self::Other => {}
+        }
+        Ok(())
+    }
+
+    fn source<'a>(&'a self, version: &'a str) -> Source<'a> {
+        match self {
+            Self::Gem(urls) => Source::Registry {
+                version,
+                urls: Arc::clone(urls),
+            },
+            Self::Git(repository) => Source::Git(repository),
+            Self::Path => Source::Path,
+            Self::Plugin | Self::Other => Source::Unsupported("from a plugin's source"),
+        }
+    }
+}
