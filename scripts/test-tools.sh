@@ -28,6 +28,10 @@ install_servers() {
     need_python
     into_tools pypi aiosmtpd==1.4.6 aiosmtpd=bin/aiosmtpd
     into_tools pypi standardwebhooks==1.1.0 python-standardwebhooks=bin/python3
+    from_debian xmlsec1 xmlsec1
+    into_tools pypi pysaml2==7.5.5 python-pysaml2=bin/python3
+    from_debian npm nodejs npm
+    into_tools npm oidc-provider@8.8.1 oidc-provider.json=node_modules/oidc-provider/package.json
 }
 
 install_clients() {

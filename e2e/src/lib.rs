@@ -9,6 +9,7 @@ pub mod fixtures;
 mod gateway;
 pub mod generated_feeds;
 mod http;
+pub mod identity;
 pub mod kubernetes;
 mod locate;
 mod port;

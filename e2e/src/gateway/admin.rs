@@ -136,7 +136,7 @@ fn items(list: &Value) -> &[Value] {
     list["items"].as_array().expect("a list has items")
 }
 
-fn overlay(mut record: Value, fields: Value) -> Value {
+pub(crate) fn overlay(mut record: Value, fields: Value) -> Value {
     let Value::Object(fields) = fields else {
         panic!("{fields} is not an object");
     };

@@ -6,6 +6,7 @@ mod people;
 
 use std::{fs, path::PathBuf, process::ExitStatus};
 
+pub(crate) use admin::overlay;
 pub use builder::GatewayBuilder;
 use builder::Launcher;
 pub use people::Person;

@@ -35,7 +35,7 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
     let is_admin = path.starts_with("/api/admin/") || path.starts_with("/api/artifact-cache/");
     let is_waiver = path.starts_with("/api/waiver-requests");
     Some(match (method, path) {
-        ("GET", "/healthz" | "/readyz")
+        ("GET", "/healthz" | "/readyz" | "/api/auth/methods")
         | (_, "/api/auth/session")
         | (
             "POST",
@@ -44,6 +44,9 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
             | "/api/auth/check-link"
             | "/api/auth/set-password",
         ) => return None,
+        _ if path.starts_with("/api/auth/sso/") || path.starts_with("/api/auth/saml/") => {
+            return None;
+        }
         ("POST", "/api/auth/invitations") => &[Security],
         _ if path.starts_with("/api/me/registry-tokens") => PEOPLE,
         ("GET", "/api/auth/me" | "/api/me/blocks") | ("POST", "/api/auth/password") => PEOPLE,

@@ -27,6 +27,7 @@ mod releases;
 mod rules;
 mod search;
 mod setup;
+mod sso;
 mod threats;
 mod upstreams;
 mod waivers;

@@ -11,7 +11,7 @@ use url::Url;
 use crate::{
     artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, mail::Mailer,
     peers::Peers, registry::Registries, settings::Settings, sightings::Sightings,
-    snapshots::Snapshots, threats::Threats,
+    snapshots::Snapshots, sso::SingleSignOn, threats::Threats,
 };
 
 pub struct Gateway {
@@ -31,6 +31,7 @@ pub struct Gateway {
     pub courier: Arc<Courier>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
+    pub sso: SingleSignOn,
     /// `None` without `SMTP_HOST`.
     pub mailer: Option<Mailer>,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.

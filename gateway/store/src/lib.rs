@@ -20,6 +20,7 @@ mod private;
 mod rollups;
 mod secrets;
 mod sightings;
+mod sso;
 mod store;
 mod threats;
 mod transaction;
@@ -55,6 +56,10 @@ pub use rollups::{
 };
 pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
+pub use sso::{
+    ClientSecretChange, Denial, GroupRole, OidcSpec, SamlSpec, SignInSettings, SsoIdentity,
+    SsoProtocol, SsoProvider, SsoProviderSpec, Vouched,
+};
 pub use store::{Store, database_options, within};
 pub use threats::{
     FeedReceipt, FeedRecord, FeedUpdate, MalwareFilter, MalwareOverride, MalwareRecord,

@@ -1,6 +1,16 @@
 use uuid::Uuid;
 
-use crate::{Actor, Change, Event, EventType, Result, Store};
+use crate::{Actor, Change, Event, EventType, KeyRing, Result, Store, Transaction};
+
+impl Transaction {
+    /// The secret of the record `owner`, decrypted.
+    pub(crate) async fn secret(&mut self, keys: &KeyRing, owner: Uuid) -> Result<Option<Vec<u8>>> {
+        let query = sqlx::query_scalar("SELECT sealed FROM secrets WHERE owner = $1").bind(owner);
+        let sealed: Option<Vec<u8>> = query.fetch_optional(self.sql()).await?;
+        let opened = sealed.map(|sealed| keys.open(owner.as_bytes(), &sealed));
+        Ok(opened.transpose()?.map(|it| it.plaintext))
+    }
+}
 
 impl Change {
     /// Stores the secret of the record `owner`, or with `None` removes it.

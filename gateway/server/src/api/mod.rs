@@ -30,6 +30,9 @@ pub mod routes;
 mod service_accounts;
 mod sessions;
 mod setup;
+mod signin_settings;
+mod sso_flows;
+mod sso_providers;
 mod stream_destinations;
 mod subset;
 mod users;
@@ -62,6 +65,9 @@ fn endpoints() -> Routes {
         .merge(lockfile_check::routes())
         .merge(setup::routes())
         .merge(users::routes())
+        .merge(sso_providers::routes())
+        .merge(signin_settings::routes())
+        .merge(sso_flows::routes())
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())
         .merge(artifact_cache::routes())

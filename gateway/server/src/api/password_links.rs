@@ -58,10 +58,10 @@ impl IssuedLink {
         };
         let emailed = matches!(sent, Some(Ok(())));
         Self {
-            link,
             emailed,
             email_error: sent.and_then(Result::err),
-            url: (!emailed).then(|| token.url(&gateway.public_url)),
+            url: (!emailed).then(|| token.url_for(&link, &gateway.public_url)),
+            link,
         }
     }
 }
@@ -84,7 +84,7 @@ struct Invitation {
 /// Invite someone
 ///
 /// Adds the user, and mails them a link with which to choose a password. Where no mail can be sent,
-/// the answer has the link.
+/// the answer has the link. While password sign-in is off, the link is the sign-in page.
 #[utoipa::path(post, path = "/api/auth/invitations", tag = "Auth",
     request_body = InvitationRequest, responses((status = 201, body = Invitation)))]
 async fn invite_user(
@@ -136,6 +136,11 @@ async fn request_reset(
     Json(request): Json<ResetRequest>,
 ) -> Result<StatusCode, Problem> {
     let email = User::normalize_email(&request.email)?;
+    if !gateway.store.signin_settings().await?.password_sign_in {
+        let message = "Password sign-in is off. Sign in through your identity provider.";
+        let code = "password_sign_in_off";
+        return Err(Problem::new(StatusCode::CONFLICT, code, message));
+    }
     if gateway.mailer.is_none() {
         let message = "This gateway sends no mail. Ask one of its Security users for a link.";
         return Err(Problem::new(StatusCode::CONFLICT, "mail_off", message));
@@ -215,7 +220,7 @@ fn unusable_link() -> Problem {
     Problem::new(StatusCode::BAD_REQUEST, "link_invalid", message)
 }
 
-async fn throttle(
+pub(super) async fn throttle(
     gateway: &Gateway,
     client: IpAddr,
     what: &str,

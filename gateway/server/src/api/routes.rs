@@ -103,6 +103,14 @@ impl Routes {
         self
     }
 
+    /// Lets the route just added take undocumented query parameters, as others may send it some.
+    pub fn taking_any_query(mut self) -> Self {
+        if let Some(route) = self.routes.last_mut() {
+            route.admission.query_parameters = None;
+        }
+        self
+    }
+
     /// Adds something that is served but is no part of the documented API, such as a page.
     pub fn page(
         mut self,

@@ -13,12 +13,15 @@ use super::extract::from_value;
 use crate::Problem;
 
 /// Passed over, so that a record can be read, edited and sent back whole.
-const READ_ONLY: [&str; 7] = [
+const READ_ONLY: &[&str] = &[
     "id",
     "createdAt",
     "updatedAt",
     "managedBy",
     "hasAuth",
+    "hasClientSecret",
+    "gatewayUrls",
+    "linkedUsers",
     "health",
     "warnings",
 ];

@@ -48,6 +48,13 @@ fn cookie_name(public_url: &Url) -> &'static str {
     }
 }
 
+/// Names and values. Split as bytes: another program on this host may have set one that is not ASCII.
+pub fn cookies_in(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    (headers.get_all(header::COOKIE).iter())
+        .flat_map(|cookies| cookies.as_bytes().split(|byte| *byte == b';'))
+        .filter_map(|pair| str::from_utf8(pair.trim_ascii()).ok()?.split_once('='))
+}
+
 /// A session cookie as it came, not yet verified.
 pub struct SentCookie<'a> {
     gateway: &'a Gateway,
@@ -62,11 +69,7 @@ impl<'a> SentCookie<'a> {
             return None;
         }
         let name = cookie_name(&gateway.public_url);
-        // Split as bytes: another program on this host may have set a cookie that is not ASCII.
-        let token = (headers.get_all(header::COOKIE).iter())
-            .flat_map(|cookies| cookies.as_bytes().split(|byte| *byte == b';'))
-            .filter_map(|pair| str::from_utf8(pair.trim_ascii()).ok())
-            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+        let (_, token) = cookies_in(headers).find(|(sent, _)| *sent == name)?;
         Some(Self {
             gateway,
             headers,

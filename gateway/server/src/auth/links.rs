@@ -1,12 +1,13 @@
 //! The token in an invitation or a password reset: random, and stored only as a hash.
 
 use gateway_model::Secret;
-use gateway_store::{LinkHash, NewLink};
+use gateway_store::{LinkHash, NewLink, PasswordLink};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{AccountSettings, random_bytes};
+use crate::sso::SIGN_IN_PAGE;
 
 /// Where the page that takes a link is served.
 pub const PASSWORD_PAGE: &str = "/set-password";
@@ -37,7 +38,10 @@ impl LinkToken {
     }
 
     /// The token goes in the fragment, which a browser sends to no server, proxy or log.
-    pub fn url(&self, public_url: &Url) -> String {
+    pub fn url_for(&self, link: &PasswordLink, public_url: &Url) -> String {
+        if link.passwordless {
+            return format!("{public_url}{SIGN_IN_PAGE}");
+        }
         let base = public_url.as_str().trim_end_matches('/');
         format!("{base}{PASSWORD_PAGE}#{}", self.expose())
     }

@@ -29,7 +29,7 @@ use uuid::Uuid;
 
 pub use self::{
     access::Access,
-    cookie::{SentCookie, refuse_other_origins, session_cookie, spent_cookie},
+    cookie::{SentCookie, cookies_in, refuse_other_origins, session_cookie, spent_cookie},
     keys::Keys,
     links::{LinkToken, PASSWORD_PAGE},
     passwords::{Passwords, check_password_length},
@@ -188,6 +188,7 @@ pub async fn check_password(
     let attempt = Attempt::new(client, email);
     throttle.admit(&attempt, Instant::now())?;
     let credentials = gateway.store.credentials(email).await?;
+    let credentials = credentials.filter(|it| it.may_use_password);
     let hash = (credentials.as_ref()).and_then(|it| it.password_hash.as_deref());
     let matches = passwords.verify(password, hash).await?;
     // Asked again, or guesses sent all at once would pass before any had failed.

@@ -22,10 +22,15 @@ impl Letter {
                 "If you did not ask for it, do nothing: your password stays as it is.",
             ),
         };
+        let (step, validity) = if link.passwordless {
+            ("Sign in here, with single sign-on", "The invitation holds")
+        } else {
+            ("Choose a password here", "The link works once,")
+        };
         let body = format!(
             "{occasion} {email}\non the Package Gateway at {gateway}\n\n\
-             Choose a password here:\n\n{url}\n\n\
-             The link works once, until {end}.\n{otherwise}\n",
+             {step}:\n\n{url}\n\n\
+             {validity} until {end}.\n{otherwise}\n",
             email = link.email,
             end = link.expires_at.format("%Y-%m-%d %H:%M UTC"),
         );

@@ -72,7 +72,8 @@ impl Mailer {
 
     /// Waits until the mail server has taken the mail. A failure is logged, and says why.
     pub async fn send_link(&self, link: &PasswordLink, token: &LinkToken) -> Result<(), String> {
-        let letter = Letter::with_link(link, &token.url(&self.public_url), &self.public_url);
+        let url = token.url_for(link, &self.public_url);
+        let letter = Letter::with_link(link, &url, &self.public_url);
         self.send(&link.email, letter).await.map_err(|error| {
             // A spam filter may quote the link that it took offence at.
             let reason = error.to_string().replace(token.expose(), "…");

@@ -35,6 +35,7 @@ use crate::{
     settings::{InvalidSetting, ListenerSettings, Settings},
     sightings::Sightings,
     snapshots::Snapshots,
+    sso::SingleSignOn,
     threats::{self, Threats},
 };
 
@@ -88,6 +89,7 @@ async fn assemble(
     let outbound = Outbound::new(extra_ca.as_deref())
         .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))?;
     let mailer = Mailer::new(&settings.mail, &public_url, extra_ca.as_deref())?;
+    let sso = SingleSignOn::new(store.keys(), &outbound, &public_url)?;
     let registries = Registries::start(&settings, &outbound)?;
     let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
@@ -115,6 +117,7 @@ async fn assemble(
         courier,
         jobs,
         auth,
+        sso,
         mailer,
         draining: CancellationToken::new(),
         shutdown,

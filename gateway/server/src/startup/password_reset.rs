@@ -28,9 +28,9 @@ async fn reset_in(store: &Store, settings: &Settings) -> anyhow::Result<String> 
         &settings.first_start.admin_password,
     );
     let credentials = store.credentials(email).await?;
-    let user = credentials
-        .with_context(|| format!("ADMIN_EMAIL: there is no user {email}; name one who exists"))?
-        .user;
+    let credentials = credentials
+        .with_context(|| format!("ADMIN_EMAIL: there is no user {email}; name one who exists"))?;
+    let user = credentials.user;
     let password = given.clone().unwrap_or_else(auth::generate_password);
     let hash = Passwords::default().hash(password.clone()).await?;
     let mut change = store.change(&Actor::system()).await?;
@@ -44,5 +44,12 @@ async fn reset_in(store: &Store, settings: &Settings) -> anyhow::Result<String> 
     } else {
         String::new()
     };
-    Ok(format!("{restored}The password of {email} is now: {shown}"))
+    let excepted = if credentials.may_use_password {
+        String::new()
+    } else {
+        format!("Password sign-in is off, so {email} is now the break-glass user.\n")
+    };
+    Ok(format!(
+        "{restored}{excepted}The password of {email} is now: {shown}"
+    ))
 }

@@ -36,6 +36,10 @@ pub struct PasswordLink {
     pub email: String,
     pub purpose: LinkPurpose,
     pub expires_at: DateTime<Utc>,
+    /// An invitation made while password sign-in is off. It is accepted by signing in through an
+    /// identity provider, so its link is the sign-in page.
+    #[sqlx(default)]
+    pub passwordless: bool,
 }
 
 /// A link to store. Its purpose, and so its lifetime, follows from the state of its user.
@@ -51,7 +55,7 @@ impl Transaction {
         let query = sqlx::query_as(
             "SELECT user_id, email, purpose, expires_at
              FROM password_links JOIN users ON id = user_id
-             WHERE sha256 = $1 AND expires_at > now() AND NOT disabled",
+             WHERE sha256 = $1 AND expires_at > now() AND NOT disabled AND may_use_password(id)",
         );
         Ok(query.bind(hash).fetch_optional(self.sql()).await?)
     }
@@ -82,7 +86,7 @@ impl Change {
         role: Role,
         new: NewLink,
     ) -> Result<(User, PasswordLink)> {
-        let user = self.insert_user(email, role, None).await?;
+        let user = self.insert_user(email, role, None, true).await?;
         let link = self.issue_password_link(user.id, new).await?;
         Ok((user, link))
     }
@@ -94,8 +98,17 @@ impl Change {
             let message = format!("{} is disabled; enable the user first", user.email);
             return Err(StoreError::Conflict(message));
         }
+        let settings = self.signin_settings().await?;
+        let passwordless = !settings.password_sign_in && !settings.rely_on(id);
+        if passwordless && !user.invited {
+            let message = "password sign-in is off, so there is no password to reset";
+            return Err(StoreError::Conflict(message.to_owned()));
+        }
         self.end_password_links(id).await?;
-        let link = self.insert_link(&user, new).await?;
+        let link = PasswordLink {
+            passwordless,
+            ..self.insert_link(&user, new).await?
+        };
         let kind = match link.purpose {
             LinkPurpose::Invitation => EventType::UserInvited,
             LinkPurpose::Reset => EventType::PasswordResetRequested,
@@ -114,7 +127,8 @@ impl Change {
     ) -> Result<Option<PasswordLink>> {
         let user: Option<User> = sqlx::query_as(
             "SELECT * FROM users
-             WHERE id = $1 AND NOT disabled AND password_hash IS NOT NULL AND $2 >
+             WHERE id = $1 AND NOT disabled AND password_hash IS NOT NULL
+                 AND (SELECT password_sign_in FROM signin_settings) AND $2 >
                  (SELECT count(*) FROM password_links WHERE user_id = $1 AND expires_at > now())",
         )
         .bind(id)
@@ -154,7 +168,7 @@ impl Change {
         Ok(Some(user))
     }
 
-    pub(super) async fn end_password_links(&mut self, user_id: Uuid) -> Result<()> {
+    pub(crate) async fn end_password_links(&mut self, user_id: Uuid) -> Result<()> {
         sqlx::query("DELETE FROM password_links WHERE user_id = $1")
             .bind(user_id)
             .execute(self.sql())
@@ -185,6 +199,7 @@ impl Change {
             email: user.email.clone(),
             purpose,
             expires_at,
+            passwordless: false,
         })
     }
 }

@@ -31,7 +31,7 @@ pub struct User {
     pub email: String,
     pub role: Role,
     pub disabled: bool,
-    /// Has been invited, and has not yet chosen a password.
+    /// Has been invited, and has neither chosen a password nor signed in through a provider.
     pub invited: bool,
     /// Goes into each of the user's tokens. Raising it ends all that were issued before.
     #[serde(skip)]
@@ -59,8 +59,10 @@ pub struct UserUpdate {
 pub struct Credentials {
     #[sqlx(flatten)]
     pub user: User,
-    /// `None` for someone who can't sign in with a password.
+    /// `None` for someone who has no password.
     pub password_hash: Option<String>,
+    /// False while password sign-in is off, except for the break-glass user.
+    pub may_use_password: bool,
 }
 
 #[derive(Serialize)]
@@ -76,7 +78,7 @@ impl User {
         self.role == Role::Security && !self.disabled && !self.invited
     }
 
-    pub(super) fn event(&self, kind: EventType) -> Event {
+    pub(crate) fn event(&self, kind: EventType) -> Event {
         Event::new(kind, &self.email).id(self.id)
     }
 
@@ -96,7 +98,7 @@ impl User {
 }
 
 impl Transaction {
-    pub(super) async fn user(&mut self, id: Uuid) -> Result<User> {
+    pub(crate) async fn user(&mut self, id: Uuid) -> Result<User> {
         sqlx::query_as("SELECT * FROM users WHERE id = $1")
             .bind(id)
             .fetch_optional(self.sql())
@@ -133,7 +135,8 @@ impl Store {
         let Ok(email) = User::normalize_email(email) else {
             return Ok(None);
         };
-        let query = sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email);
+        let query = "SELECT *, may_use_password(id) FROM users WHERE email = $1";
+        let query = sqlx::query_as(query).bind(email);
         Ok(query.fetch_optional(self.read().await?.sql()).await?)
     }
 }
@@ -151,26 +154,27 @@ impl Change {
 
     pub async fn create_user(&mut self, new: NewUser) -> Result<User> {
         let hash = Some(new.password_hash);
-        self.insert_user(&new.email, new.role, hash).await
+        self.insert_user(&new.email, new.role, hash, false).await
     }
 
-    /// Without a password, the user is an invited one.
-    pub(super) async fn insert_user(
+    pub(crate) async fn insert_user(
         &mut self,
         email: &str,
         role: Role,
         password_hash: Option<String>,
+        invited: bool,
     ) -> Result<User> {
         let email = User::normalize_email(email)?;
         let user: User = sqlx::query_as(
             "INSERT INTO users (id, email, role, password_hash, invited)
-             VALUES ($1, $2, $3, $4, $4 IS NULL)
+             VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (email) DO NOTHING RETURNING *",
         )
         .bind(Uuid::now_v7())
         .bind(&email)
         .bind(role)
         .bind(password_hash)
+        .bind(invited)
         .fetch_optional(self.sql())
         .await?
         .ok_or_else(|| StoreError::Conflict(format!("the user {email} already exists")))?;
@@ -203,18 +207,25 @@ impl Change {
             .await
     }
 
-    /// Makes a user an active Security user with this password, whatever they were.
+    /// Makes a user an active Security user with this password, whatever they were. While
+    /// password sign-in is off, they also become the break-glass user.
     pub async fn restore_admin(&mut self, id: Uuid, password_hash: String) -> Result<User> {
         let update = UserUpdate {
             role: Some(Role::Security),
             disabled: Some(false),
             password_hash: Some(password_hash),
         };
-        self.update_user_as(EventType::AdminAccessRestored, id, update)
-            .await
+        let kind = EventType::AdminAccessRestored;
+        let user = self.update_user_as(kind, id, update).await?;
+        let mut settings = self.signin_settings().await?;
+        if !settings.password_sign_in {
+            settings.break_glass_user_id = Some(id);
+            self.update_signin_settings(settings).await?;
+        }
+        Ok(user)
     }
 
-    pub(super) async fn update_user_as(
+    pub(crate) async fn update_user_as(
         &mut self,
         kind: EventType,
         id: Uuid,
@@ -277,15 +288,13 @@ impl Change {
         if !leaving.administers() {
             return Ok(());
         }
-        let another: bool = sqlx::query_scalar(
-            "SELECT EXISTS (
-                 SELECT FROM users WHERE role = $1 AND NOT disabled AND NOT invited AND id <> $2
-             )",
-        )
-        .bind(Role::Security)
-        .bind(leaving.id)
-        .fetch_one(self.sql())
-        .await?;
+        if self.signin_settings().await?.rely_on(leaving.id) {
+            return Err(StoreError::Conflict(format!(
+                "{} is the break-glass user; name another in the sign-in settings first",
+                leaving.email
+            )));
+        }
+        let another = self.has_a_way_in(Some(leaving.id)).await?;
         another.then_some(()).ok_or_else(|| {
             StoreError::Conflict(format!(
                 "{} is the last active Security user; give that role to someone else first",

@@ -20,11 +20,12 @@ pub use lease::{Lease, Progress};
 pub use outbox::Envelope;
 pub use receiver::{Health, Receiver, ReceiverKind, ReceiverSpec};
 pub use secrets::{AuthChange, ReceiverAuth, ReceiverSecrets};
+pub(crate) use secrets::{is_withheld, withhold};
 pub use stream_spec::{StreamSpec, StreamType};
 pub use webhook_spec::{WebhookFormat, WebhookSpec};
 
 const MAX_NAME_CHARS: usize = 200;
 
-const fn yes() -> bool {
+pub(crate) const fn yes() -> bool {
     true
 }

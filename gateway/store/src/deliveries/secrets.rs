@@ -47,11 +47,11 @@ impl From<Option<UpstreamAuth>> for AuthChange {
 }
 
 // `skip_serializing` would also take the field out of the API reference.
-pub(super) fn is_withheld<T>(_: &T) -> bool {
+pub(crate) fn is_withheld<T>(_: &T) -> bool {
     true
 }
 
-pub(super) fn withhold<T, S: Serializer>(_: &T, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn withhold<T, S: Serializer>(_: &T, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_none()
 }
 

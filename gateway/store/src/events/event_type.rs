@@ -84,6 +84,16 @@ event_types! {
         PasswordReset: "user.password_reset", "Password reset";
         AdminAccessRestored: "user.admin_restored", "Admin access restored from the command line";
     }
+    "single-sign-on" {
+        SsoProviderCreated: "sso_provider.created", "Identity provider created";
+        SsoProviderUpdated: "sso_provider.updated", "Identity provider updated";
+        SsoProviderDeleted: "sso_provider.deleted", "Identity provider deleted";
+        SignInSettingsChanged: "signin_settings.changed", "Sign-in settings changed";
+        SsoIdentityLinked: "sso_identity.linked", "Identity linked to a user";
+        SsoIdentityUnlinked: "sso_identity.unlinked", "Identity unlinked from a user";
+        RoleSetFromGroups: "sso_identity.role_changed", "Role set from a provider's groups";
+        SsoAccessWithdrawn: "sso_identity.access_withdrawn", "Tokens ended, as no group gives a role";
+    }
     "registry-tokens" {
         RegistryTokenCreated: "registry_token.created", "Registry token created";
         RegistryTokenRevoked: "registry_token.revoked", "Registry token revoked";

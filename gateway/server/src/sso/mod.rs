@@ -1,0 +1,151 @@
+//! Single sign-on, from the button on the sign-in page to a user.
+//!
+//! A sign-in that has begun is a signed cookie in the browser, and nothing here. So it can end on
+//! any replica, only in that browser, and strangers can fill no table by beginning many.
+
+mod addresses;
+mod failure;
+mod flow;
+mod provider;
+
+use std::sync::Arc;
+
+use gateway_signin::{Network, Person, Reason, oidc::RelyingParty};
+use gateway_store::{Actor, KeyRing, User, Vouched};
+use gateway_upstream::Outbound;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+use uuid::Uuid;
+
+use self::provider::Protocol;
+pub use self::{
+    addresses::{GatewayUrls, ReturnPath, SIGN_IN_PAGE},
+    failure::Failure,
+    flow::{Flow, FlowCookies},
+    provider::Provider,
+};
+use crate::{Gateway, Problem, auth};
+
+/// Anybody can post a response, and checking one takes a thread.
+const MAX_RESPONSES_IN_CHECK: usize = 2;
+
+pub struct SingleSignOn {
+    pub network: Arc<Network>,
+    pub oidc: RelyingParty,
+    pub flows: FlowCookies,
+    checks: Arc<Semaphore>,
+}
+
+/// What an assertion has said, while it waits for the browser.
+#[derive(Serialize, Deserialize)]
+struct Asserted {
+    flow_id: Uuid,
+    provider_id: Uuid,
+    person: Person,
+}
+
+impl SingleSignOn {
+    pub fn new(keys: &KeyRing, outbound: &Outbound, public_url: &url::Url) -> anyhow::Result<Self> {
+        let network = Arc::new(Network::new(outbound)?);
+        Ok(Self {
+            oidc: RelyingParty::new(Arc::clone(&network)),
+            network,
+            flows: FlowCookies::new(&keys.derive("sign-in flows"), public_url)?,
+            checks: Arc::new(Semaphore::new(MAX_RESPONSES_IN_CHECK)),
+        })
+    }
+}
+
+/// The flow to keep in the browser, and where to send it.
+pub async fn start(
+    gateway: &Gateway,
+    provider: &Provider,
+    return_to: ReturnPath,
+) -> Result<(Flow, String), Failure> {
+    let mut flow = Flow::new(provider.record.id, return_to);
+    let destination = match provider.protocol()? {
+        Protocol::Oidc(registration) => {
+            let (url, challenge) = gateway.sso.oidc.start(&registration, flow.state()).await?;
+            flow.challenge = Some(challenge);
+            url.into()
+        }
+        Protocol::Saml(saml) => saml.ours.start(&saml.theirs, &flow.state())?,
+    };
+    Ok((flow, destination))
+}
+
+/// Checks a SAML response, and gives a ticket that [`finish`] takes as its code.
+///
+/// The provider's page posts the response across sites, so the flow's cookie does not come with
+/// it. It does come with the redirect that follows, and only a browser that has both the cookie and
+/// the ticket is signed in.
+pub async fn receive_assertion(
+    gateway: &Gateway,
+    provider: &Provider,
+    response: String,
+    flow_id: Uuid,
+) -> Result<String, Failure> {
+    let Protocol::Saml(saml) = provider.protocol()? else {
+        return Err(Failure::unknown_provider());
+    };
+    let turn = Arc::clone(&gateway.sso.checks).acquire_owned().await;
+    let check = tokio::task::spawn_blocking(move || {
+        let (_turn, state) = (turn, Flow::state_of(flow_id));
+        (saml.ours).finish(&saml.theirs, &response, &state, &saml.names)
+    });
+    let assertion = check.await.map_err(Problem::internal)??;
+
+    let (ticket, provider_id) = (auth::random_text::<32>(), provider.record.id);
+    let asserted = Asserted {
+        flow_id,
+        provider_id,
+        person: assertion.person,
+    };
+    let kept = (gateway.store).keep_assertion(provider_id, &assertion.id, &ticket, &asserted);
+    if !kept.await? {
+        let refusal = Reason::Replayed.because("the assertion has been used before");
+        return Err(refusal.into());
+    }
+    Ok(ticket)
+}
+
+/// The user whom `code` stands for.
+pub async fn finish(
+    gateway: &Gateway,
+    provider: &Provider,
+    flow: Flow,
+    code: String,
+) -> Result<User, Failure> {
+    let another = || Reason::WrongRequest.because("the answer belongs to another sign-in");
+    if flow.provider_id != provider.record.id {
+        return Err(another().into());
+    }
+    let person = match provider.protocol()? {
+        Protocol::Oidc(registration) => {
+            let challenge = flow.challenge.ok_or_else(another)?;
+            Box::pin(gateway.sso.oidc.finish(&registration, challenge, code)).await?
+        }
+        Protocol::Saml(_) => {
+            let asserted: Option<Asserted> = gateway.store.collect_assertion(&code).await?;
+            let spent = || Reason::Replayed.because("the ticket is unknown, used or too old");
+            let asserted = asserted.ok_or_else(spent)?;
+            if (asserted.flow_id, asserted.provider_id) != (flow.id, flow.provider_id) {
+                return Err(another().into());
+            }
+            asserted.person
+        }
+    };
+    Box::pin(admit(gateway, provider, &person)).await
+}
+
+async fn admit(gateway: &Gateway, provider: &Provider, person: &Person) -> Result<User, Failure> {
+    let vouched = Vouched {
+        subject: &person.subject,
+        email: &person.email,
+        groups: &person.groups,
+    };
+    let mut change = gateway.store.change(&Actor::system()).await?;
+    let admitted = change.admit_person(&provider.record, vouched).await?;
+    gateway.commit(change).await?;
+    admitted.map_err(|denial| Failure::denied(denial, person))
+}

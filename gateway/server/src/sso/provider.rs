@@ -1,0 +1,71 @@
+//! A provider's record, in the terms of its protocol.
+
+use gateway_model::Secret;
+use gateway_signin::{
+    oidc::Registration,
+    saml::{AttributeNames, IdentityProvider, ServiceProvider},
+};
+use gateway_store::SsoProvider;
+
+use super::{Failure, GatewayUrls};
+use crate::Gateway;
+
+pub struct Provider {
+    pub record: SsoProvider,
+    pub urls: GatewayUrls,
+    client_secret: Option<Secret>,
+}
+
+pub(super) enum Protocol<'a> {
+    Oidc(Registration<'a>),
+    Saml(Saml),
+}
+
+pub(super) struct Saml {
+    pub ours: ServiceProvider,
+    pub theirs: IdentityProvider,
+    pub names: AttributeNames,
+}
+
+impl Provider {
+    /// Read for each request, so that an edit counts on every replica at once.
+    pub async fn enabled(gateway: &Gateway, key: &str) -> Result<Self, Failure> {
+        let found = gateway.store.enabled_sso_provider(key).await?;
+        let (record, client_secret) = found.ok_or_else(Failure::unknown_provider)?;
+        Ok(Self {
+            urls: GatewayUrls::new(&gateway.public_url, key, record.spec.protocol),
+            record,
+            client_secret,
+        })
+    }
+
+    pub(super) fn protocol(&self) -> Result<Protocol<'_>, Failure> {
+        let spec = &self.record.spec;
+        if let Some(oidc) = &spec.oidc {
+            return Ok(Protocol::Oidc(Registration {
+                issuer: &oidc.issuer,
+                client_id: &oidc.client_id,
+                client_secret: self.client_secret.as_ref().map(Secret::expose),
+                redirect_uri: self.urls.callback.clone(),
+                scopes: &oidc.scopes,
+                email_verified_claim: &oidc.email_verified_claim,
+                groups_claim: spec.wanted_groups_claim(),
+            }));
+        }
+        let saml = spec.saml.clone().zip(self.urls.service_provider());
+        let (saml, ours) = saml.ok_or_else(Failure::unknown_provider)?;
+        Ok(Protocol::Saml(Saml {
+            ours,
+            theirs: IdentityProvider {
+                entity_id: saml.entity_id,
+                sso_url: saml.sso_url,
+                certificates: saml.certificates,
+            },
+            names: AttributeNames {
+                subject: saml.subject_attribute,
+                email: saml.email_attribute,
+                groups: spec.wanted_groups_claim().map(str::to_owned),
+            },
+        }))
+    }
+}

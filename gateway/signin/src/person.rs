@@ -1,0 +1,50 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Reason, Refusal};
+
+const MAX_SUBJECT_BYTES: usize = 1024;
+
+/// Someone for whom a provider has vouched.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Person {
+    /// The provider's lasting name for them.
+    pub subject: String,
+    pub email: String,
+    pub groups: Vec<String>,
+}
+
+impl Person {
+    pub(crate) fn new(subject: &str, email: &str, groups: Vec<String>) -> Result<Self, Refusal> {
+        if subject.is_empty() || subject.len() > MAX_SUBJECT_BYTES {
+            let detail = format!("the subject is empty or over {MAX_SUBJECT_BYTES} bytes");
+            return Err(Reason::InvalidResponse.because(detail));
+        }
+        if subject.contains(char::is_control) || groups.iter().any(|it| it.contains('\0')) {
+            return Err(Reason::InvalidResponse.because("a claim holds a control character"));
+        }
+        // Some letters, such as the Kelvin sign, turn into ASCII in lower case. An address with one
+        // would pass for somebody else's.
+        let is_disguise = |it: char| !it.is_ascii() && it.to_lowercase().any(|it| it.is_ascii());
+        if email.contains(|it: char| it.is_control() || is_disguise(it)) {
+            return Err(Reason::EmailMissing.because("the address holds a forbidden character"));
+        }
+        Ok(Self {
+            subject: subject.to_owned(),
+            email: email.to_owned(),
+            groups,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_cannot_become_another_in_lower_case() {
+        let accepts = |email| Person::new("1", email, Vec::new()).is_ok();
+        assert!(accepts("Keys@example.com"));
+        assert!(accepts("büro@example.com"));
+        assert!(!accepts("\u{212a}eys@example.com"));
+    }
+}

@@ -1,0 +1,91 @@
+//! Finding a person in an assertion whose signature has verified.
+//!
+//! Every path here leads from child to child and passes by the signature element, whose own content
+//! is not signed.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use saml_rs::{constants::name_id_format::TRANSIENT, xml::dom::Node};
+
+use super::select;
+use crate::{CLOCK_SKEW, Person, Reason, Refusal};
+
+/// Whatever an assertion says of its own lifetime. This bounds how long its id must be remembered.
+const MAX_AGE: TimeDelta = TimeDelta::minutes(15);
+const USUAL_EMAIL_ATTRIBUTES: [&str; 5] = [
+    "email",
+    "mail",
+    "emailAddress",
+    "urn:oid:0.9.2342.19200300.100.1.3",
+    "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/emailaddress",
+];
+
+#[derive(Debug, Clone)]
+pub struct AttributeNames {
+    /// `None` for the `NameID`.
+    pub subject: Option<String>,
+    /// `None` for one of the usual attributes, or else the `NameID`.
+    pub email: Option<String>,
+    /// `None` if groups do not matter.
+    pub groups: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Assertion {
+    pub id: String,
+    pub person: Person,
+}
+
+impl Assertion {
+    pub(super) fn read(assertion: &Node, names: &AttributeNames) -> Result<Self, Refusal> {
+        let lacks = |what: &str| Reason::InvalidResponse.because(format!("there is no {what}"));
+        let id = assertion.attr("ID").ok_or_else(|| lacks("assertion ID"))?;
+        check_age(assertion)?;
+        if select(assertion, &["AuthnStatement"]).is_empty() {
+            return Err(lacks("AuthnStatement"));
+        }
+        let name_id = select(assertion, &["Subject", "NameID"])
+            .into_iter()
+            .find(|it| it.attr("Format") != Some(TRANSIENT))
+            .map(|it| it.text.trim());
+        let first = |name: &str| values(assertion, name).into_iter().next();
+
+        let subject = match &names.subject {
+            Some(name) => first(name).ok_or_else(|| lacks(&format!("attribute {name}")))?,
+            None => name_id.ok_or_else(|| lacks("lasting NameID; set saml.subjectAttribute"))?,
+        };
+        let email = match &names.email {
+            Some(name) => first(name),
+            None => (USUAL_EMAIL_ATTRIBUTES.into_iter().find_map(first))
+                .or(name_id.filter(|it| it.contains('@'))),
+        };
+        let email = email.ok_or_else(|| Reason::EmailMissing.because("no attribute has it"))?;
+        let groups = names.groups.iter().flat_map(|it| values(assertion, it));
+        Ok(Self {
+            id: id.to_owned(),
+            person: Person::new(subject, email, groups.map(Into::into).collect())?,
+        })
+    }
+}
+
+fn check_age(assertion: &Node) -> Result<(), Refusal> {
+    let issued = assertion.attr("IssueInstant").unwrap_or_default();
+    let age = issued.parse().map(|at: DateTime<Utc>| Utc::now() - at);
+    if age.is_ok_and(|age| (-CLOCK_SKEW..MAX_AGE).contains(&age)) {
+        return Ok(());
+    }
+    Err(Reason::Expired.because(format!("the assertion was issued at {issued}")))
+}
+
+fn values<'a>(assertion: &'a Node, name: &str) -> Vec<&'a str> {
+    let is_named = |attribute: &&Node| {
+        let names = ["Name", "FriendlyName"].map(|it| attribute.attr(it));
+        (names.into_iter().flatten()).any(|it| it.eq_ignore_ascii_case(name))
+    };
+    select(assertion, &["AttributeStatement", "Attribute"])
+        .into_iter()
+        .filter(is_named)
+        .flat_map(|attribute| select(attribute, &["AttributeValue"]))
+        .map(|value| value.text.trim())
+        .filter(|value| !value.is_empty())
+        .collect()
+}

@@ -1,0 +1,210 @@
+//! From a person for whom a provider has vouched to a user.
+//!
+//! A person is known by provider and subject. Their address finds an account only once, at their
+//! first sign-in, and only where an administrator has said that it may.
+
+use serde_json::json;
+use uuid::Uuid;
+
+use super::{SignInSettings, SsoProvider, domains};
+use crate::{Actor, Change, EventType, Result, Role, StoreError, User, UserUpdate};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Vouched<'a> {
+    pub subject: &'a str,
+    pub email: &'a str,
+    pub groups: &'a [String],
+}
+
+/// Why someone who is who they say is not let in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Denial {
+    UnknownProvider,
+    EmailUnusable,
+    DomainNotAllowed,
+    NoRole,
+    NoAccount,
+    /// The address is that of an account which this identity may not claim.
+    AccountExists,
+    AccountDisabled,
+}
+
+impl Denial {
+    pub const fn code(self) -> &'static str {
+        match self {
+            Self::UnknownProvider => "unknown_provider",
+            Self::EmailUnusable => "email_missing",
+            Self::DomainNotAllowed => "domain_not_allowed",
+            Self::NoRole => "no_role",
+            Self::NoAccount => "no_account",
+            Self::AccountExists => "account_exists",
+            Self::AccountDisabled => "account_disabled",
+        }
+    }
+}
+
+struct Visit<'a> {
+    provider: &'a SsoProvider,
+    settings: SignInSettings,
+    subject: &'a str,
+    email: String,
+}
+
+impl Change {
+    /// Commit after a denial too: it may have ended the user's tokens.
+    pub async fn admit_person(
+        &mut self,
+        provider: &SsoProvider,
+        person: Vouched<'_>,
+    ) -> Result<Result<User, Denial>> {
+        // It may have been edited while the person was being checked against it.
+        let provider = match self.sso_provider(provider.id).await {
+            Ok(now)
+                if now.spec.enabled
+                    && now.spec.subject_space() == provider.spec.subject_space() =>
+            {
+                now
+            }
+            Ok(_) | Err(StoreError::NotFound { .. }) => return Ok(Err(Denial::UnknownProvider)),
+            Err(error) => return Err(error),
+        };
+        let Ok(email) = User::normalize_email(person.email) else {
+            return Ok(Err(Denial::EmailUnusable));
+        };
+        let settings = self.signin_settings().await?;
+        let allowed = match provider.spec.allowed_domains.as_slice() {
+            [] => settings.allowed_domains.as_slice(),
+            own => own,
+        };
+        if !domains::allow(allowed, &email) {
+            return Ok(Err(Denial::DomainNotAllowed));
+        }
+        let visit = Visit {
+            provider: &provider,
+            settings,
+            subject: person.subject,
+            email,
+        };
+        let role = provider.spec.role_for(person.groups);
+        let (user, role) = match (self.linked_user(&visit).await?, role) {
+            (Some(user), _) if user.disabled => return Ok(Err(Denial::AccountDisabled)),
+            (Some(user), None) => {
+                self.withdraw_access(&visit, &user).await?;
+                return Ok(Err(Denial::NoRole));
+            }
+            (None, None) => return Ok(Err(Denial::NoRole)),
+            (Some(user), Some(role)) => (user, role),
+            (None, Some(role)) => match self.link_newcomer(&visit, role).await? {
+                Ok(user) => (user, role),
+                denied => return Ok(denied),
+            },
+        };
+        self.note_sign_in(&visit, user.id).await?;
+        self.follow_groups(&visit, user, role).await.map(Ok)
+    }
+
+    async fn linked_user(&mut self, visit: &Visit<'_>) -> Result<Option<User>> {
+        let query = sqlx::query_as(
+            "SELECT users.* FROM users JOIN sso_identities ON user_id = id
+             WHERE provider_id = $1 AND subject = $2",
+        );
+        let query = query.bind(visit.provider.id).bind(visit.subject);
+        Ok(query.fetch_optional(self.sql()).await?)
+    }
+
+    async fn link_newcomer(
+        &mut self,
+        visit: &Visit<'_>,
+        role: Role,
+    ) -> Result<Result<User, Denial>> {
+        self.act_as(Actor::user(&visit.email));
+        let query = sqlx::query_as::<_, User>("SELECT * FROM users WHERE email = $1");
+        let user = match query.bind(&visit.email).fetch_optional(self.sql()).await? {
+            None if !visit.provider.spec.create_users => return Ok(Err(Denial::NoAccount)),
+            None => self.insert_user(&visit.email, role, None, false).await?,
+            Some(user) if !self.may_claim(visit, &user).await? => {
+                return Ok(Err(Denial::AccountExists));
+            }
+            Some(user) if user.disabled => return Ok(Err(Denial::AccountDisabled)),
+            Some(user) if user.invited => self.accept_invitation(&user).await?,
+            Some(user) => user,
+        };
+        let link = json!({"provider": visit.provider.spec.key, "subject": visit.subject});
+        let event = user.event(EventType::SsoIdentityLinked);
+        self.audit(event.after(&link)).await?;
+        Ok(Ok(user))
+    }
+
+    /// An account that another subject of the same provider has is never claimed: the address has
+    /// passed to somebody else.
+    async fn may_claim(&mut self, visit: &Visit<'_>, user: &User) -> Result<bool> {
+        let (is_taken, has_invitation): (bool, bool) = sqlx::query_as(
+            "SELECT EXISTS (SELECT FROM sso_identities WHERE user_id = $1 AND provider_id = $2),
+                 EXISTS (
+                     SELECT FROM password_links
+                     WHERE user_id = $1 AND purpose = 'invitation' AND expires_at > now()
+                 )",
+        )
+        .bind(user.id)
+        .bind(visit.provider.id)
+        .fetch_one(self.sql())
+        .await?;
+        let is_offered = has_invitation || visit.provider.spec.link_existing_users;
+        Ok(is_offered && !is_taken && visit.settings.break_glass_user_id != Some(user.id))
+    }
+
+    async fn accept_invitation(&mut self, invited: &User) -> Result<User> {
+        self.end_password_links(invited.id).await?;
+        let query =
+            "UPDATE users SET invited = false, updated_at = now() WHERE id = $1 RETURNING *";
+        let query = sqlx::query_as::<_, User>(query).bind(invited.id);
+        let user = query.fetch_one(self.sql()).await?;
+        let event = user.event(EventType::InvitationAccepted);
+        self.audit(event.before(invited).after(&user)).await?;
+        Ok(user)
+    }
+
+    async fn note_sign_in(&mut self, visit: &Visit<'_>, user_id: Uuid) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO sso_identities (provider_id, subject, user_id, email)
+             VALUES ($1, $2, $3, $4)
+             ON CONFLICT (provider_id, subject) DO UPDATE SET email = $4, last_sign_in_at = now()",
+        )
+        .bind(visit.provider.id)
+        .bind(visit.subject)
+        .bind(user_id)
+        .bind(&visit.email)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+
+    /// The last Security user, and the break-glass user, keep their role.
+    async fn follow_groups(&mut self, visit: &Visit<'_>, user: User, role: Role) -> Result<User> {
+        if visit.provider.spec.group_roles.is_empty() {
+            return Ok(user);
+        }
+        self.act_as(Actor::system());
+        let update = UserUpdate {
+            role: Some(role),
+            ..UserUpdate::default()
+        };
+        let kind = EventType::RoleSetFromGroups;
+        match self.update_user_as(kind, user.id, update).await {
+            Err(StoreError::Conflict(why)) => {
+                tracing::warn!(user = user.email, why, "kept a role that no group gives");
+                Ok(user)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Or their registry tokens would outlast their place in the groups by weeks.
+    async fn withdraw_access(&mut self, visit: &Visit<'_>, user: &User) -> Result<()> {
+        self.act_as(Actor::system());
+        self.end_tokens(user.id).await?;
+        let cause = json!({"provider": visit.provider.spec.key});
+        let event = user.event(EventType::SsoAccessWithdrawn);
+        self.audit(event.after(&cause)).await
+    }
+}

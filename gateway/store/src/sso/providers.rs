@@ -1,0 +1,209 @@
+//! Reading and changing the records of identity providers.
+
+use std::mem;
+
+use chrono::{DateTime, Utc};
+use gateway_model::Secret;
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, FromRow, types::Json};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{ClientSecretChange, SsoProviderSpec, domains};
+use crate::{
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Transaction,
+    page::Listing,
+};
+
+const KIND: &str = "identity provider";
+const MAX_PROVIDERS: i64 = 20;
+
+const ROWS: &str = "
+    SELECT *, EXISTS (SELECT FROM secrets WHERE owner = id) AS has_client_secret,
+        (SELECT count(*) FROM sso_identities WHERE provider_id = id) AS linked_users
+    FROM sso_providers";
+
+#[derive(Debug, Clone, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = StoredSsoProvider)]
+pub struct SsoProvider {
+    pub id: Uuid,
+    #[serde(flatten)]
+    #[sqlx(json)]
+    pub spec: SsoProviderSpec,
+    pub has_client_secret: bool,
+    /// How many users have signed in through it.
+    pub linked_users: i64,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+impl SsoProvider {
+    fn event(&self, kind: EventType) -> Event {
+        Event::new(kind, &self.spec.key).id(self.id)
+    }
+
+    /// What the Audit Log keeps.
+    fn audited(&self) -> Result<Value> {
+        let mut record = serde_json::to_value(&self.spec)?;
+        record["hasClientSecret"] = self.has_client_secret.into();
+        Ok(record)
+    }
+}
+
+impl Transaction {
+    async fn sso_provider(&mut self, id: Uuid) -> Result<SsoProvider> {
+        let query = sqlx::query_as(AssertSqlSafe(format!("{ROWS} WHERE id = $1"))).bind(id);
+        let provider = query.fetch_optional(self.sql()).await?;
+        provider.ok_or_else(|| StoreError::not_found(KIND, id))
+    }
+}
+
+impl Store {
+    pub async fn sso_providers(&self, page: &PageRequest) -> Result<Page<SsoProvider>> {
+        let listing = Listing {
+            rows: ROWS,
+            searched: "key || ' ' || (spec ->> 'name')",
+            order: "id",
+        };
+        self.read().await?.page(&listing, page).await
+    }
+
+    pub async fn sso_provider(&self, id: Uuid) -> Result<SsoProvider> {
+        self.read().await?.sso_provider(id).await
+    }
+
+    /// In the order in which they were added.
+    pub async fn enabled_sso_providers(&self) -> Result<Vec<SsoProviderSpec>> {
+        let query = sqlx::query_scalar("SELECT spec FROM sso_providers WHERE enabled ORDER BY id");
+        let specs: Vec<Json<_>> = query.fetch_all(self.read().await?.sql()).await?;
+        Ok(specs.into_iter().map(|Json(spec)| spec).collect())
+    }
+
+    /// An enabled provider, with its client secret.
+    pub async fn enabled_sso_provider(
+        &self,
+        key: &str,
+    ) -> Result<Option<(SsoProvider, Option<Secret>)>> {
+        let mut transaction = self.read().await?;
+        let query = AssertSqlSafe(format!("{ROWS} WHERE key = $1 AND enabled"));
+        let query = sqlx::query_as::<_, SsoProvider>(query).bind(key);
+        let Some(provider) = query.fetch_optional(transaction.sql()).await? else {
+            return Ok(None);
+        };
+        let secret = transaction.secret(self.keys(), provider.id).await?;
+        let secret = secret.map(|it| Secret::new(String::from_utf8_lossy(&it)));
+        Ok(Some((provider, secret)))
+    }
+}
+
+impl Change {
+    pub async fn sso_provider(&mut self, id: Uuid) -> Result<SsoProvider> {
+        self.transaction.sso_provider(id).await
+    }
+
+    pub async fn create_sso_provider(&mut self, mut spec: SsoProviderSpec) -> Result<SsoProvider> {
+        spec.tidy()?;
+        let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM sso_providers");
+        if count.fetch_one(self.sql()).await? >= MAX_PROVIDERS {
+            let message = format!("there are {MAX_PROVIDERS} {KIND}s already, which is the most");
+            return Err(StoreError::Conflict(message));
+        }
+        let provider = self.save_sso_provider(Uuid::now_v7(), spec).await?;
+        let event = provider.event(EventType::SsoProviderCreated);
+        self.audit(event.after(&provider.audited()?)).await?;
+        Ok(provider)
+    }
+
+    pub async fn update_sso_provider(
+        &mut self,
+        current: SsoProvider,
+        mut spec: SsoProviderSpec,
+    ) -> Result<SsoProvider> {
+        spec.tidy()?;
+        if spec.protocol != current.spec.protocol {
+            return Err(StoreError::invalid("type", "cannot be changed"));
+        }
+        let secret = spec.oidc.as_ref().map(|it| &it.client_secret);
+        let sets_secret = matches!(secret, Some(ClientSecretChange::Set(_)));
+        if spec.subject_space() != current.spec.subject_space() {
+            // Another issuer's subject 1 would get the account of this one's.
+            if current.linked_users > 0 {
+                let message = "users have signed in through this provider, so its issuer, entity \
+                               ID and subject attribute are fixed; add another provider";
+                return Err(StoreError::Conflict(message.to_owned()));
+            }
+            if current.has_client_secret && matches!(secret, Some(ClientSecretChange::Keep)) {
+                let message = "must be given again, or null, when the issuer changes";
+                return Err(StoreError::invalid("oidc.clientSecret", message));
+            }
+        }
+        let provider = self.save_sso_provider(current.id, spec).await?;
+        self.require_a_way_in().await?;
+        let (before, mut after) = (current.audited()?, provider.audited()?);
+        if sets_secret {
+            after["clientSecretChanged"] = true.into();
+        }
+        if before != after {
+            let event = provider.event(EventType::SsoProviderUpdated);
+            self.audit(event.before(&before).after(&after)).await?;
+        }
+        Ok(provider)
+    }
+
+    /// Its users keep their accounts and their tokens.
+    pub async fn delete_sso_provider(&mut self, id: Uuid) -> Result<()> {
+        let provider = self.sso_provider(id).await?;
+        sqlx::query("DELETE FROM sso_providers WHERE id = $1")
+            .bind(id)
+            .execute(self.sql())
+            .await?;
+        self.set_secret(id, None).await?;
+        self.mark_stranded_users().await?;
+        self.require_a_way_in().await?;
+        let event = provider.event(EventType::SsoProviderDeleted);
+        self.audit(event.before(&provider.audited()?)).await
+    }
+
+    async fn save_sso_provider(
+        &mut self,
+        id: Uuid,
+        mut spec: SsoProviderSpec,
+    ) -> Result<SsoProvider> {
+        let settings = self.signin_settings().await?;
+        if spec.allowed_domains.is_empty() && settings.allowed_domains.is_empty() {
+            let message = "must name a domain, or *, as the sign-in settings name none";
+            return Err(StoreError::invalid(domains::FIELD, message));
+        }
+        let query = "SELECT EXISTS (SELECT FROM sso_providers WHERE key = $1 AND id <> $2)";
+        let is_taken = sqlx::query_scalar::<_, bool>(query)
+            .bind(&spec.key)
+            .bind(id);
+        if is_taken.fetch_one(self.sql()).await? {
+            let message = format!("the {KIND} {} already exists", spec.key);
+            return Err(StoreError::Conflict(message));
+        }
+        match spec
+            .oidc
+            .as_mut()
+            .map(|it| mem::take(&mut it.client_secret))
+        {
+            None | Some(ClientSecretChange::Keep) => {}
+            Some(ClientSecretChange::Remove) => self.set_secret(id, None).await?,
+            Some(ClientSecretChange::Set(secret)) => {
+                self.set_secret(id, Some(secret.expose().as_bytes()))
+                    .await?;
+            }
+        }
+        sqlx::query(
+            "INSERT INTO sso_providers (id, spec) VALUES ($1, $2)
+             ON CONFLICT (id) DO UPDATE SET spec = $2, updated_at = now()",
+        )
+        .bind(id)
+        .bind(Json(&spec))
+        .execute(self.sql())
+        .await?;
+        self.sso_provider(id).await
+    }
+}

@@ -1,0 +1,135 @@
+//! Which ways in are open.
+
+use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::domains;
+use crate::{Change, Event, EventType, Result, Role, Store, StoreError, Transaction};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SignInSettings {
+    /// The e-mail domains of each provider that names none of its own. `*` allows any.
+    pub allowed_domains: Vec<String>,
+    /// When false, only the break-glass user's password works.
+    pub password_sign_in: bool,
+    /// An active Security user with a password. Required to switch passwords off.
+    pub break_glass_user_id: Option<Uuid>,
+}
+
+impl SignInSettings {
+    /// Whether passwords are off, and this user is the way in when the providers fail.
+    pub(crate) fn rely_on(&self, user_id: Uuid) -> bool {
+        !self.password_sign_in && self.break_glass_user_id == Some(user_id)
+    }
+}
+
+impl Transaction {
+    async fn signin_settings(&mut self) -> Result<SignInSettings> {
+        let query = sqlx::query_as("SELECT * FROM signin_settings");
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+}
+
+impl Store {
+    pub async fn signin_settings(&self) -> Result<SignInSettings> {
+        self.read().await?.signin_settings().await
+    }
+}
+
+impl Change {
+    pub async fn signin_settings(&mut self) -> Result<SignInSettings> {
+        self.transaction.signin_settings().await
+    }
+
+    pub async fn update_signin_settings(
+        &mut self,
+        mut wanted: SignInSettings,
+    ) -> Result<SignInSettings> {
+        domains::tidy(&mut wanted.allowed_domains)?;
+        let before = self.signin_settings().await?;
+        if wanted == before {
+            return Ok(before);
+        }
+        if !wanted.password_sign_in || wanted.break_glass_user_id != before.break_glass_user_id {
+            self.check_break_glass_user(&wanted).await?;
+        }
+        let (any_enabled, dependent): (bool, Option<String>) = sqlx::query_as(
+            "SELECT coalesce(bool_or(enabled), false),
+                 min(key) FILTER (WHERE spec -> 'allowedDomains' = '[]')
+             FROM sso_providers",
+        )
+        .fetch_one(self.sql())
+        .await?;
+        if before.password_sign_in && !wanted.password_sign_in && !any_enabled {
+            let message = "cannot be switched off before an identity provider is enabled";
+            return Err(StoreError::invalid("passwordSignIn", message));
+        }
+        if let Some(key) = dependent.filter(|_| wanted.allowed_domains.is_empty()) {
+            let message = format!("must not be empty, as the provider {key} names no domains");
+            return Err(StoreError::invalid(domains::FIELD, message));
+        }
+        sqlx::query(
+            "UPDATE signin_settings
+             SET allowed_domains = $1, password_sign_in = $2, break_glass_user_id = $3",
+        )
+        .bind(&wanted.allowed_domains)
+        .bind(wanted.password_sign_in)
+        .bind(wanted.break_glass_user_id)
+        .execute(self.sql())
+        .await?;
+        let event = Event::new(EventType::SignInSettingsChanged, "sign-in settings");
+        self.audit(event.before(&before).after(&wanted)).await?;
+        Ok(wanted)
+    }
+
+    async fn check_break_glass_user(&mut self, wanted: &SignInSettings) -> Result<()> {
+        let refuse = |message| Err(StoreError::invalid("breakGlassUserId", message));
+        let Some(id) = wanted.break_glass_user_id else {
+            if wanted.password_sign_in {
+                return Ok(());
+            }
+            return refuse("is required while password sign-in is off");
+        };
+        let is_fit = sqlx::query_scalar::<_, bool>(
+            "SELECT EXISTS (
+                 SELECT FROM users
+                 WHERE id = $1 AND role = $2 AND NOT disabled AND password_hash IS NOT NULL
+             )",
+        );
+        let is_fit = is_fit.bind(id).bind(Role::Security);
+        if is_fit.fetch_one(self.sql()).await? {
+            return Ok(());
+        }
+        refuse("must be an active Security user who has a password")
+    }
+
+    /// Whether a Security user, other than `except`, can sign in as things now stand.
+    pub(crate) async fn has_a_way_in(&mut self, except: Option<Uuid>) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (
+                 SELECT FROM users
+                 WHERE role = $1 AND NOT disabled AND id IS DISTINCT FROM $2 AND (
+                     password_hash IS NOT NULL AND may_use_password(id)
+                     OR id IN (
+                         SELECT user_id FROM sso_identities
+                         JOIN sso_providers provider ON provider.id = provider_id AND enabled
+                     )
+                 )
+             )",
+        );
+        let query = query.bind(Role::Security).bind(except);
+        Ok(query.fetch_one(self.sql()).await?)
+    }
+
+    /// Comes after the write that it checks, so a change that it refuses has to be dropped.
+    pub(super) async fn require_a_way_in(&mut self) -> Result<()> {
+        if self.has_a_way_in(None).await? {
+            return Ok(());
+        }
+        let message = "no Security user could sign in any more; give one a password first";
+        Err(StoreError::Conflict(message.to_owned()))
+    }
+}
