@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Network, Retries, metrics::Metrics};
 
 const POLL: Duration = Duration::from_secs(1);
-const LAG_POLL: Duration = Duration::from_secs(10);
+const QUEUE_POLL: Duration = Duration::from_secs(10);
 const LEASE: Duration = Duration::from_secs(10);
 /// A busy receiver gives way to the others after this long.
 const TURN: Duration = Duration::from_secs(30);
@@ -62,7 +62,7 @@ impl Courier {
         tokio::select! {
             () = shutdown.cancelled() => {}
             () = self.hand_out_turns(&mut turns, &shutdown) => {}
-            () = self.watch_lags() => {}
+            () = self.watch_queues() => {}
         }
         let _ = timeout(SHUTDOWN_GRACE, turns.join_all()).await;
     }
@@ -83,11 +83,19 @@ impl Courier {
         }
     }
 
-    async fn watch_lags(&self) {
+    async fn watch_queues(&self) {
         loop {
-            sleep(LAG_POLL).await;
-            if let Some(lags) = ask(self.store.delivery_lags()).await {
-                self.metrics.show_lags(lags);
+            sleep(QUEUE_POLL).await;
+            let Some(queues) = ask(self.store.delivery_queues()).await else {
+                continue;
+            };
+            self.metrics.show(&queues);
+            for queue in queues.iter().filter(|it| it.pending > it.queue_limit) {
+                if let Some(events @ 1..) = ask(self.store.trim_queue(queue)).await {
+                    let (kind, id) = (queue.kind.as_str(), queue.id);
+                    tracing::error!(kind, %id, events, "gave up the oldest events of a full queue");
+                    self.metrics.count_overflow(queue.kind, events);
+                }
             }
         }
     }

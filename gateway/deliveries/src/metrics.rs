@@ -1,11 +1,11 @@
-use gateway_store::{Progress, ReceiverKind};
+use gateway_store::{Progress, Queue, ReceiverKind};
 use prometheus::{IntCounterVec, IntGaugeVec, Opts, Registry};
-use uuid::Uuid;
 
 pub(crate) struct Metrics {
     events: IntCounterVec,
     failures: IntCounterVec,
     pending: IntGaugeVec,
+    limit: IntGaugeVec,
     lag: IntGaugeVec,
 }
 
@@ -36,6 +36,10 @@ impl Metrics {
                 "gateway_delivery_pending_events",
                 "Events that wait for a receiver.",
             )?,
+            limit: gauge(
+                "gateway_delivery_queue_limit_events",
+                "How many may wait before the oldest are given up.",
+            )?,
             lag: gauge(
                 "gateway_delivery_lag_seconds",
                 "How long the oldest of them has waited.",
@@ -57,14 +61,21 @@ impl Metrics {
         failures.inc_by(progress.pause.is_some().into());
     }
 
-    pub fn show_lags(&self, lags: Vec<(ReceiverKind, Uuid, i64, i64)>) {
-        self.pending.reset();
-        self.lag.reset();
-        for (kind, id, pending, seconds) in lags {
-            let id = id.to_string();
-            let labels = [kind.as_str(), id.as_str()];
-            self.pending.with_label_values(&labels).set(pending);
-            self.lag.with_label_values(&labels).set(seconds);
+    pub fn count_overflow(&self, kind: ReceiverKind, events: u64) {
+        let labels = [kind.as_str(), "overflowed"];
+        self.events.with_label_values(&labels).inc_by(events);
+    }
+
+    pub fn show(&self, queues: &[Queue]) {
+        for gauge in [&self.pending, &self.limit, &self.lag] {
+            gauge.reset();
+        }
+        for queue in queues {
+            let id = queue.id.to_string();
+            let labels = [queue.kind.as_str(), id.as_str()];
+            self.pending.with_label_values(&labels).set(queue.pending);
+            self.limit.with_label_values(&labels).set(queue.queue_limit);
+            self.lag.with_label_values(&labels).set(queue.lag_seconds);
         }
     }
 }

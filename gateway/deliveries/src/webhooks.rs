@@ -100,7 +100,7 @@ impl Courier {
             .settle_deliveries(id, &outcomes, &progress)
             .await?;
         if is_gone {
-            self.disable(id, &spec.url).await?;
+            self.disable(id, &secrets).await?;
         }
         Ok(Some(progress))
     }
@@ -166,11 +166,12 @@ impl Courier {
     }
 
     /// 410 asks for no more, unless the webhook has been given another address meanwhile.
-    async fn disable(&self, id: Uuid, url: &str) -> Result<()> {
+    async fn disable(&self, id: Uuid, called: &ReceiverSecrets) -> Result<()> {
         let mut change = self.store.change(&Actor::system()).await?;
         let current = change.receiver::<WebhookSpec>(id).await?;
+        let stored = change.receiver_secrets(id).await?;
         let mut spec = current.spec.clone();
-        spec.enabled &= spec.url != url;
+        spec.enabled &= stored.url != called.url;
         change.update_receiver(current, spec).await?;
         change.commit().await
     }
@@ -185,5 +186,23 @@ fn signature(key: &[u8], signed: &str) -> String {
 fn slack_message(event: &Envelope) -> String {
     let text = event::summary(event).replace('&', "&amp;");
     let text = text.replace('<', "&lt;").replace('>', "&gt;");
-    json!({"text": text, "mrkdwn": false, "unfurl_links": false}).to_string()
+    json!({"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn a_name_can_neither_mention_nor_link_in_slack() {
+        let target = "<!channel> & <https://other.example|docs>";
+        let data = json!({"title": "Policy created", "target": target, "actor": "a"});
+        let message = slack_message(&event::sample("policy.created", data));
+        assert_eq!(
+            serde_json::from_str::<Value>(&message).unwrap()["text"],
+            "Policy created: &lt;!channel&gt; &amp; &lt;https://other.example|docs&gt;, by a"
+        );
+    }
 }

@@ -39,7 +39,7 @@ pub use configuration::{
 };
 pub use deliveries::{
     Attempt, AuthChange, Backlog, Delivery, DeliveryFilter, DeliveryState, Envelope, Health, Lease,
-    Outcome, Progress, Receiver, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,
+    Outcome, Progress, Queue, Receiver, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,
     StreamSpec, StreamType, WebhookFormat, WebhookSpec,
 };
 pub use error::{Result, StoreError};

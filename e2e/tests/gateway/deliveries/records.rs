@@ -75,16 +75,16 @@ async fn secrets_are_used_and_kept_but_never_shown() {
     let gateway = Gateway::start().await;
     let admin = &gateway.admin;
     let receiver = Upstream::start();
-    let slack = json!({
-        "url": receiver.url("/services/hush-path"), "format": "slack", "events": ["job.retried"],
+    let webhook = json!({
+        "url": receiver.url("/services/hush-path"), "events": ["job.retried"],
         "secret": "whsec_hushhushhushhushhushhushhushhush",
     });
     let stream = json!({
-        "name": "siem", "type": "http", "url": receiver.url("/in?key=hush-query"),
+        "name": "siem", "type": "http", "url": receiver.url("/hush-in?key=hush-query"),
         "auth": {"token": "hush-token"}, "events": ["job.retried"],
     });
     let records = [
-        add(&gateway, WEBHOOKS, slack).await,
+        add(&gateway, WEBHOOKS, webhook).await,
         add(&gateway, STREAMS, stream).await,
     ];
     let mut shown = Vec::new();
@@ -98,7 +98,7 @@ async fn secrets_are_used_and_kept_but_never_shown() {
     }
     let requests = receiver.requests();
     assert_eq!(requests[0].target, "/services/hush-path");
-    assert_eq!(requests[1].target, "/in?key=hush-query");
+    assert_eq!(requests[1].target, "/hush-in?key=hush-query");
     assert_eq!(
         requests[1].header("authorization"),
         Some("Bearer hush-token")
@@ -179,4 +179,47 @@ async fn retention_drops_and_counts_what_has_waited_too_long() {
             1
         );
     }
+}
+
+#[tokio::test]
+async fn a_full_queue_gives_up_its_oldest_events_and_says_so() {
+    let gateway = Gateway::start().await;
+    let receiver = Upstream::start();
+    let (url, events) = (receiver.url("/missing"), ["policy.created"]);
+    let limited = json!({"name": "a", "url": url, "events": events, "queueLimit": 1000});
+    let mut stream = limited.clone();
+    stream["type"] = json!("http");
+    let records = [
+        add(&gateway, WEBHOOKS, limited).await,
+        add(&gateway, STREAMS, stream).await,
+    ];
+    let roomy = add(&gateway, WEBHOOKS, json!({"url": url, "events": events})).await;
+    add_policy(&gateway, "old").await;
+    let multiply = "
+        INSERT INTO webhook_deliveries (id, receiver_id, type, event)
+            SELECT ('00' || substr(gen_random_uuid()::text, 3))::uuid, receiver_id, type, event
+            FROM webhook_deliveries, generate_series(1, 999);
+        INSERT INTO stream_backlog (receiver_id, events, lines)
+            SELECT receiver_id, events, lines FROM stream_backlog, generate_series(1, 999)";
+    gateway.database().sql(multiply).await;
+    for name in ["new-1", "new-2"] {
+        add_policy(&gateway, name).await;
+    }
+
+    for record in &records {
+        let health = health(&gateway, record, |it| it["overflowed"] == 2).await;
+        assert_eq!([&health["pending"], &health["dropped"]], [1000, 2]);
+        let too_low = gateway.admin.put(record, json!({"queueLimit": 999})).await;
+        assert_eq!(too_low.expect(400).field("field"), "queueLimit");
+    }
+    health(&gateway, &roomy, |it| it["pending"] == 1002).await;
+    let newest = "
+        SELECT (SELECT count(*) FROM webhook_deliveries WHERE event::text LIKE '%new-%')
+            + (SELECT count(*) FROM stream_backlog WHERE lines LIKE '%new-%')";
+    assert_eq!(gateway.database().sql(newest).await, "6");
+    let series = r#"gateway_delivery_events_total{kind="stream",result="overflowed"}"#;
+    eventually("the metric", async || {
+        gateway.metric(series).await == Some(2.0)
+    })
+    .await;
 }

@@ -8,7 +8,7 @@ use crate::{failure::Failure, network::Answer};
 
 /// Datadog's limit.
 const MAX_EVENTS: usize = 1000;
-/// Under the 1 MB that a Splunk collector or a reverse proxy may be limited to.
+/// Under the 1 MB of an older Splunk's `max_content_length`, and of many a reverse proxy.
 const MAX_BYTES: usize = 900_000;
 
 /// A vendor's HTTP intake.

@@ -6,6 +6,9 @@ use uuid::Uuid;
 use super::{Envelope, Progress, repeats::WINDOW};
 use crate::{Result, Store};
 
+/// Of a webhook's history: this many delivered events, and as many failed ones.
+const HISTORY_KEPT: i64 = 100_000;
+
 /// The oldest events that a destination has not confirmed.
 #[derive(Debug)]
 pub struct Backlog {
@@ -56,7 +59,8 @@ impl Store {
         transaction.commit().await
     }
 
-    /// Removes what was queued before `cutoff`. What was still unsent counts as dropped.
+    /// Removes what was queued before `cutoff`, and all but the latest history. What was still
+    /// unsent counts as dropped.
     pub async fn prune_deliveries(&self, cutoff: Option<DateTime<Utc>>) -> Result<()> {
         let mut transaction = self.bulk().await?;
         sqlx::query(
@@ -65,6 +69,19 @@ impl Store {
                          FOR UPDATE SKIP LOCKED)",
         )
         .bind(WINDOW)
+        .execute(transaction.sql())
+        .await?;
+        transaction.commit().await?;
+
+        let mut transaction = self.bulk().await?;
+        sqlx::query(
+            "DELETE FROM webhook_deliveries WHERE state <> 'pending' AND id IN (
+                 SELECT id FROM (
+                     SELECT id, row_number() OVER (PARTITION BY receiver_id, state ORDER BY id DESC)
+                     FROM webhook_deliveries WHERE state <> 'pending'
+                 ) history WHERE row_number > $1)",
+        )
+        .bind(HISTORY_KEPT)
         .execute(transaction.sql())
         .await?;
         transaction.commit().await?;

@@ -15,7 +15,7 @@ use crate::{
 
 const MAX_OF_A_KIND: i64 = 50;
 
-const ROWS: &str = "
+pub(super) const ROWS: &str = "
     SELECT receivers.*, pending, coalesce(extract(epoch FROM now() - oldest), 0)::bigint AS lag_seconds
     FROM receivers, LATERAL (
         SELECT coalesce(sum(events), 0)::bigint AS pending, min(queued_at) AS oldest FROM (
@@ -86,6 +86,8 @@ pub struct Health {
     pub delivered: i64,
     /// Events that were given up.
     pub dropped: i64,
+    /// Those of them that were given up because `queueLimit` was reached.
+    pub overflowed: i64,
     pub last_success_at: Option<DateTime<Utc>>,
     /// What went wrong in the latest exchange, if anything did.
     pub last_error: Option<String>,
@@ -139,12 +141,10 @@ impl Transaction {
 
     /// Empty after the stored secrets were deleted because their key was lost.
     async fn receiver_secrets(&mut self, keys: &KeyRing, id: Uuid) -> Result<ReceiverSecrets> {
-        let query = sqlx::query_scalar("SELECT sealed FROM secrets WHERE owner = $1").bind(id);
-        let Some(sealed): Option<Vec<u8>> = query.fetch_optional(self.sql()).await? else {
+        let Some(plaintext) = self.secret(keys, id).await? else {
             return Ok(ReceiverSecrets::default());
         };
-        let opened = keys.open(id.as_bytes(), &sealed)?;
-        Ok(serde_json::from_slice(&opened.plaintext)?)
+        Ok(serde_json::from_slice(&plaintext)?)
     }
 }
 
@@ -180,19 +180,16 @@ impl Store {
         let secrets = transaction.receiver_secrets(self.keys(), id).await?;
         Ok((serde_json::from_value(spec)?, secrets))
     }
-
-    /// Of every receiver: its kind, its id, how many events wait, and for how many seconds.
-    pub async fn delivery_lags(&self) -> Result<Vec<(ReceiverKind, Uuid, i64, i64)>> {
-        let mut transaction = self.read().await?;
-        let query = format!("SELECT kind, id, pending, lag_seconds FROM ({ROWS}) listed");
-        let query = sqlx::query_as(AssertSqlSafe(query));
-        Ok(query.fetch_all(transaction.sql()).await?)
-    }
 }
 
 impl Change {
     pub async fn receiver<S: ReceiverSpec>(&mut self, id: Uuid) -> Result<Receiver<S>> {
         self.transaction.receiver(id).await
+    }
+
+    pub async fn receiver_secrets(&mut self, id: Uuid) -> Result<ReceiverSecrets> {
+        let keys = self.store.keys();
+        self.transaction.receiver_secrets(keys, id).await
     }
 
     pub async fn create_receiver<S: ReceiverSpec>(&mut self, mut spec: S) -> Result<Receiver<S>> {
@@ -219,10 +216,7 @@ impl Change {
         mut spec: S,
     ) -> Result<Receiver<S>> {
         let id = current.id;
-        let stored = self
-            .transaction
-            .receiver_secrets(self.store.keys(), id)
-            .await?;
+        let stored = self.receiver_secrets(id).await?;
         let mut secrets = stored.clone();
         spec.prepare(Some(&current.spec), &mut secrets)?;
         let before = audited(&current.spec, &stored)?;

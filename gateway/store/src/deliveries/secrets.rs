@@ -3,7 +3,7 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Invalid, UpstreamAuth};
 use serde::{Deserialize, Serialize, Serializer};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{Result, StoreError};
 
@@ -99,17 +99,13 @@ impl ReceiverSecrets {
             AuthChange::Remove => self.auth = None,
             AuthChange::Set(auth) => self.auth = Some(checked(auth)?),
         }
+        // Chat services, log collectors and automation tools all put credentials in paths.
+        let shown = match url.as_str().split_at(url[..Position::BeforePath].len()) {
+            (_, "" | "/") => given.trim().to_owned(),
+            (origin, _) => format!("{origin}/{HIDDEN}"),
+        };
         self.url = Some(url);
-        Ok(match given.trim().split_once('?') {
-            Some((address, _)) => format!("{address}?{HIDDEN}"),
-            None => given.trim().to_owned(),
-        })
-    }
-
-    /// For an address whose path is the credential.
-    pub(super) fn origin_only(&self) -> Option<String> {
-        let origin = self.url.as_ref()?.origin().ascii_serialization();
-        Some(format!("{origin}/{HIDDEN}"))
+        Ok(shown)
     }
 }
 

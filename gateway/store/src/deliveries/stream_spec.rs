@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::{
     AuthChange, MAX_NAME_CHARS, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,
+    overflow::{check_queue_limit, default_queue_limit},
     secrets::{is_withheld, withhold},
     selection, yes,
 };
@@ -19,7 +20,7 @@ pub struct StreamSpec {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: StreamType,
-    /// For syslog `tcp://` or `tls://`; none for stdout. Its query is never shown.
+    /// For syslog `tcp://` or `tls://`; none for stdout. Its path and query are never shown.
     #[serde(default)]
     pub url: Option<String>,
     /// Splunk and Elasticsearch: the index or data stream to write to.
@@ -30,6 +31,9 @@ pub struct StreamSpec {
     pub events: Vec<String>,
     #[serde(default = "yes")]
     pub enabled: bool,
+    /// How many events may wait. Beyond that the oldest are given up. Default 1,000,000.
+    #[serde(default = "default_queue_limit")]
+    pub queue_limit: u32,
     /// `token` is a bearer token, an HEC token, or a Datadog or Elasticsearch API key.
     #[serde(
         default,
@@ -71,6 +75,7 @@ impl ReceiverSpec for StreamSpec {
 
         Invalid::check_label("name", &self.name, MAX_NAME_CHARS)?;
         selection::tidy(&mut self.events)?;
+        check_queue_limit(self.queue_limit)?;
         if before.is_some_and(|before| before.kind != self.kind) {
             return refuse("type", "cannot be changed");
         }

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::{
     AuthChange, MAX_NAME_CHARS, ReceiverKind, ReceiverSecrets, ReceiverSpec,
+    overflow::{check_queue_limit, default_queue_limit},
     secrets::{is_withheld, withhold},
     selection, yes,
 };
@@ -19,7 +20,7 @@ const SECRET_PREFIX: &str = "whsec_";
 pub struct WebhookSpec {
     #[serde(default)]
     pub name: Option<String>,
-    /// Its query is never shown, nor is the path of a Slack address.
+    /// Its path and query are never shown, as either may be a credential.
     pub url: String,
     /// Types from the event catalogue, groups such as `policy.*`, or `*`.
     pub events: Vec<String>,
@@ -27,6 +28,9 @@ pub struct WebhookSpec {
     pub format: WebhookFormat,
     #[serde(default = "yes")]
     pub enabled: bool,
+    /// How many events may wait. Beyond that the oldest are given up. Default 1,000,000.
+    #[serde(default = "default_queue_limit")]
+    pub queue_limit: u32,
     /// Signs each request: `whsec_` and 24 to 64 bytes in base64. Generated if left out.
     #[serde(
         default,
@@ -84,12 +88,10 @@ impl ReceiverSpec for WebhookSpec {
             Invalid::check_label("name", name, MAX_NAME_CHARS)?;
         }
         selection::tidy(&mut self.events)?;
+        check_queue_limit(self.queue_limit)?;
         let shown = before.map(|before| before.url.as_str());
         let auth = mem::take(&mut self.auth);
         self.url = secrets.set_target(&self.url, shown, ["https", "http"], auth)?;
-        if self.format == WebhookFormat::Slack || self.url.starts_with("https://hooks.slack.com/") {
-            self.url = secrets.origin_only().unwrap_or_default();
-        }
         if let Some(secret) = self.secret.take() {
             if Self::signing_key(secret.expose()).is_none() {
                 let message = "must be whsec_ and 24 to 64 bytes in base64, or left out";
