@@ -14,6 +14,7 @@ mod faults;
 mod first_sight;
 mod go;
 mod harness;
+mod hindsight;
 mod lifecycle;
 mod lockfiles;
 mod maven;

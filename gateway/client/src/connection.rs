@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_mins(5);
 /// The wait when a 429 names none.
 const DEFAULT_WAIT: Duration = Duration::from_secs(5);
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Gateway")]
 pub struct ConnectionOptions {
     /// Address of the gateway, path prefix included.

@@ -3,6 +3,7 @@
 mod check;
 mod connection;
 mod refusal;
+mod replay;
 mod terminal;
 
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ const ERROR_STATUS: u8 = 2;
 pub enum Command {
     /// Check lockfiles against the gateway's policies, without downloading anything.
     Check(check::Check),
+    /// Say what Policy manifests would have done to past downloads.
+    Replay(replay::Replay),
 }
 
 /// How a command that did its work ends. One that could not exits with 2.
@@ -53,6 +56,7 @@ impl Command {
     async fn execute(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Check(check) => check.run().await,
+            Self::Replay(replay) => replay.run().await,
         }
     }
 }

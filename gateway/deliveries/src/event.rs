@@ -25,7 +25,7 @@ pub(crate) enum Severity {
 
 pub(crate) fn severity(event: &Envelope) -> Severity {
     match event.kind.as_str() {
-        "download.blocked" => Severity::Warning,
+        "download.blocked" | "exposure.detected" => Severity::Warning,
         "download.allowed" => Severity::Info,
         _ => Severity::Notice,
     }
@@ -52,6 +52,8 @@ pub(crate) fn summary(event: &Envelope) -> String {
                 .filter_map(Value::as_str)
                 .map(|it| format!("; {it}")),
         );
+    } else if event.kind == "exposure.detected" {
+        parts.push(exposure_summary(&event.data["after"]));
     } else {
         parts.push(format!(
             "{}: {}, by {}",
@@ -62,6 +64,29 @@ pub(crate) fn summary(event: &Envelope) -> String {
     }
     let line = parts.concat().replace(char::is_control, " ");
     line.chars().take(MAX_SUMMARY_CHARS).collect()
+}
+
+fn exposure_summary(alert: &Value) -> String {
+    let text = |name: &str| alert[name].as_str().unwrap_or_default();
+    let list = |name: &str| {
+        let items = alert[name].as_array().into_iter().flatten();
+        items
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let threat = match text("cause") {
+        "malware" => "is malware",
+        _ => "has a known exploited vulnerability",
+    };
+    format!(
+        "Exposure detected: {} {} {} {threat} ({}), and was served to {}",
+        text("ecosystem"),
+        text("packageName"),
+        list("versions"),
+        text("advisory"),
+        list("actors")
+    )
 }
 
 /// The event as JSON of at most `limit` bytes. The largest fields of `data` go first, and

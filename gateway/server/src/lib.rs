@@ -8,6 +8,7 @@ pub mod artifacts;
 pub mod auth;
 pub mod cli;
 pub mod deliveries;
+pub mod exposure;
 pub mod jobs;
 pub mod ledger;
 pub mod listener;

@@ -12,6 +12,7 @@ mod configuration;
 mod deliveries;
 mod error;
 mod events;
+mod exposure;
 mod jobs;
 mod keys;
 mod ledger;
@@ -43,12 +44,16 @@ pub use deliveries::{
     StreamSpec, StreamType, WebhookFormat, WebhookSpec,
 };
 pub use error::{Result, StoreError};
-pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType};
+pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType, first_moment};
+pub use exposure::{
+    AlertStatus, Coverage, Exposure, ExposureAlert, ExposureCause, ExposureFinding, Receipt,
+};
 pub use jobs::{
     Job, JobDefinition, JobFilter, JobLease, JobOutcome, JobProgress, JobQueue, JobRun,
     JobRunFilter, JobRunState, JobSchedule, JobState,
 };
 pub use keys::KeyRing;
+pub use ledger::{Facet, PastDownload, RecordedRelease};
 pub use page::{Page, PageRequest};
 pub use private::{PrivatePostgres, PrivatePostgresError};
 pub use rollups::{

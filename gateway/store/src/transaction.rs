@@ -54,10 +54,12 @@ const LOCK_SPACE: i32 = 0x706b_6777;
 pub struct Transaction(sqlx::Transaction<'static, Postgres>);
 
 impl Store {
-    /// A read-only transaction, all of whose statements see the same snapshot.
+    /// A read-only transaction, all of whose statements see the same snapshot. None of them runs
+    /// long enough to repay compiling it.
     pub(crate) async fn read(&self) -> Result<Transaction> {
         self.begin(
             "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+             SET LOCAL jit = off;
              SET LOCAL statement_timeout = '25s';
              SET LOCAL idle_in_transaction_session_timeout = '60s'",
         )

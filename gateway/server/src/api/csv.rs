@@ -2,8 +2,41 @@
 
 use std::fmt::Write;
 
+use axum::{
+    body::Body,
+    response::{IntoResponse, Response},
+};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+use gateway_store::StoreError;
+use http::header;
+
+use crate::Problem;
+
 /// Without this, Excel reads the file in the machine's legacy encoding.
-pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// A file to download, streamed a batch of lines at a time.
+pub async fn attachment(
+    file_name: &str,
+    columns: &[&str],
+    batches: impl Stream<Item = Result<String, StoreError>> + Send + 'static,
+) -> Result<Response, Problem> {
+    let mut batches = Box::pin(batches.fuse());
+    let mut start = BYTE_ORDER_MARK.to_owned();
+    push_line(&mut start, columns.iter().copied());
+    // A failure here still gets an error body. A later one cuts the connection, so that no client
+    // takes a part for the whole.
+    start += &batches.try_next().await?.unwrap_or_default();
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{file_name}\""),
+        ),
+    ];
+    let body = stream::iter([Ok(start)]).chain(batches);
+    Ok((headers, Body::from_stream(body)).into_response())
+}
 
 /// Appends one line of RFC 4180.
 pub fn push_line<'a>(csv: &mut String, cells: impl IntoIterator<Item = &'a str>) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Configuration, Feed, Mode, RepositoryKind, Span, ThreatData};
-use gateway_store::{Activity, PageRequest, WaiverStatus};
+use gateway_store::{Activity, AlertStatus, ExposureAlert, Page, PageRequest, WaiverStatus};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -17,6 +17,7 @@ use super::{
 use crate::{Gateway, Problem, auth::Access, settings::DefaultRemoteSettings};
 
 const DEFAULT_PERIOD: TimeDelta = TimeDelta::days(7);
+const ALERTS_SHOWN: u32 = 5;
 
 pub fn routes() -> Routes {
     Routes::new().route(Access::Auditor, routes!(show_stats))
@@ -39,6 +40,8 @@ struct Stats {
     monitoring_policies: usize,
     active_exceptions: usize,
     pending_waiver_requests: i64,
+    /// The exposure alerts that nobody has acknowledged: the newest five, and how many there are.
+    exposures: Page<ExposureAlert>,
     /// What needs an administrator's attention.
     warnings: Vec<DashboardWarning>,
 }
@@ -65,6 +68,11 @@ async fn show_stats(
     let pending = store
         .waiver_requests(None, Some(WaiverStatus::Pending), &page)
         .await?;
+    let newest = PageRequest {
+        limit: Some(ALERTS_SHOWN),
+        ..PageRequest::default()
+    };
+    let exposures = (store.exposure_alerts(Some(AlertStatus::Open), &newest)).await?;
 
     let rulebook = gateway.snapshots.configuration();
     let configuration = rulebook.configuration();
@@ -82,6 +90,7 @@ async fn show_stats(
         monitoring_policies: policies_in(Mode::Monitor),
         active_exceptions: exceptions.filter(|it| now < it.spec.expires_at).count(),
         pending_waiver_requests: pending.total,
+        exposures,
         warnings: (missing_malware_feeds(&threats, now))
             .chain(remotes_without_address(configuration))
             .collect(),

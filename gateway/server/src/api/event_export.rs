@@ -2,16 +2,11 @@
 
 use std::sync::Arc;
 
-use axum::{
-    body::Body,
-    extract::State,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::State, response::Response};
 use chrono::SecondsFormat;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::stream;
 use gateway_model::LedgerEntry;
 use gateway_store::{AuditEvent, EventFilter, EventPage, Store, StoreError};
-use http::header;
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa_axum::routes;
@@ -70,20 +65,10 @@ async fn export<Entry: LogEntry>(
     mut filter: EventFilter,
 ) -> Result<Response, Problem> {
     filter.limit.get_or_insert(PAGE_SIZE);
-    let mut pages = Box::pin(stream::try_unfold(Some(filter), move |filter| {
+    let pages = stream::try_unfold(Some(filter), move |filter| {
         next_lines::<Entry>(store.clone(), filter)
-    }));
-    let mut start = csv::BYTE_ORDER_MARK.to_owned();
-    csv::push_line(&mut start, Entry::COLUMNS.iter().copied());
-    // A bad filter shows on the first page, in time for an error body.
-    start += &pages.try_next().await?.unwrap_or_default();
-    let disposition = format!("attachment; filename=\"{}\"", Entry::FILE);
-    let headers = [
-        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
-        (header::CONTENT_DISPOSITION, disposition),
-    ];
-    let body = stream::iter([Ok(start)]).chain(pages);
-    Ok((headers, Body::from_stream(body)).into_response())
+    });
+    csv::attachment(Entry::FILE, Entry::COLUMNS, pages).await
 }
 
 /// The lines of the page that `filter` asks for, and the filter for the page after it.

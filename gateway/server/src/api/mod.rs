@@ -10,6 +10,8 @@ mod dashboard;
 mod event_export;
 mod events;
 mod exceptions;
+mod exposure;
+mod exposure_alerts;
 pub mod extract;
 mod feeds;
 mod jobs;
@@ -25,6 +27,7 @@ mod policy_warnings;
 mod probes;
 mod reference;
 mod registry_tokens;
+mod replay;
 mod repositories;
 pub mod routes;
 mod service_accounts;
@@ -54,6 +57,7 @@ fn endpoints() -> Routes {
         .merge(console_sessions::routes())
         .merge(registry_tokens::routes())
         .merge(policies::routes())
+        .merge(replay::routes())
         .merge(monitor::routes())
         .merge(monitor_export::routes())
         .merge(exceptions::routes())
@@ -72,6 +76,8 @@ fn endpoints() -> Routes {
         .merge(ci_tokens::routes())
         .merge(artifact_cache::routes())
         .merge(malware::routes())
+        .merge(exposure::routes())
+        .merge(exposure_alerts::routes())
         .merge(feeds::routes())
         .merge(jobs::routes())
         .merge(webhooks::routes())

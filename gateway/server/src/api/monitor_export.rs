@@ -2,16 +2,11 @@
 
 use std::sync::Arc;
 
-use axum::{
-    body::Body,
-    extract::State,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::State, response::Response};
 use chrono::SecondsFormat;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::stream;
 use gateway_model::Policy;
 use gateway_store::{Days, MonitorMatch, Store, StoreError};
-use http::header;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
@@ -59,21 +54,8 @@ async fn export_matches(
         days,
         after: String::new(),
     };
-    let mut batches = Box::pin(stream::try_unfold(export, Export::next));
-    let mut start = csv::BYTE_ORDER_MARK.to_owned();
-    csv::push_line(&mut start, COLUMNS);
-    // A failure here still gets an error body. A later one cuts the connection, so that no client
-    // takes a part for the whole.
-    start += &batches.try_next().await?.unwrap_or_default();
-    let headers = [
-        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename=\"monitor-{policy_id}.csv\""),
-        ),
-    ];
-    let body = stream::iter([Ok(start)]).chain(batches);
-    Ok((headers, Body::from_stream(body)).into_response())
+    let batches = stream::try_unfold(export, Export::next);
+    csv::attachment(&format!("monitor-{policy_id}.csv"), &COLUMNS, batches).await
 }
 
 struct Export {

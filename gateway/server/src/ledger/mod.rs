@@ -10,6 +10,7 @@
 //! An entry may be sent twice, such as after a commit that was never answered. The store passes
 //! over the second copy.
 
+mod arrivals;
 mod metrics;
 mod queue;
 mod segment;
@@ -25,7 +26,8 @@ use prometheus::Registry;
 use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::{metrics::Metrics, queue::Queue, spool::Spool, writer::Writer};
+pub use self::arrivals::Arrived;
+use self::{arrivals::Arrivals, metrics::Metrics, queue::Queue, spool::Spool, writer::Writer};
 use crate::settings::{InvalidSetting, Settings};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -39,6 +41,7 @@ pub struct LedgerSettings {
 
 pub struct Ledger {
     queue: Arc<Queue>,
+    arrivals: Arc<Arrivals>,
     metrics: Metrics,
 }
 
@@ -60,8 +63,13 @@ impl Ledger {
         })?;
         let queue = Arc::new(Queue::default());
         let writer = Writer::new(store, Arc::clone(&queue), spool, metrics.clone());
+        let arrivals = Arc::clone(&writer.arrivals);
         tasks.spawn(writer.run(shutdown.clone()));
-        Ok(Self { queue, metrics })
+        Ok(Self {
+            queue,
+            arrivals,
+            metrics,
+        })
     }
 
     /// Never waits.
@@ -76,5 +84,11 @@ impl Ledger {
     /// the ledger right after a download finds it there.
     pub async fn flush(&self) {
         let _ = timeout(FLUSH_TIMEOUT, self.queue.flushed()).await;
+    }
+
+    /// The versions that were served in the entries which this replica has written since it was
+    /// last asked.
+    pub fn take_arrivals(&self) -> Arrived {
+        self.arrivals.take()
     }
 }

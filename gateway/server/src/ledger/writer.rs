@@ -13,6 +13,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    arrivals::Arrivals,
     metrics::Metrics,
     queue::{Batch, Queue},
     spool::Spool,
@@ -31,6 +32,7 @@ pub(super) struct Writer {
     queue: Arc<Queue>,
     spool: Arc<Mutex<Spool>>,
     metrics: Metrics,
+    pub arrivals: Arc<Arrivals>,
     /// Set from a failed write until the next that succeeds.
     retry_at: Option<Instant>,
     out_of_time: CancellationToken,
@@ -43,6 +45,7 @@ impl Writer {
             queue,
             spool: Arc::new(Mutex::new(spool)),
             metrics,
+            arrivals: Arc::default(),
             retry_at: None,
             out_of_time: CancellationToken::new(),
         }
@@ -129,6 +132,7 @@ impl Writer {
         let outcome = self.patiently(appending, unsaved).await;
         if outcome.is_ok() {
             self.metrics.written.inc_by(entries.len() as u64);
+            self.arrivals.note(entries);
         }
         self.conclude(&outcome)
     }

@@ -38,6 +38,9 @@ impl Visit {
         let registry = member.remote.base();
         let first_sight = || self.sightings.first_sight(registry, name, version);
         let sight = first_sight().or_else(|| {
+            if self.is_replay {
+                return None;
+            }
             let listed = listing.releases().iter().map(|release| &release.version);
             self.sightings
                 .observe(registry, name, listed.chain([version]));

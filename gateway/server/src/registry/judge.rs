@@ -114,7 +114,7 @@ impl Visit {
     }
 
     /// Leaves the fact known or unavailable, so it is never wanted twice.
-    async fn learn(
+    pub(super) async fn learn(
         &self,
         candidate: Candidate<'_>,
         (relative, kind): (Relative, FactKind),

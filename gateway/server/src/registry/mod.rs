@@ -16,6 +16,7 @@ mod judge;
 mod metadata;
 mod record;
 mod rendered;
+pub mod replay;
 mod search;
 mod settings;
 mod table;

@@ -24,6 +24,8 @@ pub struct Visit {
     pub(super) sightings: Arc<Sightings>,
     /// Set to ask what would be decided at a later time.
     pub(super) forecast: Option<Arc<Forecast>>,
+    /// A replay leaves no trace, not even a first sight.
+    pub(super) is_replay: bool,
 }
 
 impl Visit {
@@ -37,6 +39,7 @@ impl Visit {
             lease: Arc::new(Lease::new(ttl, None)),
             sightings: Arc::clone(&gateway.sightings),
             forecast: None,
+            is_replay: false,
         })
     }
 

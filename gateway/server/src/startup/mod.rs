@@ -25,7 +25,7 @@ use crate::{
     Gateway, api,
     artifacts::{self, Artifacts},
     auth::Authenticator,
-    deliveries,
+    deliveries, exposure,
     jobs::Jobs,
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
@@ -125,6 +125,7 @@ async fn assemble(
     });
     artifacts::start(&gateway).await?;
     peers::start(&gateway).await?;
+    exposure::start(&gateway);
     Ok(gateway)
 }
 

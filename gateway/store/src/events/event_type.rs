@@ -68,6 +68,10 @@ event_types! {
         MalwareOverridden: "malware.overridden", "Malware entry overridden";
         MalwareOverrideRemoved: "malware.override_removed", "Malware override removed";
     }
+    "exposure" {
+        ExposureDetected: "exposure.detected", "Exposure detected";
+        ExposureAcknowledged: "exposure.acknowledged", "Exposure acknowledged";
+    }
     "jobs" {
         JobRequested: "job.requested", "Job requested";
         JobRetried: "job.retried", "Job retried";

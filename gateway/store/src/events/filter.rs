@@ -135,6 +135,11 @@ pub(crate) fn invalid_cursor() -> StoreError {
     StoreError::invalid("cursor", "must be the nextCursor of an earlier page")
 }
 
+/// Reads a time, or a date as its start, as the filter `from` does.
+pub fn first_moment(field: &str, text: &str) -> Result<DateTime<Utc>> {
+    moment(field, text.trim(), TimeDelta::zero())
+}
+
 fn moment(field: &str, text: &str, time_of_day: TimeDelta) -> Result<DateTime<Utc>> {
     // A signed year can lie outside what PostgreSQL compares.
     if text.len() == "2026-01-31".len()

@@ -7,4 +7,4 @@ mod filter;
 pub use audit::{AuditEvent, Event};
 pub use event_type::EventType;
 pub(crate) use filter::invalid_cursor;
-pub use filter::{EventFilter, EventPage};
+pub use filter::{EventFilter, EventPage, first_moment};

@@ -3,7 +3,10 @@ use std::collections::HashSet;
 use gateway_model::LedgerEntry;
 use uuid::Uuid;
 
-use super::copy::{self, COLUMNS};
+use super::{
+    copy::{self, COLUMNS},
+    row::Row,
+};
 use crate::{Result, Store, Transaction};
 
 impl Store {
@@ -16,10 +19,12 @@ impl Store {
             return Ok(());
         }
         self.ensure_ledger_partitions(entries).await?;
-        let rows = copy::encode(entries)?;
+        let keyed = entries.iter().map(Row::of).collect::<Result<Vec<_>>>()?;
+        let rows = copy::encode(&keyed)?;
         let mut transaction = self.write().await?;
         match transaction.copy_into("ledger", &rows).await {
             Ok(()) => {
+                transaction.add_to_catalogue(&keyed).await?;
                 transaction.roll_up(entries).await?;
                 let new: Vec<_> = entries.iter().collect();
                 transaction.announce_decisions(&new).await?;
@@ -42,6 +47,7 @@ impl Store {
             .await?;
         let mut added: HashSet<_> = added.into_iter().collect();
         let new: Vec<_> = entries.iter().filter(|it| added.remove(&it.id)).collect();
+        transaction.add_to_catalogue(&keyed).await?;
         transaction.roll_up(new.clone()).await?;
         transaction.announce_decisions(&new).await?;
         transaction.commit().await

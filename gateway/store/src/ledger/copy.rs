@@ -1,13 +1,12 @@
 //! Ledger entries in the binary format of PostgreSQL's `COPY`.
 
-use gateway_model::LedgerEntry;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{package_key, version_key};
+use super::{row::Row, storable};
 use crate::Result;
 
-pub(super) const COLUMNS: [&str; 21] = [
+pub(super) const COLUMNS: [&str; 24] = [
     "at",
     "id",
     "status",
@@ -29,6 +28,9 @@ pub(super) const COLUMNS: [&str; 21] = [
     "actor",
     "token_name",
     "metadata",
+    "release_id",
+    "facet_id",
+    "consumer_id",
 ];
 
 /// The signature, no flags and no header extension.
@@ -37,9 +39,9 @@ const TRAILER: i16 = -1;
 const NULL: i32 = -1;
 /// PostgreSQL counts microseconds from the start of 2000.
 const EPOCH_MICROS: i64 = 946_684_800_000_000;
-const USUAL_ROW_BYTES: usize = 320;
+const USUAL_ROW_BYTES: usize = 360;
 
-pub(super) fn encode(entries: &[LedgerEntry]) -> Result<Vec<u8>> {
+pub(super) fn encode(entries: &[Row<'_>]) -> Result<Vec<u8>> {
     let mut rows = Rows(Vec::with_capacity(entries.len() * USUAL_ROW_BYTES));
     rows.0.extend(HEADER);
     for entry in entries {
@@ -53,21 +55,20 @@ struct Rows(Vec<u8>);
 
 impl Rows {
     /// In the order of [`COLUMNS`].
-    fn push(&mut self, entry: &LedgerEntry) -> Result<()> {
-        let ecosystem = entry.ecosystem;
-        let version = entry.version.as_deref();
+    fn push(&mut self, row: &Row<'_>) -> Result<()> {
+        let entry = row.entry;
         let columns = i16::try_from(COLUMNS.len()).expect("the table has few columns");
         self.0.extend(columns.to_be_bytes());
         self.field(&(entry.at.timestamp_micros() - EPOCH_MICROS).to_be_bytes());
         self.uuid(Some(entry.id));
         self.field(&entry.status.to_be_bytes());
-        self.text(Some(ecosystem.as_str()));
+        self.text(Some(entry.ecosystem.as_str()));
         self.text(Some(&entry.repository));
         self.text(entry.remote.as_deref());
         self.text(Some(&entry.package_name));
-        self.text(Some(&package_key(ecosystem, &entry.package_name)));
-        self.text(version);
-        self.text(version.map(|text| version_key(ecosystem, text)).as_deref());
+        self.text(Some(&row.package_key));
+        self.text(entry.version.as_deref());
+        self.text(row.version_key.as_deref());
         self.text(entry.file.as_deref());
         self.text(Some(entry.decision.as_str()));
         self.text(Some(entry.feature.as_str()));
@@ -78,7 +79,11 @@ impl Rows {
         self.json(Some(&entry.monitored).filter(|list| !list.is_empty()))?;
         self.text(Some(&entry.actor));
         self.text(entry.token_name.as_deref());
-        self.json(entry.metadata.as_deref())
+        self.text(row.metadata.as_deref());
+        for id in [row.release_id, row.facet_id, row.consumer_id] {
+            self.field(&id.to_be_bytes());
+        }
+        Ok(())
     }
 
     fn field(&mut self, value: &[u8]) {
@@ -100,10 +105,7 @@ impl Rows {
 
     fn text(&mut self, text: Option<&str>) {
         match text {
-            // PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.
-            Some(text) if text.contains('\0') => {
-                self.field(text.replace('\0', "\u{fffd}").as_bytes());
-            }
+            Some(text) if text.contains('\0') => self.field(storable(text).as_bytes()),
             Some(text) => self.field(text.as_bytes()),
             None => self.null(),
         }

@@ -1,17 +1,29 @@
-//! The Decision Ledger's table.
+//! The Decision Ledger's table, and the catalogue that its indexes refer to.
 
 mod append;
+mod catalogue;
 mod copy;
+mod history;
 mod partitions;
 mod query;
+mod row;
+mod search;
 mod served;
 
 use std::borrow::Cow;
 
-use gateway_model::{Ecosystem, PackageName, Version};
+use gateway_model::{Ecosystem, LedgerEntry, PackageName, Version};
 
-/// Keeps a name that does not parse within what an index can hold.
+pub(crate) use self::row::GOT_PACKAGE;
+pub use self::{
+    catalogue::{Facet, RecordedRelease},
+    history::PastDownload,
+};
+
+/// Keeps a name or a version that does not parse within what an index can hold.
 const MAX_KEY_BYTES: usize = 1024;
+/// The key of a CI token's metadata that names what is being built.
+const PROJECT_KEY: &str = "repository";
 
 /// The form that a name's equivalent spellings share.
 pub(crate) fn package_key(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
@@ -22,5 +34,22 @@ pub(crate) fn package_key(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn version_key(ecosystem: Ecosystem, version: &str) -> String {
-    Version::parse(ecosystem, version).map_or_else(|_| version.to_owned(), |v| v.canonical())
+    match Version::parse(ecosystem, version) {
+        Ok(parsed) => parsed.canonical(),
+        Err(_) => version[..version.floor_char_boundary(MAX_KEY_BYTES)].to_owned(),
+    }
+}
+
+pub(crate) fn project_of(entry: &LedgerEntry) -> Option<&str> {
+    Some(entry.metadata.as_ref()?.get(PROJECT_KEY)?)
+}
+
+/// PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.
+pub(crate) fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+/// The index of the item that `WITH ORDINALITY` numbered.
+pub(crate) fn index_of(place: i64) -> usize {
+    usize::try_from(place - 1).expect("ordinals begin at 1")
 }

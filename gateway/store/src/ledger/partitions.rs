@@ -91,6 +91,8 @@ impl Store {
         sqlx::raw_sql(AssertSqlSafe(statements))
             .execute(change.sql())
             .await?;
+        change.transaction.prune_catalogue().await?;
+        change.transaction.prune_exposures(newest.end()).await?;
         let event = Event::new(EventType::LedgerPruned, "Decision Ledger");
         let removed = json!({ "weeks": weeks.len(), "entriesBefore": newest.end() });
         change.audit(event.after(&removed)).await?;

@@ -1,3 +1,5 @@
+//! The ledger's filters as SQL, and its rows as entries.
+
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -7,45 +9,109 @@ use sqlx::{Postgres, QueryBuilder, Row, postgres::PgRow, types::Json};
 use uuid::Uuid;
 
 use super::{package_key, version_key};
-use crate::{EventFilter, EventPage, EventType, Result, Store, events::invalid_cursor};
+use crate::{EventFilter, EventType, Result, events::invalid_cursor};
 
-type Query = QueryBuilder<Postgres>;
+pub(super) type Query = QueryBuilder<Postgres>;
 
-impl Store {
-    /// Download decisions, newest first.
-    pub async fn ledger_entries(&self, filter: &EventFilter) -> Result<EventPage<LedgerEntry>> {
-        let filter = filter.tidied()?;
-        let limit = filter.page_size()?;
-        let mut query = Query::new("SELECT * FROM ledger WHERE true");
-        filter.push_period(&mut query)?;
-        if let Some(cursor) = &filter.cursor {
-            let (at, id) = read_cursor(cursor).ok_or_else(invalid_cursor)?;
+/// A filter that has been checked. Its conditions on a release or a facet hold for the catalogue's
+/// tables as they do for the ledger, since the columns are named alike.
+pub(super) struct Search<'a> {
+    filter: &'a EventFilter,
+    period: [Option<DateTime<Utc>>; 2],
+    cursor: Option<(DateTime<Utc>, Uuid)>,
+    /// Columns of a facet, each with the value that it must have.
+    required: Vec<(&'static str, &'static str)>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(filter: &'a EventFilter) -> Result<Self> {
+        let cursor = filter.cursor.as_deref();
+        let cursor = cursor.map(|text| read_cursor(text).ok_or_else(invalid_cursor));
+        let required = [
+            ("ecosystem", filter.ecosystem.map(Ecosystem::as_str)),
+            ("decision", filter.decision_name()?),
+            ("decision", filter.event_type.as_deref().map(decision_of)),
+            ("feature", filter.feature.as_deref().and_then(guard_of)),
+        ];
+        Ok(Self {
+            filter,
+            period: filter.period()?,
+            cursor: cursor.transpose()?,
+            required: (required.into_iter())
+                .filter_map(|(column, value)| Some((column, value?)))
+                .collect(),
+        })
+    }
+
+    pub fn cursor_after(entry: &LedgerEntry) -> String {
+        format!("{}_{}", entry.at.timestamp_micros(), entry.id.simple())
+    }
+
+    pub fn cursor_time(&self) -> Option<DateTime<Utc>> {
+        self.cursor.map(|(at, _)| at)
+    }
+
+    pub fn narrows_releases(&self) -> bool {
+        let filter = self.filter;
+        filter.target.is_some() || filter.package_name.is_some() || filter.version.is_some()
+    }
+
+    pub fn narrows_facets(&self) -> bool {
+        !self.required.is_empty() || self.filter.repository.is_some() || self.filter.actor.is_some()
+    }
+
+    pub fn push_period(&self, query: &mut Query) {
+        for (comparison, time) in [" AND at >= ", " AND at <= "].into_iter().zip(self.period) {
+            if let Some(time) = time {
+                query.push(comparison).push_bind(time);
+            }
+        }
+    }
+
+    /// The period, less what earlier pages had.
+    pub fn push_window(&self, query: &mut Query) {
+        self.push_period(query);
+        if let Some((at, id)) = self.cursor {
             // Only the plain comparison lets the planner leave out later partitions.
             query.push(" AND at <= ").push_bind(at);
             query.push(" AND (at, id) < (").push_bind(at);
             query.push(", ").push_bind(id).push(")");
         }
-        push_outcome(&mut query, &filter)?;
-        push_package(&mut query, &filter);
-        if let Some(key) = &filter.repository {
+    }
+
+    pub fn push_facet(&self, query: &mut Query) {
+        for &(column, value) in &self.required {
+            query
+                .push(format_args!(" AND {column} = "))
+                .push_bind(value);
+        }
+        if let Some(key) = &self.filter.repository {
             query.push(" AND ").push_bind(key);
             query.push(" IN (repository, remote)");
         }
-        if let Some(actor) = &filter.actor {
+        if let Some(actor) = &self.filter.actor {
             query.push(" AND lower(actor) = ");
             query.push_bind(actor.to_ascii_lowercase());
         }
-        query.push(format_args!(
-            " ORDER BY at DESC, id DESC LIMIT {}",
-            limit + 1
-        ));
+    }
 
-        let mut transaction = self.read().await?;
-        let rows = query.build().try_map(|row| read_entry(&row));
-        let entries = rows.fetch_all(transaction.sql()).await?;
-        Ok(EventPage::cut(entries, limit, |entry| {
-            format!("{}_{}", entry.at.timestamp_micros(), entry.id.simple())
-        }))
+    pub fn push_release(&self, query: &mut Query) {
+        let filter = self.filter;
+        let mut ecosystems = Ecosystem::ALL.to_vec();
+        if let Some(ecosystem) = filter.ecosystem {
+            query.push(format_args!(" AND ecosystem = '{ecosystem}'"));
+            ecosystems = vec![ecosystem];
+        }
+        let (name, version) = filter.target.as_deref().map(split_target).unzip();
+        for name in [name, filter.package_name.as_deref()].into_iter().flatten() {
+            let key = |ecosystem| package_key(ecosystem, name).into_owned();
+            push_any_spelling(query, "package_key", &ecosystems, key);
+        }
+        let versions = [version.flatten(), filter.version.as_deref()];
+        for version in versions.into_iter().flatten() {
+            let key = |ecosystem| version_key(ecosystem, version);
+            push_any_spelling(query, "version_key", &ecosystems, key);
+        }
     }
 }
 
@@ -55,56 +121,25 @@ fn read_cursor(cursor: &str) -> Option<(DateTime<Utc>, Uuid)> {
     Some((DateTime::from_timestamp_micros(micros)?, id.parse().ok()?))
 }
 
-fn push_outcome(query: &mut Query, filter: &EventFilter) -> Result<()> {
-    let by_type = filter
-        .event_type
-        .as_deref()
-        .map(|name| match EventType::find(name) {
-            Some(EventType::DownloadAllowed) => Action::Allow.as_str(),
-            Some(EventType::DownloadWarned) => Action::Warn.as_str(),
-            Some(EventType::DownloadBlocked) => Action::Block.as_str(),
-            _ => "",
-        });
-    for decision in [filter.decision_name()?, by_type].into_iter().flatten() {
-        query.push(" AND decision = ").push_bind(decision);
+/// Empty for a type that no entry has.
+fn decision_of(event_type: &str) -> &'static str {
+    match EventType::find(event_type) {
+        Some(EventType::DownloadAllowed) => Action::Allow.as_str(),
+        Some(EventType::DownloadWarned) => Action::Warn.as_str(),
+        Some(EventType::DownloadBlocked) => Action::Block.as_str(),
+        _ => "",
     }
-    // Every entry belongs to the catalogue's `downloads`, and to the check that decided it.
-    let guard = match filter
-        .feature
-        .as_deref()
-        .map(str::to_ascii_lowercase)
-        .as_deref()
-    {
-        None | Some("downloads") => return Ok(()),
-        Some("policy" | "policies") => Guard::Policy.as_str(),
-        Some("namespace" | "namespaces") => Guard::Namespace.as_str(),
-        Some("malware") => Guard::Malware.as_str(),
-        Some(_) => "",
-    };
-    query.push(" AND feature = ").push_bind(guard);
-    Ok(())
 }
 
-fn push_package(query: &mut Query, filter: &EventFilter) {
-    let mut ecosystems = Ecosystem::ALL.to_vec();
-    if let Some(ecosystem) = filter.ecosystem {
-        query
-            .push(" AND ecosystem = ")
-            .push_bind(ecosystem.as_str());
-        ecosystems = vec![ecosystem];
-    }
-    let (name, version) = filter.target.as_deref().map(split_target).unzip();
-    for name in [name, filter.package_name.as_deref()].into_iter().flatten() {
-        let key = |ecosystem| package_key(ecosystem, name).into_owned();
-        push_any_spelling(query, "package_key", &ecosystems, key);
-    }
-    for version in [version.flatten(), filter.version.as_deref()]
-        .into_iter()
-        .flatten()
-    {
-        let key = |ecosystem| version_key(ecosystem, version);
-        push_any_spelling(query, "version_key", &ecosystems, key);
-    }
+/// Every entry belongs to the event catalogue's `downloads`, and to the check that decided it.
+fn guard_of(feature: &str) -> Option<&'static str> {
+    Some(match feature.to_ascii_lowercase().as_str() {
+        "downloads" => return None,
+        "policy" | "policies" => Guard::Policy.as_str(),
+        "namespace" | "namespaces" => Guard::Namespace.as_str(),
+        "malware" => Guard::Malware.as_str(),
+        _ => "",
+    })
 }
 
 /// `name` or `name@version`, where the name may itself begin with `@`.
@@ -123,7 +158,6 @@ fn push_any_spelling(
     key: impl Fn(Ecosystem) -> String,
 ) {
     let keys: Vec<String> = ecosystems.iter().copied().map(key).collect();
-    // With one key, the index gives the rows in order.
     if keys.iter().all(|key| *key == keys[0]) {
         query
             .push(format_args!(" AND {column} = "))
@@ -140,7 +174,7 @@ fn push_any_spelling(
     query.push(")");
 }
 
-fn read_entry(row: &PgRow) -> sqlx::Result<LedgerEntry> {
+pub(super) fn read_entry(row: &PgRow) -> sqlx::Result<LedgerEntry> {
     let text = |column| row.try_get::<&str, _>(column).map(Arc::from);
     let optional = |column| {
         row.try_get::<Option<&str>, _>(column)

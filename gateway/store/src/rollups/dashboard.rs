@@ -99,7 +99,7 @@ impl Store {
         let totals = format!("SELECT {SUMS} FROM download_counts WHERE hour >= $1");
         let series = format!(
             "SELECT at, {SUMS} FROM generate_series($1, timestamptz '{end}', {step}) at
-             LEFT JOIN download_counts ON hour >= at AND hour < at + {step}
+             LEFT JOIN download_counts ON hour >= $1 AND at = date_bin({step}, hour, $1)
              GROUP BY at ORDER BY at"
         );
         let ecosystems = format!(

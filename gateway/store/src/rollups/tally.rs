@@ -9,10 +9,8 @@ use gateway_model::{Action, Ecosystem, LedgerEntry, Monitored};
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::ledger::{package_key, version_key};
+use crate::ledger::{package_key, project_of, storable, version_key};
 
-/// The key of a CI token's metadata that names what is being built.
-const PROJECT_KEY: &str = "repository";
 const STATUS_UNDECIDED: u16 = 503;
 
 #[derive(Default)]
@@ -131,14 +129,13 @@ impl Tally {
     fn count_match(&mut self, entry: &LedgerEntry, monitored: &Monitored) {
         let (ecosystem, day) = (entry.ecosystem, entry.at.date_naive());
         let version = entry.version.as_deref().unwrap_or_default();
-        let project = entry.metadata.as_ref().and_then(|it| it.get(PROJECT_KEY));
         let usage = Usage {
             ecosystem,
             package_key: storable(&package_key(ecosystem, &entry.package_name)),
             version_key: storable(&version_key(ecosystem, version)),
             repository: storable(&entry.repository),
             actor: storable(&entry.actor),
-            project: project.map(|it| storable(it)),
+            project: project_of(entry).map(storable),
         };
         let key = usage.digest();
         let row = self.matches.entry((monitored.policy_id, key.clone(), day));
@@ -169,9 +166,4 @@ impl Usage {
 
 fn hour_of(at: DateTime<Utc>) -> DateTime<Utc> {
     at.duration_trunc(TimeDelta::hours(1)).unwrap_or(at)
-}
-
-/// PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.
-fn storable(text: &str) -> String {
-    text.replace('\0', "\u{fffd}")
 }

@@ -24,6 +24,6 @@ impl Topic {
 }
 
 /// For a stored value that no longer reads as what it was.
-fn corrupt(error: impl Display) -> StoreError {
+pub(crate) fn corrupt(error: impl Display) -> StoreError {
     StoreError::Query(sqlx::Error::Decode(error.to_string().into()))
 }

@@ -5,6 +5,7 @@
 mod accounts;
 mod audit;
 mod ledger;
+mod ledger_search;
 mod manifests;
 mod ownership;
 mod policies;

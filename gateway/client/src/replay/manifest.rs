@@ -1,0 +1,138 @@
+//! Reading Policy manifests from YAML.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use gateway_model::PolicySpec;
+use serde_json::Value;
+
+const GROUP: &str = "packagegateway.dev/";
+const API_VERSION: &str = "packagegateway.dev/v1alpha1";
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Debug)]
+pub struct Manifest {
+    /// Its `repository_ids` are still empty.
+    pub spec: PolicySpec,
+    /// Each is `key` or `ecosystem/key`.
+    pub repositories: Vec<String>,
+}
+
+pub fn read(path: &Path) -> anyhow::Result<Vec<Manifest>> {
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than 16 MiB");
+    parse(&bytes)
+}
+
+/// Objects of other kinds are passed over, so a whole rendered chart may be given.
+fn parse(mut yaml: &[u8]) -> anyhow::Result<Vec<Manifest>> {
+    let options = serde_saphyr::options! { with_snippet: false };
+    let mut manifests = Vec::new();
+    for document in serde_saphyr::read_with_options::<_, Value>(&mut yaml, options) {
+        let document = document.map_err(|error| anyhow!("{error}"))?;
+        let objects = match document["items"].as_array() {
+            Some(items) if document["kind"] == "List" => items.as_slice(),
+            _ => std::slice::from_ref(&document),
+        };
+        for object in objects.iter().filter(|object| is_policy(object)) {
+            let name = object["metadata"]["name"].as_str();
+            let name = name.context("a Policy has no metadata.name")?;
+            manifests.push(policy(name, object).with_context(|| format!("policy {name}"))?);
+        }
+    }
+    Ok(manifests)
+}
+
+/// Other projects have a kind of the same name.
+fn is_policy(object: &Value) -> bool {
+    let version = object["apiVersion"].as_str();
+    object["kind"] == "Policy" && version.is_none_or(|version| version.starts_with(GROUP))
+}
+
+fn policy(name: &str, object: &Value) -> anyhow::Result<Manifest> {
+    ensure!(
+        object["apiVersion"] == API_VERSION,
+        "apiVersion must be {API_VERSION}"
+    );
+    let mut fields = object["spec"]
+        .as_object()
+        .context("it has no spec")?
+        .clone();
+    // Kubernetes reads a null as a field left out.
+    fields.retain(|field, value| field != "gatewayRef" && !value.is_null());
+    for field in ["name", "repositoryIds"] {
+        if fields.contains_key(field) {
+            bail!("spec.{field}: a manifest has no such field");
+        }
+    }
+    let repositories = fields.remove("repositories").map(serde_json::from_value);
+    let repositories = repositories.transpose().context("spec.repositories")?;
+    fields.insert("name".to_owned(), name.into());
+    let spec: PolicySpec =
+        serde_path_to_error::deserialize(Value::Object(fields)).context("spec")?;
+    spec.validate().context("spec")?;
+    Ok(Manifest {
+        spec,
+        repositories: repositories.unwrap_or_default(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EXAMPLE: &str = include_str!("../../../../crds/examples/policy.yaml");
+    const HEAD: &str = "apiVersion: packagegateway.dev/v1alpha1\nkind: Policy\n";
+
+    fn specs(yaml: &[u8]) -> Vec<PolicySpec> {
+        let manifests = parse(yaml).unwrap().into_iter();
+        manifests.map(|manifest| manifest.spec).collect()
+    }
+
+    #[test]
+    fn a_file_reads_alike_however_windows_saves_it() {
+        let expected = specs(EXAMPLE.as_bytes());
+        assert_eq!(expected.len(), 2);
+        let windows = format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n"));
+        assert_eq!(specs(windows.as_bytes()), expected);
+        let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(specs(&wide), expected);
+    }
+
+    #[test]
+    fn other_kinds_and_empty_documents_are_passed_over() {
+        let others =
+            "---\n---\nkind: Secret\n---\napiVersion: other.example/v1\nkind: Policy\n---\n";
+        assert_eq!(specs(format!("{others}{EXAMPLE}").as_bytes()).len(), 2);
+    }
+
+    #[test]
+    fn a_fault_is_named() {
+        let with_spec = |spec| format!("{HEAD}metadata: {{name: a}}\nspec: {{{spec}}}");
+        for (yaml, expected) in [
+            (format!("{HEAD}spec: {{}}"), "metadata.name"),
+            (format!("{HEAD}spec: [\n"), "line"),
+            (format!("a: {}", "[".repeat(10_000)), "line 1"),
+            (with_spec("decision: DENY"), "policy a: spec: decision"),
+            (with_spec("priorty: 1"), "unknown field `priorty`"),
+            (with_spec("repositoryIds: []"), "spec.repositoryIds"),
+            (
+                with_spec("decision: BLOCK, conditions: {cvssMin: 11}"),
+                "conditions.cvssMin",
+            ),
+        ] {
+            let error = format!("{:#}", parse(yaml.as_bytes()).unwrap_err());
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A draft policy, compiled into the rulebooks that a replay compares.
+
+use chrono::Utc;
+use gateway_model::{Action, Configuration, Mode, Policy, PolicySpec, Rulebook};
+use uuid::Uuid;
+
+pub struct Draft {
+    /// That of the policy which it replaces, so that exceptions to that one lift the draft.
+    pub(super) id: Uuid,
+    pub(super) with: Rulebook,
+    pub(super) without: Rulebook,
+    /// Warns of whatever the draft, or the policy that it replaces, matches. Nothing else can have
+    /// changed, so no fact is fetched for it on behalf of other policies.
+    pub(super) reach: Rulebook,
+    action: Action,
+    is_replacement: bool,
+}
+
+impl Draft {
+    /// The draft replaces the policy with `stored_id`, or else one of its name. Each of `alongside`
+    /// replaces one of its name.
+    pub fn new(
+        stored: &Configuration,
+        spec: PolicySpec,
+        stored_id: Option<Uuid>,
+        alongside: Vec<PolicySpec>,
+    ) -> Self {
+        let mut others = stored.policies.clone();
+        let replaced = remove(&mut others, |it| {
+            stored_id.map_or_else(|| is_namesake(it, &spec), |id| it.id == id)
+        });
+        for spec in alongside {
+            let earlier = remove(&mut others, |it| is_namesake(it, &spec));
+            others.push(standing_in(earlier.as_ref(), spec));
+        }
+        let draft = standing_in(replaced.as_ref(), spec);
+        let (id, action, is_replacement) = (draft.id, draft.spec.decision, replaced.is_some());
+
+        others.retain(can_decide);
+        let replaced = replaced.filter(can_decide);
+        let among_others = |policy: Option<&Policy>| {
+            Rulebook::compile(Configuration {
+                policies: others.iter().chain(policy).cloned().collect(),
+                ..stored.clone()
+            })
+        };
+        let (with, without) = (among_others(Some(&draft)), among_others(replaced.as_ref()));
+        let mut changed: Vec<_> = replaced.into_iter().chain([draft]).collect();
+        for policy in &mut changed {
+            policy.spec.decision = Action::Warn;
+        }
+        let reach = Rulebook::compile(Configuration {
+            policies: changed,
+            namespaces: stored.namespaces.clone(),
+            ..Configuration::default()
+        });
+        Self {
+            id,
+            with,
+            without,
+            reach,
+            action,
+            is_replacement,
+        }
+    }
+
+    pub fn replaces(&self) -> Option<Uuid> {
+        self.is_replacement.then_some(self.id)
+    }
+
+    /// Whether it could let through what was refused.
+    pub(super) fn can_allow(&self) -> bool {
+        self.action == Action::Allow || self.is_replacement
+    }
+}
+
+fn can_decide(Policy { spec, .. }: &Policy) -> bool {
+    spec.enabled && spec.mode == Mode::Enforce && spec.decision != Action::Warn
+}
+
+fn is_namesake(policy: &Policy, spec: &PolicySpec) -> bool {
+    policy.spec.name.trim() == spec.name.trim()
+}
+
+fn remove(policies: &mut Vec<Policy>, is_it: impl Fn(&Policy) -> bool) -> Option<Policy> {
+    let position = policies.iter().position(is_it)?;
+    Some(policies.swap_remove(position))
+}
+
+fn standing_in(replaced: Option<&Policy>, spec: PolicySpec) -> Policy {
+    let now = Utc::now();
+    Policy {
+        id: replaced.map_or_else(Uuid::now_v7, |policy| policy.id),
+        spec,
+        managed_by: None,
+        created_at: now,
+        updated_at: now,
+    }
+}

@@ -1,0 +1,163 @@
+//! Exposure that the gateway found by itself. An alert is open until Security acknowledges it.
+
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
+use gateway_model::{Ecosystem, Invalid};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::{FromRow, types::Json};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::Exposure;
+use crate::{
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Transaction,
+    page::Listing,
+};
+
+const MAX_NOTE_CHARS: usize = 4000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ExposureCause {
+    /// An entry of the malware list.
+    Malware,
+    /// A vulnerability in CISA's catalogue of known exploited ones.
+    Kev,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AlertStatus {
+    Open,
+    Acknowledged,
+}
+
+/// Who had been served a package when a threat came to cover it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExposureFinding {
+    pub cause: ExposureCause,
+    /// The CVE, or the id of the malware entry. `GET /api/admin/exposure` takes it.
+    pub advisory: String,
+    pub summary: String,
+    pub ecosystem: Ecosystem,
+    pub package_name: String,
+    pub versions: Vec<String>,
+    /// The people and service accounts, up to 1,000.
+    pub actors: Vec<String>,
+    /// The people and builds, the latest first, up to 100.
+    pub consumers: Vec<Exposure>,
+    pub consumers_total: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct ExposureAlert {
+    pub id: Uuid,
+    pub detected_at: DateTime<Utc>,
+    #[serde(flatten)]
+    #[sqlx(json)]
+    pub finding: ExposureFinding,
+    pub acknowledged_at: Option<DateTime<Utc>>,
+    pub acknowledged_by: Option<String>,
+    pub note: Option<String>,
+}
+
+impl ExposureAlert {
+    fn event(&self, kind: EventType) -> Event {
+        Event::new(kind, &self.finding.package_name).id(self.id)
+    }
+}
+
+impl Store {
+    /// Newest first.
+    pub async fn exposure_alerts(
+        &self,
+        status: Option<AlertStatus>,
+        request: &PageRequest,
+    ) -> Result<Page<ExposureAlert>> {
+        let condition = match status {
+            None => "true",
+            Some(AlertStatus::Open) => "acknowledged_at IS NULL",
+            Some(AlertStatus::Acknowledged) => "acknowledged_at IS NOT NULL",
+        };
+        let listing = Listing {
+            rows: &format!("SELECT * FROM exposure_alerts WHERE {condition}"),
+            searched: "''",
+            order: "id DESC",
+        };
+        self.read().await?.page(&listing, request).await
+    }
+
+    pub async fn exposure_alert(&self, id: Uuid) -> Result<ExposureAlert> {
+        self.read().await?.exposure_alert(id).await
+    }
+}
+
+impl Change {
+    pub(super) async fn add_alert(&mut self, finding: &ExposureFinding) -> Result<ExposureAlert> {
+        let alert: ExposureAlert = sqlx::query_as(
+            "INSERT INTO exposure_alerts (id, finding) VALUES ($1, $2::json) RETURNING *",
+        )
+        .bind(Uuid::now_v7())
+        .bind(Json(finding))
+        .fetch_one(self.sql())
+        .await?;
+        self.audit(alert.event(EventType::ExposureDetected).after(&alert))
+            .await?;
+        Ok(alert)
+    }
+
+    pub async fn acknowledge_exposure(
+        &mut self,
+        id: Uuid,
+        note: Option<&str>,
+    ) -> Result<ExposureAlert> {
+        let note = note.map(str::trim).filter(|note| !note.is_empty());
+        Invalid::check_prose("note", note.unwrap_or_default(), MAX_NOTE_CHARS)?;
+        if let Some(person) = self.transaction.exposure_alert(id).await?.acknowledged_by {
+            let message = format!("{person} has acknowledged this alert already");
+            return Err(StoreError::Conflict(message));
+        }
+        let alert: ExposureAlert = sqlx::query_as(
+            "UPDATE exposure_alerts SET acknowledged_at = now(), acknowledged_by = $2, note = $3
+             WHERE id = $1 RETURNING *",
+        )
+        .bind(id)
+        .bind(self.actor().name.clone())
+        .bind(note)
+        .fetch_one(self.sql())
+        .await?;
+        let finding = &alert.finding;
+        let outline = json!({
+            "advisory": finding.advisory,
+            "ecosystem": finding.ecosystem,
+            "packageName": finding.package_name,
+            "note": note,
+        });
+        self.audit(alert.event(EventType::ExposureAcknowledged).after(&outline))
+            .await?;
+        Ok(alert)
+    }
+}
+
+impl Transaction {
+    async fn exposure_alert(&mut self, id: Uuid) -> Result<ExposureAlert> {
+        let query = sqlx::query_as("SELECT * FROM exposure_alerts WHERE id = $1").bind(id);
+        let alert = query.fetch_optional(self.sql()).await?;
+        alert.ok_or_else(|| StoreError::not_found("exposure alert", id))
+    }
+
+    /// Follows the ledger's retention, except that an open alert stays.
+    pub(crate) async fn prune_exposures(&mut self, before: NaiveDate) -> Result<()> {
+        sqlx::query(
+            "WITH alerts AS (DELETE FROM exposure_alerts WHERE acknowledged_at < $1)
+             DELETE FROM exposure_watches
+             WHERE NOT EXISTS (SELECT FROM ledger_releases WHERE id = release_id)",
+        )
+        .bind(before.and_time(NaiveTime::MIN).and_utc())
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! What the ledger's release and facet ids stand for.
+//!
+//! Rows are added in the transaction that first uses an id, and are never updated. Both tables grow
+//! with the variety of downloads, not with their number.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures::TryStreamExt;
+use gateway_model::{Action, Ecosystem, Guard, PackageName, Version};
+use serde::{Deserialize, Serialize};
+use sqlx::{Row as _, postgres::PgRow, types::Json};
+
+use super::{project_of, row::Row, storable};
+use crate::{Result, Store, Transaction};
+
+/// A version that the ledger mentions, as it was first spelled there.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RecordedRelease {
+    pub(crate) id: i64,
+    pub name: PackageName,
+    pub version: Version,
+}
+
+/// What many ledger entries have in common: all but their time, their release and their build.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facet {
+    pub id: i64,
+    pub ecosystem: Ecosystem,
+    pub repository: String,
+    pub remote: Option<String>,
+    pub decision: Action,
+    pub feature: Guard,
+    pub actor: String,
+    /// `repository` in the metadata of the CI token.
+    pub project: Option<String>,
+    /// The file was allowed, and the registry or the cache had it.
+    pub served: bool,
+    /// The file was a graph descriptor, such as a POM.
+    pub descriptor: bool,
+}
+
+impl RecordedRelease {
+    /// `None` for an entry that has no version.
+    fn read(row: &PgRow) -> Option<Self> {
+        let ecosystem = row.get::<&str, _>("ecosystem").parse().ok()?;
+        Some(Self {
+            id: row.get("id"),
+            name: PackageName::parse(ecosystem, row.get("package_name")).ok()?,
+            version: Version::parse(ecosystem, row.get("version")).ok()?,
+        })
+    }
+}
+
+impl Facet {
+    fn of(row: &Row<'_>) -> Self {
+        let entry = row.entry;
+        Self {
+            id: row.facet_id,
+            ecosystem: entry.ecosystem,
+            repository: storable(&entry.repository),
+            remote: entry.remote.as_deref().map(storable),
+            decision: entry.decision,
+            feature: entry.feature,
+            actor: storable(&entry.actor),
+            project: project_of(entry).map(storable),
+            served: row.was_served(),
+            descriptor: row.is_descriptor(),
+        }
+    }
+}
+
+impl Transaction {
+    /// Keys go in sorted, so replicas cannot deadlock.
+    pub(super) async fn add_to_catalogue(&mut self, rows: &[Row<'_>]) -> Result<()> {
+        let (mut releases, mut facets) = (BTreeMap::new(), BTreeMap::new());
+        for row in rows {
+            let version_key = row.version_key.as_deref().unwrap_or_default();
+            let key = (&*row.package_key, row.entry.ecosystem.as_str(), version_key);
+            releases.entry(key).or_insert(row);
+            facets.entry(row.facet_id).or_insert_with(|| Facet::of(row));
+        }
+        let column = |text: for<'r> fn(&'r Row<'_>) -> &'r str| -> Vec<String> {
+            releases.values().map(|row| storable(text(row))).collect()
+        };
+        let add_releases = sqlx::query(
+            "INSERT INTO ledger_releases
+             SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::text[])
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(column(|row| &row.package_key))
+        .bind(column(|row| row.entry.ecosystem.as_str()))
+        .bind(column(|row| row.version_key.as_deref().unwrap_or_default()))
+        .bind(releases.values().map(|row| row.release_id).collect::<Vec<_>>())
+        .bind(column(|row| &row.entry.package_name))
+        .bind(column(|row| row.entry.version.as_deref().unwrap_or_default()));
+        add_releases.execute(self.sql()).await?;
+
+        sqlx::query(
+            "INSERT INTO ledger_facets
+             SELECT * FROM jsonb_populate_recordset(NULL::ledger_facets, $1) ON CONFLICT DO NOTHING",
+        )
+        .bind(Json(facets.into_values().collect::<Vec<_>>()))
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+
+    /// Forgets what no entry mentions any longer. The ledger must be locked against writers.
+    pub(super) async fn prune_catalogue(&mut self) -> Result<()> {
+        self.keep_to_indexes().await?;
+        // `OFFSET 0` makes each a probe of the index, where a join would read the whole ledger.
+        sqlx::raw_sql(
+            "DELETE FROM ledger_releases AS known
+             WHERE NOT EXISTS (SELECT FROM ledger WHERE release_id = known.id OFFSET 0);
+             DELETE FROM ledger_facets AS known
+             WHERE NOT EXISTS (SELECT FROM ledger WHERE facet_id = known.id OFFSET 0)",
+        )
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+
+    /// For queries that probe the ledger once for each of many ids. The planner prices a probe by
+    /// the average id, and one wrong guess would scan the table once for each of them.
+    pub(crate) async fn keep_to_indexes(&mut self) -> Result<()> {
+        sqlx::raw_sql(
+            "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
+             SET LOCAL random_page_cost = 1; SET LOCAL jit = off",
+        )
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Every version that the ledger mentions, with those of one package together.
+    pub async fn recorded_releases(&self) -> Result<Vec<RecordedRelease>> {
+        let mut transaction = self.read().await?;
+        let query = sqlx::query(
+            "SELECT id, ecosystem, package_name, version FROM ledger_releases
+             ORDER BY package_key, ecosystem",
+        );
+        let mut rows = query.fetch(transaction.sql());
+        let mut releases = Vec::new();
+        while let Some(row) = rows.try_next().await? {
+            releases.extend(RecordedRelease::read(&row));
+        }
+        Ok(releases)
+    }
+
+    /// The versions of these packages that the ledger mentions.
+    pub async fn recorded_releases_of(
+        &self,
+        packages: &[PackageName],
+    ) -> Result<Vec<RecordedRelease>> {
+        let keys: Vec<_> = packages.iter().map(PackageName::key).collect();
+        let ecosystems: Vec<_> = packages.iter().map(|it| it.ecosystem().as_str()).collect();
+        let query = sqlx::query(
+            "SELECT id, ecosystem, package_name, version FROM ledger_releases
+             WHERE (package_key, ecosystem) IN (SELECT * FROM unnest($1::text[], $2::text[]))",
+        );
+        let query = query.bind(keys).bind(ecosystems);
+        let rows = query.fetch_all(self.read().await?.sql()).await?;
+        Ok(rows.iter().filter_map(RecordedRelease::read).collect())
+    }
+
+    pub async fn ledger_facets(&self) -> Result<HashMap<i64, Facet>> {
+        let query = sqlx::query_scalar("SELECT row_to_json(facet) FROM ledger_facets AS facet");
+        let facets: Vec<Json<Facet>> = query.fetch_all(self.read().await?.sql()).await?;
+        Ok(facets.into_iter().map(|it| (it.id, it.0)).collect())
+    }
+}

@@ -1,0 +1,56 @@
+//! Past downloads, cut down to what a replay needs.
+
+use std::ops::RangeInclusive;
+
+use chrono::{DateTime, Utc};
+
+use super::RecordedRelease;
+use crate::{Result, Store};
+
+/// One ledger entry of a known release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PastDownload {
+    pub at: DateTime<Utc>,
+    /// The id of its [`Facet`](super::Facet).
+    pub facet_id: i64,
+}
+
+impl Store {
+    /// For each of `releases`, its entries in `period`, oldest first.
+    pub async fn past_downloads(
+        &self,
+        releases: &[RecordedRelease],
+        period: &RangeInclusive<DateTime<Utc>>,
+    ) -> Result<Vec<Vec<PastDownload>>> {
+        let mut transaction = self.read().await?;
+        transaction.keep_to_indexes().await?;
+        // As arrays, since a row for each would cost several times as much to send.
+        let rows: Vec<(i64, Vec<DateTime<Utc>>, Vec<i64>)> = sqlx::query_as(
+            "SELECT place, times, facets
+             FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, place), LATERAL (
+                 SELECT array_agg(at) AS times, array_agg(facet_id) AS facets FROM ledger
+                 WHERE release_id = wanted.id AND at BETWEEN $2 AND $3
+                 HAVING count(*) > 0
+             ) found",
+        )
+        .bind(
+            releases
+                .iter()
+                .map(|release| release.id)
+                .collect::<Vec<_>>(),
+        )
+        .bind(period.start())
+        .bind(period.end())
+        .fetch_all(transaction.sql())
+        .await?;
+
+        let mut histories = vec![Vec::new(); releases.len()];
+        for (place, times, facets) in rows {
+            let history = &mut histories[super::index_of(place)];
+            let downloads = times.into_iter().zip(facets);
+            history.extend(downloads.map(|(at, facet_id)| PastDownload { at, facet_id }));
+            history.sort_by_key(|download: &PastDownload| download.at);
+        }
+        Ok(histories)
+    }
+}
