@@ -75,7 +75,7 @@ install_cluster_tools() {
     for name in "${programs[@]}" etcd helm coredns traefik; do links+=("$name=bin/$name"); done
     into_tools conda 'kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm coredns traefik' \
         "${links[@]}"
-    debian openssl
+    debian openssl curl
     # Only root can run a node, and a cluster of the user's own needs none.
     if [[ $EUID -eq 0 && -z ${E2E_KUBECONFIG:-} ]]; then
         from_debian containerd containerd runc

@@ -15,6 +15,7 @@ mod first_sight;
 mod go;
 mod harness;
 mod hindsight;
+mod keyless;
 mod lifecycle;
 mod lockfiles;
 mod maven;

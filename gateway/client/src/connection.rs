@@ -80,6 +80,11 @@ impl Connection {
         &self.base
     }
 
+    /// For a request to another service, with the same certificates and without the token.
+    pub(crate) fn http(&self) -> &Client {
+        &self.client
+    }
+
     /// A request, with the token, for a path such as `api/setup`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}{path}", self.base));

@@ -4,7 +4,9 @@ mod check;
 mod connection;
 mod refusal;
 mod replay;
+mod setup;
 mod terminal;
+mod token;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,10 @@ pub enum Command {
     Check(check::Check),
     /// Say what Policy manifests would have done to past downloads.
     Replay(replay::Replay),
+    /// Mint a CI token, with a service account's key or the job's own OIDC token.
+    Token(token::Token),
+    /// Print the configuration that points a package manager at the gateway.
+    Setup(setup::Setup),
 }
 
 /// How a command that did its work ends. One that could not exits with 2.
@@ -57,6 +63,8 @@ impl Command {
         match self {
             Self::Check(check) => check.run().await,
             Self::Replay(replay) => replay.run().await,
+            Self::Token(token) => token.run().await,
+            Self::Setup(setup) => setup.run().await,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gateway_deliveries::Courier;
+use gateway_signin::workload::Verifier;
 use gateway_store::{Change, Store, StoreError};
 use gateway_upstream::Outbound;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -32,6 +33,7 @@ pub struct Gateway {
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
     pub sso: SingleSignOn,
+    pub workloads: Verifier,
     /// `None` without `SMTP_HOST`.
     pub mailer: Option<Mailer>,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.

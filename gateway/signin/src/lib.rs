@@ -5,6 +5,7 @@ pub mod oidc;
 mod person;
 mod refusal;
 pub mod saml;
+pub mod workload;
 
 pub use network::{Network, check_address};
 pub use person::Person;

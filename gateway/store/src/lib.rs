@@ -30,7 +30,7 @@ mod waivers;
 pub use accounts::{
     CiToken, Credentials, KeyHash, LinkHash, LinkPurpose, NewCiToken, NewLink, NewRegistryToken,
     NewUser, PasswordLink, RegistryToken, Revocations, Role, ServiceAccount, ServiceAccountKey,
-    Standing, User, UserUpdate,
+    Standing, TrustRule, TrustRuleSpec, User, UserUpdate,
 };
 pub use actor::{Actor, ActorKind};
 pub use cache::{CachePurge, CacheState, StoredCacheSettings};

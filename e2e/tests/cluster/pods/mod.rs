@@ -1,5 +1,6 @@
 //! The life of one installation of the chart, with the operator and the gateway as pods.
 
+mod keyless;
 mod pruning;
 mod scale;
 mod upgrade;
@@ -28,6 +29,7 @@ async fn the_chart_from_install_to_the_deletion_of_its_namespace() {
         scale::a_thousand_manifests_are_pruned,
         npm_is_served_and_then_blocked,
         the_api_leaves_a_manifests_row_alone,
+        keyless::a_pod_downloads_with_its_projected_token_and_no_other_does,
         pruning::a_missed_deletion_is_pruned_but_only_after_a_whole_list,
         pruning::deleting_a_gateways_namespace_prunes_nothing,
         upgrade::an_upgrade_fails_no_request_and_loses_no_row,

@@ -12,6 +12,7 @@ use uuid::Uuid;
 
 use super::{
     extract::{Caller, Created, Json, Path, Query},
+    minter::Minter,
     routes::Routes,
 };
 use crate::{
@@ -38,6 +39,8 @@ struct CiTokenRequest {
     /// Recorded with every download made with the token.
     #[schema(example = json!({"repository": "acme/shop", "build_number": "4711"}))]
     metadata: Option<BTreeMap<String, String>>,
+    /// The name of the account to mint for, where rules of several trust the workload.
+    service_account: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -59,27 +62,30 @@ async fn list_ci_tokens(
 }
 
 /// Mint a CI token
+///
+/// A workload's verified claims are added to the metadata, under keys that start with `oidc.`.
 #[utoipa::path(post, path = "/api/admin/ci-tokens", tag = "CI tokens",
     request_body = CiTokenRequest, responses((status = 201, body = MintedCiToken)))]
 async fn mint_ci_token(
     State(gateway): State<Arc<Gateway>>,
-    caller: Caller,
+    minter: Minter,
     Json(request): Json<CiTokenRequest>,
 ) -> Result<Created<MintedCiToken>, Problem> {
+    let mandate = minter.mandate(request.service_account.as_deref())?;
     let limit = gateway.settings.accounts.ci_tokens_per_minute.get();
-    let quota = format!("ci-tokens:{}", caller.0.account_id);
+    let quota = format!("ci-tokens:{}", mandate.account_id);
     let admitted = (gateway.peers).rate_limit(&quota, limit, Duration::from_mins(1));
     admitted.await.map_err(|wait| {
         let message = format!("That is over {limit} CI tokens in a minute (CI_TOKENS_PER_MINUTE).");
         Problem::rate_limited(message, wait)
     })?;
     let new = NewCiToken {
-        service_account_id: caller.0.account_id,
+        service_account_id: mandate.account_id,
         name: request.name,
-        metadata: request.metadata.unwrap_or_default(),
+        metadata: mandate.metadata(request.metadata.unwrap_or_default())?,
         lifetime: request.expires_in.to_delta(),
     };
-    let mut change = gateway.store.change(&caller.actor()).await?;
+    let mut change = gateway.store.change(&mandate.actor).await?;
     let record = change.record_ci_token(new).await?;
     let token = gateway.auth.tokens.sign(&claims_of(&record))?;
     // A signed token is in no snapshot, so there is nothing to reload.

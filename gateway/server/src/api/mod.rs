@@ -17,6 +17,7 @@ mod feeds;
 mod jobs;
 mod lockfile_check;
 mod malware;
+mod minter;
 mod monitor;
 mod monitor_export;
 mod namespaces;
@@ -38,6 +39,7 @@ mod sso_flows;
 mod sso_providers;
 mod stream_destinations;
 mod subset;
+mod trust_rules;
 mod users;
 mod waivers;
 mod webhooks;
@@ -74,6 +76,7 @@ fn endpoints() -> Routes {
         .merge(sso_flows::routes())
         .merge(service_accounts::routes())
         .merge(ci_tokens::routes())
+        .merge(trust_rules::routes())
         .merge(artifact_cache::routes())
         .merge(malware::routes())
         .merge(exposure::routes())

@@ -200,7 +200,11 @@ async fn guard(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    if admission.access != Access::Anyone {
+    if admission.access == Access::ServiceAccount
+        && let Some(workload) = auth::admit_workload(&gateway, request.headers()).await?
+    {
+        request.extensions_mut().insert(Arc::new(workload));
+    } else if admission.access != Access::Anyone {
         let principal = match SentCookie::find(&gateway, request.headers()) {
             Some(cookie) => cookie.authorize(request.method(), admission.access)?,
             None => auth::authorize(&gateway, request.headers(), admission.access).await?,

@@ -39,6 +39,13 @@ impl<T: Serialize + DeserializeOwned> Subset<T> {
         self.fields.contains_key(field)
     }
 
+    /// Passes over more fields that only this kind of record has, and that cannot be written.
+    pub fn ignoring(mut self, fields: &[&str]) -> Self {
+        self.fields
+            .retain(|name, _| !fields.contains(&name.as_str()));
+        self
+    }
+
     /// Each field given replaces the current one whole.
     pub fn apply_to(self, current: &T) -> Result<T, Problem> {
         let mut record = serde_json::to_value(current).map_err(Problem::internal)?;

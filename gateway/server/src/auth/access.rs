@@ -14,7 +14,7 @@ pub enum Access {
     AnyToken,
     /// A registry token or a CI token.
     Download,
-    /// A service account's key.
+    /// A service account's key, or a workload's token that one of its trust rules accepts.
     ServiceAccount,
     /// A session, whatever the role.
     SignedIn,
@@ -33,7 +33,9 @@ impl Access {
             Self::Anyone => "no token",
             Self::AnyToken => "a token of any kind",
             Self::Download => "a registry token or a CI token",
-            Self::ServiceAccount => "a service-account key",
+            Self::ServiceAccount => {
+                "a service-account key, or the OIDC token of a trusted workload"
+            }
             Self::SignedIn => "a session token",
             Self::Requester => "a session token with the security or developer role",
             Self::Auditor => "a session token with the security or auditor role",

@@ -16,6 +16,7 @@ mod resets;
 mod settings;
 mod throttle;
 mod tokens;
+mod workload;
 
 use std::{net::IpAddr, sync::Arc, time::Instant};
 
@@ -38,6 +39,7 @@ pub use self::{
     settings::AccountSettings,
     throttle::machine_of,
     tokens::Tokens,
+    workload::{Workload, admit_workload, trust_of},
 };
 use self::{
     refusal::Refusal,

@@ -13,6 +13,7 @@ mod starter_policies;
 use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc};
 
 use anyhow::Context;
+use gateway_signin::{Network, workload::Verifier};
 use gateway_store::Store;
 use gateway_upstream::Outbound;
 use tokio::net::TcpListener;
@@ -90,6 +91,7 @@ async fn assemble(
         .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))?;
     let mailer = Mailer::new(&settings.mail, &public_url, extra_ca.as_deref())?;
     let sso = SingleSignOn::new(store.keys(), &outbound, &public_url)?;
+    let workloads = Verifier::new(Network::new(&outbound)?);
     let registries = Registries::start(&settings, &outbound)?;
     let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
@@ -118,6 +120,7 @@ async fn assemble(
         jobs,
         auth,
         sso,
+        workloads,
         mailer,
         draining: CancellationToken::new(),
         shutdown,

@@ -5,6 +5,7 @@ mod password_links;
 mod registry_tokens;
 mod revocations;
 mod service_accounts;
+mod trust_rules;
 mod users;
 
 pub use ci_tokens::{CiToken, NewCiToken};
@@ -12,4 +13,5 @@ pub use password_links::{LinkHash, LinkPurpose, NewLink, PasswordLink};
 pub use registry_tokens::{NewRegistryToken, RegistryToken};
 pub use revocations::{Revocations, Standing};
 pub use service_accounts::{KeyHash, ServiceAccount, ServiceAccountKey};
+pub use trust_rules::{TrustRule, TrustRuleSpec};
 pub use users::{Credentials, NewUser, Role, User, UserUpdate};

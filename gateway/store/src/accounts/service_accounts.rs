@@ -178,6 +178,7 @@ impl Change {
     /// Also revokes its keys and every CI token that it minted.
     pub async fn delete_service_account(&mut self, id: Uuid) -> Result<()> {
         let account = self.transaction.service_account(id).await?;
+        self.delete_trust_rules_of(id).await?;
         sqlx::query("DELETE FROM service_accounts WHERE id = $1")
             .bind(id)
             .execute(self.sql())

@@ -108,6 +108,11 @@ event_types! {
         ServiceAccountDeleted: "service_account.deleted", "Service account deleted";
         ServiceAccountKeyRotated: "service_account.key_rotated", "Service-account key rotated";
     }
+    "trust-rules" {
+        TrustRuleCreated: "trust_rule.created", "Trust rule created";
+        TrustRuleUpdated: "trust_rule.updated", "Trust rule updated";
+        TrustRuleDeleted: "trust_rule.deleted", "Trust rule deleted";
+    }
     "ci-tokens" {
         CiTokenMinted: "ci_token.minted", "CI token minted";
         CiTokenRevoked: "ci_token.revoked", "CI token revoked";
