@@ -57,6 +57,7 @@ export async function photograph(page: Page, name: string): Promise<void> {
   if (!folder) return;
   const path = join(folder, `${name.replaceAll(/\W+/g, "-")}.png`);
   const fullPage = (await page.getByRole("dialog").count()) === 0;
+  if (fullPage) await page.evaluate(() => scrollTo(0, 0));
   await page.screenshot({ path, fullPage, animations: "disabled" });
 }
 

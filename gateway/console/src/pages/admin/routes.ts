@@ -1,3 +1,87 @@
-import type { Section } from "@/shell/navigation";
+import {
+  AtSign,
+  Bot,
+  Boxes,
+  Bug,
+  Eye,
+  HardDrive,
+  History,
+  LayoutDashboard,
+  ListChecks,
+  type LucideIcon,
+  MailCheck,
+  Radio,
+  Rss,
+  ScrollText,
+  ShieldCheck,
+  ShieldOff,
+  Timer,
+  Users,
+  Webhook,
+} from "lucide-react";
 
-export const adminSections: Section[] = [];
+import type { PageRoute, Section } from "@/shell/navigation";
+
+/** A page that is reached from another. */
+function page(path: string, load: PageRoute["load"]): PageRoute {
+  return { path: `admin/${path}`, load, roles: ["security", "auditor"] };
+}
+
+function linked(label: string, icon: LucideIcon, path: string, load: PageRoute["load"]): PageRoute {
+  return { ...page(path, load), link: { label, icon } };
+}
+
+export const adminSections: Section[] = [
+  {
+    title: "Overview",
+    pages: [
+      linked("Dashboard", LayoutDashboard, "dashboard", () => import("./dashboard/DashboardPage")),
+      linked("Decision Ledger", ScrollText, "ledger", () => import("./logs/LedgerPage")),
+      linked("Audit Log", History, "audit", () => import("./logs/AuditPage")),
+    ],
+  },
+  {
+    title: "Protection",
+    pages: [
+      linked("Policies", ShieldCheck, "policies", () => import("./policies/PoliciesPage")),
+      page("policies/new", () => import("./policies/PolicyPage")),
+      page("policies/:id", () => import("./policies/PolicyPage")),
+      linked("Monitoring", Eye, "monitoring", () => import("./monitoring/MonitoringPage")),
+      page("monitoring/:id", () => import("./monitoring/ReportPage")),
+      linked("Waiver requests", MailCheck, "waivers", () => import("./waivers/WaiversPage")),
+      linked("Exceptions", ShieldOff, "exceptions", () => import("./exceptions/ExceptionsPage")),
+      linked("Malware", Bug, "malware", () => import("./malware/MalwarePage")),
+      linked("Namespaces", AtSign, "namespaces", () => import("./namespaces/NamespacesPage")),
+    ],
+  },
+  {
+    title: "Access",
+    pages: [
+      linked("Users", Users, "users", () => import("./users/UsersPage")),
+      linked(
+        "Service accounts",
+        Bot,
+        "service-accounts",
+        () => import("./pipelines/ServiceAccountsPage"),
+      ),
+      linked("CI tokens", Timer, "ci-tokens", () => import("./pipelines/CiTokensPage")),
+    ],
+  },
+  {
+    title: "System",
+    pages: [
+      linked(
+        "Repositories",
+        Boxes,
+        "repositories",
+        () => import("./repositories/RepositoriesPage"),
+      ),
+      linked("Artifact cache", HardDrive, "cache", () => import("./cache/CachePage")),
+      linked("Threat feeds", Rss, "feeds", () => import("./feeds/FeedsPage")),
+      linked("Webhooks", Webhook, "webhooks", () => import("./receivers/WebhooksPage")),
+      page("webhooks/:id", () => import("./receivers/DeliveriesPage")),
+      linked("Log streaming", Radio, "streaming", () => import("./receivers/StreamsPage")),
+      linked("Jobs", ListChecks, "jobs", () => import("./jobs/JobsPage")),
+    ],
+  },
+];

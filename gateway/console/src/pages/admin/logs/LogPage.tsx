@@ -1,0 +1,113 @@
+import { Button, Group } from "@mantine/core";
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { ScrollText } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useSearchParams } from "react-router";
+
+import { apiUrl } from "@/api/client";
+import { keepRows } from "@/api/queries";
+import { type Column, DataTable } from "@/components/DataTable";
+import { Page } from "@/components/Page";
+import { Empty, QueryState } from "@/components/QueryState";
+import { Time } from "@/components/Time";
+import { asEcosystem, type Ecosystem } from "@/lib/ecosystems";
+import { useUrlFilters } from "@/lib/useUrlFilters";
+
+import { ExportButton } from "../shared/actions";
+import { Details } from "../shared/Details";
+import { DayFilters } from "../shared/filters";
+import { byId, NoMatch } from "../shared/PagedTable";
+
+const FILTERS = [
+  "from",
+  "to",
+  "ecosystem",
+  "decision",
+  "repository",
+  "actor",
+  "feature",
+  "type",
+  "target",
+  "packageName",
+  "version",
+] as const;
+
+type LogQuery = Partial<
+  Record<Exclude<(typeof FILTERS)[number], "ecosystem"> | "cursor", string>
+> & { ecosystem?: Ecosystem };
+
+interface LogPageProps<Entry> {
+  title: string;
+  description: string;
+  exportPath: string;
+  read: (query: LogQuery) => Promise<{ items: Entry[]; nextCursor?: string | null }>;
+  filters: ReactNode;
+  columns: Column<Entry>[];
+  entryTitle: (entry: Entry) => string;
+  details: (entry: Entry) => ReactNode;
+}
+
+/** What the Decision Ledger and the Audit Log share: filters in the address, a cursor, details, export. */
+export function LogPage<Entry extends { id: string; at: string }>(props: LogPageProps<Entry>) {
+  const { title, description, exportPath, read, columns } = props;
+  const [, setSearch] = useSearchParams();
+  const [filters] = useUrlFilters(FILTERS);
+  const [open, setOpen] = useState<Entry>();
+  const query = { ...filters, ecosystem: asEcosystem(filters.ecosystem) };
+  const isFiltered = Object.keys(filters).length > 0;
+  const log = useInfiniteQuery({
+    queryKey: [title, query],
+    queryFn: ({ pageParam }) => read({ ...query, cursor: pageParam }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.nextCursor,
+    ...keepRows,
+  });
+  return (
+    <Page
+      title={title}
+      description={description}
+      actions={<ExportButton href={apiUrl(exportPath, query)} />}
+    >
+      <Group gap="xs" role="search" aria-label="Filters">
+        {props.filters}
+        <DayFilters />
+        {isFiltered && (
+          <Button variant="subtle" onClick={() => setSearch({})}>
+            Clear filters
+          </Button>
+        )}
+      </Group>
+      <QueryState query={log}>
+        {({ pages }) => (
+          <DataTable
+            label={title}
+            rows={pages.flatMap((page) => page.items)}
+            rowKey={byId}
+            onOpen={setOpen}
+            isMarked={(entry) => entry.id === open?.id}
+            empty={
+              isFiltered ? <NoMatch /> : <Empty title="Nothing is recorded yet" icon={ScrollText} />
+            }
+            columns={[
+              { header: "Time", width: 210, cell: (entry) => <Time at={entry.at} exact /> },
+              ...columns,
+            ]}
+          />
+        )}
+      </QueryState>
+      {log.hasNextPage && (
+        <Button
+          variant="default"
+          mx="auto"
+          loading={log.isFetchingNextPage}
+          onClick={() => void log.fetchNextPage()}
+        >
+          Show older
+        </Button>
+      )}
+      <Details item={open} title={props.entryTitle} onClose={() => setOpen(undefined)}>
+        {props.details}
+      </Details>
+    </Page>
+  );
+}

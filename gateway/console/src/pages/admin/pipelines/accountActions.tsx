@@ -1,0 +1,101 @@
+import { TextInput } from "@mantine/core";
+import { useForm } from "@mantine/form";
+
+import { api, bodyOf, type Schemas } from "@/api/client";
+import { confirm } from "@/components/confirm";
+
+import type { Action } from "../shared/actions";
+import { type DialogProps, openDialog, showSecret } from "../shared/dialog";
+import { Choice } from "../shared/inputs";
+import { at } from "../shared/PagedTable";
+import { RecordForm } from "../shared/RecordForm";
+
+export type Account = Schemas["ServiceAccount"];
+
+const OVERLAPS = {
+  "0s": { label: "At once", explanation: "After a leak. Revoke its CI tokens too." },
+  "1h": { label: "In an hour", explanation: "Time to replace one secret." },
+  "1d": { label: "In a day", explanation: "Time for running builds to finish." },
+  "7d": { label: "In a week", explanation: "For a key that many pipelines hold." },
+};
+
+function showKey({ name, key }: Schemas["ServiceAccountWithKey"]): void {
+  showSecret(
+    `Key of ${name}`,
+    "Key",
+    key,
+    "Keep it in the pipeline’s secrets. It can mint CI tokens and check packages, and nothing else.",
+  );
+}
+
+export function createAccount(): void {
+  openDialog("New service account", (close) => <NameForm close={close} />);
+}
+
+export function accountActions(account: Account, afterDeletion?: () => unknown): Action[] {
+  const remove = () =>
+    confirm({
+      title: `Delete ${account.name}?`,
+      message: "Its key, its trust rules and every CI token that it minted stop working at once.",
+      verb: "Delete",
+      action: () => api.DELETE("/api/admin/service-accounts/{id}", at(account)).then(afterDeletion),
+      done: "The service account is deleted.",
+    });
+  return [
+    {
+      label: "Rename",
+      run: () =>
+        openDialog(`Rename ${account.name}`, (close) => (
+          <NameForm account={account} close={close} />
+        )),
+    },
+    {
+      label: "Rotate key",
+      run: () =>
+        openDialog(`Rotate the key of ${account.name}`, (close) => (
+          <Rotation account={account} close={close} />
+        )),
+    },
+    { label: "Delete", danger: true, run: remove },
+  ];
+}
+
+function NameForm({ account, close }: DialogProps & { account?: Account }) {
+  const form = useForm({ initialValues: { name: account?.name ?? "" } });
+  async function save(body: { name: string }): Promise<void> {
+    if (account) await api.PUT("/api/admin/service-accounts/{id}", { ...at(account), body });
+    else showKey(await bodyOf(api.POST("/api/admin/service-accounts", { body })));
+  }
+  return (
+    <RecordForm form={form} close={close} submit={save} submitLabel={account ? "Save" : "Create"}>
+      <TextInput
+        label="Name"
+        description="The ledger shows it with each download."
+        required
+        data-autofocus
+        {...form.getInputProps("name")}
+      />
+    </RecordForm>
+  );
+}
+
+function Rotation({ account, close }: DialogProps & { account: Account }) {
+  const form = useForm({ initialValues: { overlap: "1d" } });
+  return (
+    <RecordForm
+      form={form}
+      close={close}
+      submitLabel="Rotate"
+      onDone={showKey}
+      submit={(body) =>
+        bodyOf(api.POST("/api/admin/service-accounts/{id}/rotate-key", { ...at(account), body }))
+      }
+    >
+      <Choice
+        label="The old key stops working"
+        options={OVERLAPS}
+        {...form.getInputProps("overlap")}
+      />
+    </RecordForm>
+  );
+}

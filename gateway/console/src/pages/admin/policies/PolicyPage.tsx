@@ -1,0 +1,192 @@
+import {
+  Button,
+  Grid,
+  MultiSelect,
+  NumberInput,
+  Stack,
+  Switch,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { FileCode } from "lucide-react";
+import { useNavigate, useParams } from "react-router";
+
+import { $api, api, bodyOf } from "@/api/client";
+import { Form } from "@/components/Form";
+import { notifyDone } from "@/components/notify";
+import { Page, Panel } from "@/components/Page";
+import { QueryState } from "@/components/QueryState";
+import { ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
+import { useCanEdit } from "@/session/session";
+
+import { ReportSummary } from "../monitoring/ReportSummary";
+import { ManagedNotice } from "../shared/cells";
+import { Choice, Fields, Row } from "../shared/inputs";
+import { at } from "../shared/PagedTable";
+import { RepositorySelect, useNames } from "../shared/references";
+import { PolicyState } from "../shared/states";
+import { useLeave } from "../shared/useLeave";
+import { confirmDelete, showPolicyManifest, showWarnings } from "./actions";
+import { draftOf, type Policy, type PolicyDraft, type PolicyForm, specOf } from "./draft";
+import { RuleFields } from "./RuleFields";
+import { ruleField } from "./rules";
+
+const BACK = { to: "/admin/policies", label: "Policies" };
+
+const DECISIONS = {
+  BLOCK: { label: "Block", explanation: "Refuse the download, and say why." },
+  WARN: { label: "Warn", explanation: "Serve it with a warning, and go on." },
+  ALLOW: { label: "Allow", explanation: "Serve it, and skip all later policies." },
+};
+
+const MODES = {
+  monitor: { label: "Monitor", explanation: "Only record what it would have done." },
+  enforce: { label: "Enforce", explanation: "Decide from the next download on." },
+};
+
+const ON_UNKNOWN = {
+  block: {
+    label: "Hold the download",
+    explanation: "Clients get an error that names the missing feed or fact.",
+  },
+  allow: {
+    label: "Pass over this policy",
+    explanation: "The ledger records that it could not be applied.",
+  },
+};
+
+export default function PolicyPage() {
+  const { id } = useParams();
+  return id ? <SavedPolicy id={id} /> : <Editor />;
+}
+
+function SavedPolicy({ id }: { id: string }) {
+  // The form starts from this once, so it must not be an old copy.
+  const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), { gcTime: 0 });
+  if (policy.data) return <Editor key={policy.data.updatedAt} policy={policy.data} />;
+  return (
+    <Page title="Policy" back={BACK}>
+      <QueryState query={policy}>{() => null}</QueryState>
+    </Page>
+  );
+}
+
+function Editor({ policy }: { policy?: Policy }) {
+  const navigate = useNavigate();
+  const leave = useLeave(BACK.to);
+  const names = useNames();
+  const readOnly = !useCanEdit() || !!policy?.managedBy;
+  const form = useForm<PolicyDraft>({ initialValues: draftOf(policy) });
+
+  function save(draft: PolicyDraft) {
+    const body = specOf(draft);
+    return bodyOf(
+      policy
+        ? api.PUT("/api/admin/policies/{id}", { ...at(policy), body })
+        : api.POST("/api/admin/policies", { body }),
+    );
+  }
+
+  return (
+    <Page
+      title={policy?.name ?? "New policy"}
+      back={BACK}
+      description={policy && <PolicyState enabled={policy.enabled} mode={policy.mode} />}
+      actions={
+        <Button
+          variant="default"
+          leftSection={<FileCode size={16} />}
+          onClick={() => showPolicyManifest(specOf(form.values), names)}
+        >
+          Copy as manifest
+        </Button>
+      }
+    >
+      <ManagedNotice by={policy?.managedBy} />
+      <Grid gap="lg">
+        <Grid.Col span={{ base: 12, lg: 6.5 }}>
+          <Form
+            form={form}
+            submit={save}
+            fieldFor={ruleField}
+            readOnly={readOnly}
+            submitLabel={policy ? "Save policy" : "Create policy"}
+            onDone={(saved) => {
+              notifyDone("The policy is saved.");
+              showWarnings(saved);
+              if (!policy) void navigate(`/admin/policies/${saved.id}`, { replace: true });
+            }}
+            actions={
+              policy &&
+              !readOnly && (
+                <Button variant="subtle" color="red" onClick={() => confirmDelete(policy, leave)}>
+                  Delete
+                </Button>
+              )
+            }
+          >
+            <Fields readOnly={readOnly}>
+              <PolicyFields form={form} readOnly={readOnly} />
+            </Fields>
+          </Form>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 5.5 }}>
+          <Stack>
+            {policy && <ReportSummary policy={policy} hasUnsavedChanges={form.isDirty()} />}
+          </Stack>
+        </Grid.Col>
+      </Grid>
+    </Page>
+  );
+}
+
+function PolicyFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean }) {
+  return (
+    <>
+      <TextInput
+        label="Name"
+        description="Developers see it in their terminal."
+        required
+        {...form.getInputProps("name")}
+      />
+      <Textarea label="Description" autosize {...form.getInputProps("description")} />
+      <Panel title="When a version matches">
+        <RuleFields form={form} readOnly={readOnly} />
+        <Row>
+          <MultiSelect
+            label="Ecosystems"
+            data={ECOSYSTEM_OPTIONS}
+            placeholder={form.values.ecosystems.length > 0 ? undefined : "All ecosystems"}
+            {...form.getInputProps("ecosystems")}
+          />
+          <RepositorySelect
+            ecosystems={form.values.ecosystems}
+            {...form.getInputProps("repositoryIds")}
+          />
+        </Row>
+      </Panel>
+      <Panel title="Then">
+        <Row>
+          <Choice label="Decision" options={DECISIONS} {...form.getInputProps("decision")} />
+          <Choice label="Mode" options={MODES} {...form.getInputProps("mode")} />
+          <Choice
+            label="When data is missing"
+            options={ON_UNKNOWN}
+            {...form.getInputProps("onUnknown")}
+          />
+          <Stack>
+            <NumberInput
+              label="Priority"
+              description="The lowest is tried first."
+              required
+              allowDecimal={false}
+              {...form.getInputProps("priority")}
+            />
+            <Switch label="Enabled" {...form.getInputProps("enabled", { type: "checkbox" })} />
+          </Stack>
+        </Row>
+      </Panel>
+    </>
+  );
+}

@@ -1,0 +1,262 @@
+import {
+  Button,
+  Checkbox,
+  CloseButton,
+  Divider,
+  Group,
+  NumberInput,
+  Paper,
+  SegmentedControl,
+  Select,
+  Stack,
+  TagsInput,
+  TextInput,
+} from "@mantine/core";
+import { type ClipboardEvent, Fragment, useState } from "react";
+
+import { ECOSYSTEMS } from "@/lib/ecosystems";
+import { formatCount } from "@/lib/format";
+
+import { Note } from "../shared/cells";
+import { optionsOf } from "../shared/filters";
+import { AddRow, Choice, DurationInput } from "../shared/inputs";
+import type { PolicyForm } from "./draft";
+import { blankRule, type RuleDraft, RULES } from "./rules";
+
+const MAX_RULES = 16;
+const FIRST_PACKAGES = 30;
+
+const KINDS = [...new Set(Object.values(RULES).map(({ group }) => group))].map((group) => ({
+  group,
+  items: optionsOf(RULES).filter(({ value }) => RULES[value].group === group),
+}));
+
+const RELEASE_TYPES = ["prerelease", "dev", "snapshot", "pseudo", "stable"];
+const COMMON_LICENSES =
+  "MIT Apache-2.0 BSD-2-Clause BSD-3-Clause ISC MPL-2.0 LGPL-* GPL-* AGPL-* SSPL-1.0 BUSL-1.1".split(
+    " ",
+  );
+
+const INSTALL_SCRIPTS = {
+  added: { label: "Newly added", explanation: "Only where the version before had none." },
+  any: { label: "Any", explanation: "Also packages that have always had them." },
+};
+
+/** One rule, or several that must all match. */
+export function RuleFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean }) {
+  const { rules } = form.values;
+  return (
+    <Stack gap="xs">
+      {rules.map((rule, index) => {
+        const { explanation, worksIn } = RULES[rule.kind];
+        const only = worksIn?.map((ecosystem) => ECOSYSTEMS[ecosystem].label).join(", ");
+        return (
+          <Fragment key={index}>
+            {index > 0 && <Divider label="and" />}
+            <Paper
+              withBorder
+              p="sm"
+              bg="var(--surface-muted)"
+              role="group"
+              aria-label={`Rule ${index + 1}`}
+            >
+              <Stack gap="xs">
+                <Group gap="xs" wrap="nowrap">
+                  <Select
+                    aria-label="Kind of rule"
+                    flex={1}
+                    data={KINDS}
+
+                    maxDropdownHeight={480}
+                    {...form.getInputProps(`rules.${index}.kind`)}
+                  />
+                  {rules.length > 1 && !readOnly && (
+                    <CloseButton
+                      aria-label={`Remove rule ${index + 1}`}
+                      onClick={() => form.removeListItem("rules", index)}
+                    />
+                  )}
+                </Group>
+                <Note>
+                  {explanation} {only && `Works in ${only}.`}
+                </Note>
+                <RuleInputs key={rule.kind} form={form} path={`rules.${index}`} rule={rule} />
+              </Stack>
+            </Paper>
+          </Fragment>
+        );
+      })}
+      {rules.length > 1 && (
+        <Note>Rules about vulnerabilities must match one and the same advisory.</Note>
+      )}
+      {!readOnly && rules.length < MAX_RULES && (
+        <AddRow
+          label="Add a rule that must also match"
+          onClick={() => form.insertListItem("rules", blankRule("youngerThan"))}
+        />
+      )}
+    </Stack>
+  );
+}
+
+interface RuleProps {
+  form: PolicyForm;
+  /** Where the form holds `rule`. */
+  path: string;
+  rule: RuleDraft;
+}
+
+function RuleInputs({ form, path, rule }: RuleProps) {
+  const input = (field: keyof RuleDraft) => form.getInputProps(`${path}.${field}`);
+  const number = { required: true, allowNegative: false, maw: 300 };
+  const tags = { splitChars: [",", "\n"], placeholder: "Type, then press Enter" };
+  switch (rule.kind) {
+    case "packages":
+      return <PackageRows form={form} path={path} rule={rule} />;
+    case "cvssMin":
+      return (
+        <NumberInput
+          label="Lowest score"
+          description="9 is critical, 7 high and 4 moderate."
+          step={0.5}
+          {...number}
+          {...input("cvssMin")}
+        />
+      );
+    case "epssMin":
+      return (
+        <NumberInput
+          label="Lowest probability"
+          description="From 0 to 1: 0.1 is a 10% chance in 30 days."
+          step={0.05}
+          {...number}
+          {...input("epssMin")}
+        />
+      );
+    case "advisories":
+      return (
+        <TagsInput
+          label="Advisories"
+          description="Such as CVE-2021-44228."
+          {...tags}
+          {...input("advisories")}
+        />
+      );
+    case "youngerThan":
+      return <DurationInput label="Published in the last" {...input("youngerThan")} />;
+    case "unmaintainedFor":
+      return <DurationInput label="No release for" {...input("unmaintainedFor")} />;
+    case "installScripts":
+      return <Choice label="Scripts" options={INSTALL_SCRIPTS} {...input("installScripts")} />;
+    case "releaseTypes":
+      return (
+        <Checkbox.Group label="Kinds" {...input("releaseTypes")}>
+          <Group my={6}>
+            {RELEASE_TYPES.map((type) => (
+              <Checkbox key={type} value={type} label={type} />
+            ))}
+          </Group>
+        </Checkbox.Group>
+      );
+    case "licenses":
+      return (
+        <>
+          <SegmentedControl
+            aria-label="Kind of list"
+            data={optionsOf({ deny: "Deny these", allow: "Allow only these" })}
+            {...input("licenseList")}
+          />
+          <TagsInput
+            label="SPDX identifiers"
+            data={COMMON_LICENSES}
+            {...tags}
+            {...input("licenses")}
+          />
+          {rule.licenseList === "allow" && (
+            <Checkbox
+              label="Let versions without a declared licence pass"
+              {...form.getInputProps(`${path}.allowUndeclared`, { type: "checkbox" })}
+            />
+          )}
+        </>
+      );
+    case "knownExploited":
+    case "deprecated":
+    case "provenanceLost":
+      return null;
+  }
+}
+
+function PackageRows({ form, path, rule: { packages } }: RuleProps) {
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? packages : packages.slice(0, FIRST_PACKAGES);
+  const list = `${path}.packages`;
+
+  /** A pasted list becomes a row for each line: a name, and after a space its versions. */
+  function pasteLines(event: ClipboardEvent, row: number): void {
+    const lines = event.clipboardData
+      .getData("text")
+      .trim()
+      .split(/\s*\n\s*/);
+    if (lines.length < 2) return;
+    event.preventDefault();
+    const pasted = lines.map((line) => {
+      const [name = "", ...versions] = line.split(/\s+/);
+      return { name, versions: versions.join(" ") };
+    });
+    form.setFieldValue(list, packages.toSpliced(row, packages[row]?.name ? 0 : 1, ...pasted));
+  }
+
+  return (
+    <>
+      {shown.map((_, row) => (
+        <Group key={row} gap="xs" wrap="nowrap" align="flex-start">
+          <TextInput
+            aria-label={`Name of package ${row + 1}`}
+            placeholder="Name"
+            required
+            flex={3}
+            onPaste={(event) => pasteLines(event, row)}
+            {...form.getInputProps(`${list}.${row}.name`)}
+          />
+          <TextInput
+            aria-label={`Versions of package ${row + 1}`}
+            placeholder="All versions, or >=1.2, <2"
+            flex={3}
+            {...form.getInputProps(`${list}.${row}.versions`)}
+          />
+          {packages.length > 1 && (
+            <CloseButton
+              mt={4}
+              aria-label={`Remove package ${row + 1}`}
+              onClick={() => form.removeListItem(list, row)}
+            />
+          )}
+        </Group>
+      ))}
+      {shown.length < packages.length ? (
+        // Not a button, which a read-only form would disable.
+        <Button
+          component="a"
+          href="#"
+          variant="subtle"
+          size="compact-sm"
+          onClick={(event) => {
+            event.preventDefault();
+            setShowsAll(true);
+          }}
+        >
+          Show all {formatCount(packages.length)}
+        </Button>
+      ) : (
+        <AddRow
+          label="Add a package"
+          onClick={() => {
+            setShowsAll(true);
+            form.insertListItem(list, { name: "", versions: "" });
+          }}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import type { UseFormReturnType } from "@mantine/form";
+
+import type { Schemas } from "@/api/client";
+
+import { blankRule, conditionsOf, draftsOf, type RuleDraft } from "./rules";
+
+export type Policy = Schemas["Policy"];
+export type PolicySpec = Schemas["PolicySpec"];
+
+export interface PolicyDraft extends Required<Omit<PolicySpec, "conditions" | "priority">> {
+  priority: number | string;
+  rules: RuleDraft[];
+}
+
+export type PolicyForm = UseFormReturnType<PolicyDraft>;
+
+/** A new policy starts out monitoring, where it can break nothing. */
+export function draftOf(policy?: Policy): PolicyDraft {
+  return {
+    name: policy?.name ?? "",
+    description: policy?.description ?? "",
+    decision: policy?.decision ?? "BLOCK",
+    mode: policy?.mode ?? "monitor",
+    priority: policy?.priority ?? 100,
+    ecosystems: policy?.ecosystems ?? [],
+    repositoryIds: policy?.repositoryIds ?? [],
+    onUnknown: policy?.onUnknown ?? "block",
+    enabled: policy?.enabled ?? true,
+    rules: policy ? draftsOf(policy.conditions) : [blankRule("cvssMin")],
+  };
+}
+
+export function specOf({ rules, priority, ...fields }: PolicyDraft): PolicySpec {
+  return { ...fields, priority: Number(priority), conditions: conditionsOf(rules) };
+}

@@ -1,0 +1,206 @@
+import type { Schemas } from "@/api/client";
+import type { Ecosystem } from "@/lib/ecosystems";
+
+import { listed } from "../shared/cells";
+import { formatSpan } from "../shared/duration";
+
+type Rule = Schemas["Rule"];
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+export type RuleKind = Exclude<KeysOf<Rule>, "allOf">;
+
+interface About {
+  group: string;
+  label: string;
+  explanation: string;
+  /** Left out: it works in every ecosystem. */
+  worksIn?: Ecosystem[];
+}
+
+export const RULES: Record<RuleKind, About> = {
+  cvssMin: {
+    group: "Vulnerabilities",
+    label: "Severity (CVSS)",
+    explanation: "Has an advisory with at least this score. One without a score does not match.",
+  },
+  epssMin: {
+    group: "Vulnerabilities",
+    label: "Likely to be exploited (EPSS)",
+    explanation: "Has an advisory with at least this probability of being exploited.",
+  },
+  knownExploited: {
+    group: "Vulnerabilities",
+    label: "Known to be exploited (KEV)",
+    explanation: "Has an advisory on CISA’s list of known exploited vulnerabilities.",
+  },
+  advisories: {
+    group: "Vulnerabilities",
+    label: "Named advisories",
+    explanation: "Is affected by one of these advisories, under any of its aliases.",
+  },
+  youngerThan: {
+    group: "Supply chain",
+    label: "Newly published",
+    explanation: "Is newer than this. The wait gives others time to find a hijacked release.",
+  },
+  installScripts: {
+    group: "Supply chain",
+    label: "Install scripts",
+    explanation: "Runs code when it is installed.",
+    worksIn: ["npm", "pypi", "cargo", "composer", "rubygems"],
+  },
+  provenanceLost: {
+    group: "Supply chain",
+    label: "Provenance lost",
+    explanation: "Lacks the attestation that the version before it had.",
+    worksIn: ["npm", "pypi"],
+  },
+  packages: {
+    group: "Package",
+    label: "Named packages",
+    explanation: "Has one of these names, where * stands for any text. You can paste a list.",
+  },
+  licenses: {
+    group: "Package",
+    label: "Licences",
+    explanation: "Cannot be used within this list. SPDX’s OR and AND are honoured.",
+  },
+  releaseTypes: {
+    group: "Package",
+    label: "Release type",
+    explanation: "Is one of these kinds of release.",
+  },
+  deprecated: {
+    group: "Package",
+    label: "Deprecated",
+    explanation: "Is deprecated, yanked, retracted or abandoned.",
+    worksIn: ["npm", "pypi", "go", "nuget", "cargo", "composer"],
+  },
+  unmaintainedFor: {
+    group: "Package",
+    label: "Unmaintained",
+    explanation: "Belongs to a package that has had no release for this long.",
+  },
+};
+
+/** A rule as the form holds it: the inputs of every kind, so that trying another loses nothing. */
+export interface RuleDraft {
+  kind: RuleKind;
+  packages: { name: string; versions: string }[];
+  cvssMin: number | string;
+  epssMin: number | string;
+  advisories: string[];
+  youngerThan: string;
+  unmaintainedFor: string;
+  releaseTypes: Schemas["ReleaseType"][];
+  licenseList: "deny" | "allow";
+  licenses: string[];
+  allowUndeclared: boolean;
+  installScripts: Schemas["InstallScripts"];
+}
+
+export function blankRule(kind: RuleKind): RuleDraft {
+  return {
+    kind,
+    packages: [{ name: "", versions: "" }],
+    cvssMin: 9,
+    epssMin: 0.1,
+    advisories: [],
+    youngerThan: "3d",
+    unmaintainedFor: "730d",
+    releaseTypes: ["prerelease"],
+    licenseList: "deny",
+    licenses: [],
+    allowUndeclared: false,
+    installScripts: "added",
+  };
+}
+
+export function draftsOf(rule: Rule): RuleDraft[] {
+  if ("allOf" in rule) return rule.allOf.flatMap(draftsOf);
+  const blank = blankRule(Object.keys(rule)[0] as RuleKind);
+  if ("packages" in rule) {
+    const packages = rule.packages.map(({ name, versions }) => ({
+      name,
+      versions: versions ?? "",
+    }));
+    return [{ ...blank, packages }];
+  }
+  if ("licenses" in rule) {
+    const { deny, allow, allowUndeclared } = rule.licenses;
+    const licenseList = allow ? "allow" : "deny";
+    return [
+      {
+        ...blank,
+        licenseList,
+        licenses: allow ?? deny ?? [],
+        allowUndeclared: allowUndeclared ?? false,
+      },
+    ];
+  }
+  return [{ ...blank, ...rule }];
+}
+
+function ruleOf(draft: RuleDraft): Rule {
+  switch (draft.kind) {
+    case "packages":
+      return {
+        packages: draft.packages.map(({ name, versions }) => ({
+          name: name.trim(),
+          versions: versions.trim() || undefined,
+        })),
+      };
+    case "licenses": {
+      const { licenseList, licenses, allowUndeclared } = draft;
+      return {
+        licenses:
+          licenseList === "deny" ? { deny: licenses } : { allow: licenses, allowUndeclared },
+      };
+    }
+    case "cvssMin":
+    case "epssMin":
+      return { [draft.kind]: Number(draft[draft.kind]) } as Rule;
+    case "knownExploited":
+    case "deprecated":
+    case "provenanceLost":
+      return { [draft.kind]: true } as Rule;
+    default:
+      return { [draft.kind]: draft[draft.kind] } as Rule;
+  }
+}
+
+export function conditionsOf(drafts: RuleDraft[]): Rule {
+  const [first, ...others] = drafts.map(ruleOf);
+  return first && others.length === 0 ? first : { allOf: drafts.map(ruleOf) };
+}
+
+/** The input for a field that the server names: `conditions.allOf[1].cvssMin` is `rules.1.cvssMin`. */
+export function ruleField(serverField: string): string | undefined {
+  const parts = /^conditions(?:\.allOf\[(\d+)\])?\.(\w+)(?:\[(\d+)\]\.(\w+))?/.exec(serverField);
+  if (!parts) return undefined;
+  const [, rule = "0", kind, row, column] = parts;
+  return ["rules", rule, kind, row, column].filter(Boolean).join(".");
+}
+
+/** The rule in a few words. */
+export function describeRule(rule: Rule): string {
+  if ("allOf" in rule) return rule.allOf.map(describeRule).join(" and ");
+  if ("packages" in rule) {
+    return listed(
+      rule.packages.map(({ name, versions }) => (versions ? `${name} ${versions}` : name)),
+    );
+  }
+  if ("licenses" in rule) {
+    const { deny, allow } = rule.licenses;
+    return allow ? `licence other than ${listed(allow)}` : `licence ${listed(deny ?? [])}`;
+  }
+  if ("cvssMin" in rule) return `CVSS ≥ ${rule.cvssMin}`;
+  if ("epssMin" in rule) return `EPSS ≥ ${rule.epssMin}`;
+  if ("advisories" in rule) return `affected by ${listed(rule.advisories)}`;
+  if ("youngerThan" in rule) return `newer than ${formatSpan(rule.youngerThan)}`;
+  if ("unmaintainedFor" in rule) return `no release for ${formatSpan(rule.unmaintainedFor)}`;
+  if ("releaseTypes" in rule) return `${rule.releaseTypes.join(" or ")} versions`;
+  if ("installScripts" in rule)
+    return `${rule.installScripts === "added" ? "adds" : "has"} install scripts`;
+  if ("knownExploited" in rule) return "known to be exploited";
+  return "deprecated" in rule ? "deprecated" : "provenance lost";
+}

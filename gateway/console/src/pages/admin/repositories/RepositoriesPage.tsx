@@ -1,0 +1,105 @@
+import { Group, Text } from "@mantine/core";
+
+import { api } from "@/api/client";
+import { confirm } from "@/components/confirm";
+import { DataTable } from "@/components/DataTable";
+import { Page } from "@/components/Page";
+import { QueryState } from "@/components/QueryState";
+import { Status } from "@/components/Status";
+import { ECOSYSTEM_OPTIONS, ECOSYSTEMS } from "@/lib/ecosystems";
+import { useUrlFilters } from "@/lib/useUrlFilters";
+
+import { AddButton, menuColumn } from "../shared/actions";
+import { Name, Note } from "../shared/cells";
+import { ChoiceFilter, SearchFilter } from "../shared/filters";
+import { at, byId, NoMatch } from "../shared/PagedTable";
+import { useRepositories } from "../shared/references";
+import { open, type Repository, STEERING } from "./RepositoryForm";
+
+function remove(repository: Repository): void {
+  confirm({
+    title: `Delete ${repository.ecosystem}/${repository.key}?`,
+    message: "Clients that use its address get an error from their next request.",
+    verb: "Delete",
+    action: () => api.DELETE("/api/admin/repositories/{id}", at(repository)),
+    done: "The repository is deleted.",
+  });
+}
+
+function Source({ repository: { type, members = [], url, hasAuth } }: { repository: Repository }) {
+  if (type === "virtual") return members.join(" → ");
+  if (!url) return <Status tone="warn">No address</Status>;
+  return (
+    <>
+      <Text inherit style={{ overflowWrap: "anywhere" }}>
+        {url}
+      </Text>
+      <Note>{hasAuth && "With credentials"}</Note>
+    </>
+  );
+}
+
+function Kind({ repository: { type, visibility } }: { repository: Repository }) {
+  if (type === "virtual") return "Virtual";
+  return visibility === "internal" ? "Internal remote" : "Public remote";
+}
+
+export default function RepositoriesPage() {
+  const repositories = useRepositories();
+  const [{ search = "", ecosystem }] = useUrlFilters(["search", "ecosystem"]);
+  const matches = (it: Repository) =>
+    (!ecosystem || it.ecosystem === ecosystem) &&
+    `${it.ecosystem}/${it.key} ${it.url ?? ""}`.includes(search.trim().toLowerCase());
+  return (
+    <Page
+      title="Repositories"
+      description="A remote is one registry. A virtual repository gives several one address, and asks the internal ones first."
+      actions={<AddButton label="New repository" onClick={open} />}
+    >
+      <Group gap="xs">
+        <SearchFilter label="Search by key or address" />
+        <ChoiceFilter name="ecosystem" label="Ecosystem" options={ECOSYSTEM_OPTIONS} />
+      </Group>
+      <QueryState query={repositories}>
+        {({ items }) => (
+          <DataTable<Repository>
+            label="Repositories"
+            rows={items.filter(matches)}
+            rowKey={byId}
+            onOpen={open}
+            empty={<NoMatch />}
+            columns={[
+              { header: "Ecosystem", cell: (row) => ECOSYSTEMS[row.ecosystem].label },
+              { header: "Key", cell: (row) => <Name managedBy={row.managedBy}>{row.key}</Name> },
+              { header: "Kind", cell: (row) => <Kind repository={row} /> },
+              { header: "Source", cell: (row) => <Source repository={row} /> },
+              {
+                header: "Blocked versions",
+                cell: (row) => STEERING[row.blockedVersions ?? "steer"].label,
+              },
+              {
+                header: "Access",
+                cell: ({ enabled, directAccess }) => {
+                  if (!enabled) return <Status tone="neutral">Disabled</Status>;
+                  return directAccess ? (
+                    <Status tone="good">Open</Status>
+                  ) : (
+                    <Status tone="info">Only as a member</Status>
+                  );
+                },
+              },
+              menuColumn((row) => ({
+                name: `${row.ecosystem}/${row.key}`,
+                locked: !!row.managedBy,
+                actions: [
+                  { label: "Edit", run: () => open(row) },
+                  { label: "Delete", danger: true, run: () => remove(row) },
+                ],
+              })),
+            ]}
+          />
+        )}
+      </QueryState>
+    </Page>
+  );
+}

@@ -1,0 +1,100 @@
+import { ActionIcon, Button, Menu } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { ChevronDown, Download, Ellipsis, Plus } from "lucide-react";
+
+import type { Column } from "@/components/DataTable";
+import { notifyDone, notifyError } from "@/components/notify";
+import { SecurityOnly } from "@/components/SecurityOnly";
+import { useCanEdit } from "@/session/session";
+
+export interface Action {
+  label: string;
+  run: () => unknown;
+  /** It changes nothing, so auditors have it too, and so do rows that a manifest owns. */
+  reads?: boolean;
+  danger?: boolean;
+}
+
+interface ActionMenuProps {
+  /** What the actions are for. */
+  name: string;
+  actions: (Action | false)[];
+  locked?: boolean;
+  /** A full button, for the head of a page. */
+  prominent?: boolean;
+}
+
+export function ActionMenu({ name, actions, locked, prominent }: ActionMenuProps) {
+  const mayChange = useCanEdit() && !locked;
+  const offered = actions.filter((it) => it !== false).filter((it) => mayChange || it.reads);
+  if (offered.length === 0) return null;
+  return (
+    <Menu position="bottom-end" withInitialFocusPlaceholder={false}>
+      <Menu.Target>
+        {prominent ? (
+          <Button variant="default" rightSection={<ChevronDown size={15} />}>
+            Actions
+          </Button>
+        ) : (
+          <ActionIcon variant="subtle" color="gray" aria-label={`Actions for ${name}`}>
+            <Ellipsis size={16} />
+          </ActionIcon>
+        )}
+      </Menu.Target>
+      <Menu.Dropdown miw={160}>
+        {offered.map(({ label, run, danger }) => (
+          <Menu.Item key={label} color={danger ? "red" : undefined} onClick={() => run()}>
+            {label}
+          </Menu.Item>
+        ))}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+export function menuColumn<Row>(menu: (row: Row) => ActionMenuProps): Column<Row> {
+  return {
+    header: "Actions",
+    hideHeader: true,
+    align: "right",
+    width: 60,
+    cell: (row) => <ActionMenu {...menu(row)} />,
+  };
+}
+
+/** Makes a change that needs no confirmation, and tells how it went. */
+export function useAct() {
+  const { mutate, isPending } = useMutation({
+    mutationFn: (step: { call: () => Promise<unknown>; done?: string }) => step.call(),
+    onSuccess: (_, { done }) => {
+      if (done) notifyDone(done);
+    },
+    onError: notifyError,
+  });
+  const act = (call: () => Promise<unknown>, done?: string) => mutate({ call, done });
+  return { act, isActing: isPending };
+}
+
+export function AddButton({ label, onClick }: { label: string; onClick: () => unknown }) {
+  return (
+    <SecurityOnly>
+      <Button leftSection={<Plus size={16} />} onClick={() => onClick()}>
+        {label}
+      </Button>
+    </SecurityOnly>
+  );
+}
+
+export function ExportButton({ href }: { href: string }) {
+  return (
+    <Button
+      component="a"
+      href={href}
+      download
+      variant="default"
+      leftSection={<Download size={16} />}
+    >
+      Export CSV
+    </Button>
+  );
+}

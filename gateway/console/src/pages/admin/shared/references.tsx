@@ -1,0 +1,72 @@
+import { MultiSelect } from "@mantine/core";
+
+import { $api } from "@/api/client";
+import { messageOf } from "@/api/error";
+import type { Ecosystem } from "@/lib/ecosystems";
+
+import type { Bound } from "./inputs";
+
+export function usePolicies() {
+  return $api.useQuery("get", "/api/admin/policies");
+}
+
+export function useRepositories() {
+  return $api.useQuery("get", "/api/admin/repositories");
+}
+
+export type Names = Record<"policies" | "repositories", (ids?: readonly string[]) => string[]>;
+
+/** Turns ids into names: a policy's own, and `ecosystem/key` for a repository. */
+export function useNames(): Names {
+  const policies = usePolicies().data?.items.map(({ id, name }) => [id, name] as const);
+  const repositories = useRepositories().data?.items.map(
+    ({ id, ecosystem, key }) => [id, `${ecosystem}/${key}`] as const,
+  );
+  const among = (known?: (readonly [string, string])[]) => {
+    const names = new Map(known);
+    return (ids: readonly string[] = []) =>
+      ids.map((id) => names.get(id) ?? (known ? "(deleted)" : "…"));
+  };
+  return { policies: among(policies), repositories: among(repositories) };
+}
+
+/** The policies that an exception or a waiver lifts. */
+export function PolicySelect({ error, ...input }: Bound<string[]>) {
+  const policies = usePolicies();
+  const names = useNames();
+  const liftable = policies.data?.items.filter(({ decision }) => decision !== "ALLOW") ?? [];
+  const ids = [...new Set([...liftable.map(({ id }) => id), ...(input.value ?? [])])];
+  const labels = names.policies(ids);
+  return (
+    <MultiSelect
+      label="Policies to lift"
+      description="With none chosen it lifts every policy, later ones too."
+      placeholder={input.value?.length ? undefined : "All policies"}
+      searchable
+      data={ids.map((value, index) => ({ value, label: labels[index] ?? "" }))}
+      error={error ?? (policies.error && messageOf(policies.error))}
+      {...input}
+    />
+  );
+}
+
+/** Offers the repositories of `ecosystems`, or of all if that is empty. */
+export function RepositorySelect(props: Bound<string[]> & { ecosystems: readonly Ecosystem[] }) {
+  const { ecosystems, error, ...input } = props;
+  const repositories = useRepositories();
+  const offered = repositories.data?.items.filter(
+    ({ id, ecosystem }) =>
+      ecosystems.length === 0 || ecosystems.includes(ecosystem) || input.value?.includes(id),
+  );
+  return (
+    <MultiSelect
+      label="Repositories"
+      styles={{ inputField: { minWidth: "2rem" } }}
+      placeholder={input.value?.length ? undefined : "All repositories"}
+      searchable
+      data={offered?.map(({ id, ecosystem, key }) => ({ value: id, label: `${ecosystem}/${key}` }))}
+      error={error ?? (repositories.error && messageOf(repositories.error))}
+      {...input}
+    />
+  );
+}

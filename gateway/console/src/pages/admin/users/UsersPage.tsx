@@ -1,0 +1,109 @@
+import { Users } from "lucide-react";
+
+import { $api, api, bodyOf } from "@/api/client";
+import { keepRows } from "@/api/queries";
+import { confirm } from "@/components/confirm";
+import { Page } from "@/components/Page";
+import { Empty } from "@/components/QueryState";
+import { Status } from "@/components/Status";
+import { Time } from "@/components/Time";
+import { useSession } from "@/session/session";
+
+import { AddButton, menuColumn, useAct } from "../shared/actions";
+import { Name } from "../shared/cells";
+import { SearchFilter } from "../shared/filters";
+import { at, byId, PagedTable, useListing } from "../shared/PagedTable";
+import { changeRole, invite, ROLES, showLink, type User } from "./forms";
+
+function sendLink(user: User): void {
+  confirm({
+    title: user.invited ? `Invite ${user.email} again?` : `Reset the password of ${user.email}?`,
+    message: "They get a new link on which to choose a password. Their earlier links stop working.",
+    verb: "Make the link",
+    harmless: true,
+    action: () => bodyOf(api.POST("/api/admin/users/{id}/password-link", at(user))).then(showLink),
+  });
+}
+
+function setDisabled(user: User, disabled: boolean) {
+  return api.PUT("/api/admin/users/{id}", { ...at(user), body: { disabled } });
+}
+
+function disable(user: User): void {
+  confirm({
+    title: `Disable ${user.email}?`,
+    message: "Their sessions and registry tokens end at once, and they cannot sign in.",
+    verb: "Disable",
+    action: () => setDisabled(user, true),
+    done: "The user is disabled.",
+  });
+}
+
+function remove(user: User): void {
+  confirm({
+    title: `Delete ${user.email}?`,
+    message: "Their sessions and registry tokens end at once. What they did stays in the logs.",
+    verb: "Delete",
+    action: () => api.DELETE("/api/admin/users/{id}", at(user)),
+    done: "The user is deleted.",
+  });
+}
+
+function UserState({ user }: { user: User }) {
+  if (user.disabled) return <Status tone="neutral">Disabled</Status>;
+  return user.invited ? <Status tone="info">Invited</Status> : <Status tone="good">Active</Status>;
+}
+
+export default function UsersPage() {
+  const listing = useListing();
+  const session = useSession();
+  const { act } = useAct();
+  const users = $api.useQuery(
+    "get",
+    "/api/admin/users",
+    { params: { query: listing.query } },
+    keepRows,
+  );
+  return (
+    <Page
+      title="Users"
+      description="The people who sign in here, and install packages with their own tokens."
+      actions={<AddButton label="Invite" onClick={invite} />}
+    >
+      <SearchFilter label="Search by e-mail address" />
+      <PagedTable<User>
+        label="Users"
+        query={users}
+        listing={listing}
+        rowKey={byId}
+        empty={<Empty title="No users" icon={Users} />}
+        columns={[
+          {
+            header: "User",
+            cell: (row) => <Name note={row.id === session.id && "You"}>{row.email}</Name>,
+          },
+          { header: "Role", cell: (row) => ROLES[row.role].label },
+          { header: "Status", cell: (row) => <UserState user={row} /> },
+          { header: "Added", cell: (row) => <Time at={row.createdAt} /> },
+          menuColumn((row) => ({
+            name: row.email,
+            actions: [
+              { label: "Change role", run: () => changeRole(row) },
+              !row.disabled && {
+                label: row.invited ? "Invite again" : "Reset password",
+                run: () => sendLink(row),
+              },
+              row.disabled
+                ? {
+                    label: "Enable",
+                    run: () => act(() => setDisabled(row, false), "The user is enabled."),
+                  }
+                : { label: "Disable", run: () => disable(row) },
+              { label: "Delete", danger: true, run: () => remove(row) },
+            ],
+          })),
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,126 @@
+import { Button, Group, Paper, SegmentedControl, Stack, Text } from "@mantine/core";
+import { MailCheck } from "lucide-react";
+
+import { $api } from "@/api/client";
+import { keepRows } from "@/api/queries";
+import { Facts } from "@/components/Facts";
+import { Page } from "@/components/Page";
+import { Pager } from "@/components/Pager";
+import { Empty, QueryState } from "@/components/QueryState";
+import { Time } from "@/components/Time";
+import { useUrlFilters } from "@/lib/useUrlFilters";
+import { useCanEdit, useSession } from "@/session/session";
+
+import { Note } from "../shared/cells";
+import { keyIn, optionsOf, SearchFilter } from "../shared/filters";
+import { NoMatch, useListing } from "../shared/PagedTable";
+import { type Names, useNames } from "../shared/references";
+import { State, type States } from "../shared/states";
+import { approve, Covered, reject, type Waiver } from "./decisions";
+
+const STATUSES: States<Waiver["status"]> = {
+  pending: { label: "Pending", tone: "warn" },
+  approved: { label: "Approved", tone: "good" },
+  rejected: { label: "Rejected", tone: "bad" },
+};
+
+export default function WaiversPage() {
+  const [filters, setFilters] = useUrlFilters(["status"]);
+  const status = keyIn(STATUSES, filters.status) ?? "pending";
+  const { paging, query } = useListing();
+  const names = useNames();
+  const waivers = $api.useQuery(
+    "get",
+    "/api/waiver-requests",
+    { params: { query: { ...query, status } } },
+    keepRows,
+  );
+  const empty = query.search ? (
+    <NoMatch />
+  ) : (
+    <Empty title={`No ${status} requests`} icon={MailCheck}>
+      Developers ask for a waiver from the page that a blocked download links to.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Waiver requests"
+      description="An approval creates an exception, which holds for everyone until it expires."
+    >
+      <Group gap="xs">
+        <SegmentedControl
+          aria-label="Status"
+          data={optionsOf(STATUSES)}
+          value={status}
+          onChange={(next) => setFilters({ status: next })}
+        />
+        <SearchFilter label="Search requests" />
+      </Group>
+      <QueryState query={waivers}>
+        {({ items, total }) => (
+          <Stack gap="sm">
+            {items.length === 0 && empty}
+            {items.map((waiver) => (
+              <Request key={waiver.id} waiver={waiver} names={names} />
+            ))}
+            <Pager paging={paging} total={total} />
+          </Stack>
+        )}
+      </QueryState>
+    </Page>
+  );
+}
+
+function Request({ waiver, names }: { waiver: Waiver; names: Names }) {
+  const mayDecide = useCanEdit() && waiver.status === "pending";
+  const isOwn = useSession().id === waiver.requesterId;
+  return (
+    <Paper
+      component="article"
+      withBorder
+      p="md"
+      aria-label={`${waiver.packageName} ${waiver.version}`}
+    >
+      <Stack gap="sm">
+        <Group justify="space-between" align="flex-start">
+          <Covered waiver={waiver} />
+          {mayDecide ? (
+            <Group gap="xs">
+              {isOwn && <Note>Someone else must approve your own request.</Note>}
+              <Button variant="default" size="xs" onClick={() => reject(waiver)}>
+                Reject
+              </Button>
+              <Button size="xs" disabled={isOwn} onClick={() => approve(waiver)}>
+                Approve
+              </Button>
+            </Group>
+          ) : (
+            <State of={waiver.status} among={STATUSES} />
+          )}
+        </Group>
+        <Facts
+          items={{
+            Reason: (
+              <Text inherit style={{ whiteSpace: "pre-wrap" }}>
+                {waiver.reason}
+              </Text>
+            ),
+            Requested: (
+              <>
+                by {waiver.requester}, <Time at={waiver.createdAt} />
+              </>
+            ),
+            Lifts: names.policies(waiver.policyIds).join(", ") || "All policies, later ones too",
+            Until: waiver.expiresAt && <Time at={waiver.expiresAt} exact />,
+            Decided: waiver.decidedBy && (
+              <>
+                by {waiver.decidedBy}, <Time at={waiver.decidedAt} />
+              </>
+            ),
+            Answer: waiver.decisionReason,
+          }}
+        />
+      </Stack>
+    </Paper>
+  );
+}
