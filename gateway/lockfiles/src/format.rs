@@ -97,8 +97,13 @@ impl Format {
             Self::Bundler => formats::bundler::read,
             Self::CycloneDx => formats::cyclonedx::read,
         };
+        let text = Text::decode(bytes)?;
+        // Only `pip freeze` writes nothing at all. Elsewhere an empty file is a step that failed.
+        if text.as_str().trim().is_empty() && self != Self::Requirements {
+            return Err(Broken::at(1, "the file is empty"));
+        }
         let mut entries = Entries::default();
-        read(&Text::decode(bytes)?, &mut entries)?;
+        read(&text, &mut entries)?;
         Ok(entries.finish())
     }
 }

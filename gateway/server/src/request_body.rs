@@ -1,10 +1,16 @@
 //! Reading a request's body, within limits of size and time.
 
-use std::time::Duration;
+use std::{
+    mem,
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http::StatusCode;
+use http_body::{Frame, SizeHint};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use crate::Problem;
@@ -46,9 +52,47 @@ async fn read_within(mut body: Body, limit: usize, timeout: Duration) -> Result<
 }
 
 /// Many clients read no answer until they have sent all, and would see only a reset if we closed.
-pub async fn discard(mut body: Body) {
+async fn discard(mut body: Body) {
     let rest = async { while let Some(Ok(_)) = body.frame().await {} };
     let _ = tokio::time::timeout(LINGER, rest).await;
+}
+
+/// Has the body discarded if the request is refused before it is read, as for a wrong token.
+pub fn lingering(body: Body) -> Body {
+    Body::new(Lingering {
+        body,
+        is_unread: true,
+    })
+}
+
+struct Lingering {
+    body: Body,
+    is_unread: bool,
+}
+
+impl HttpBody for Lingering {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        self.is_unread = false;
+        Pin::new(&mut self.body).poll_frame(context)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+impl Drop for Lingering {
+    fn drop(&mut self) {
+        if self.is_unread && !self.body.is_end_stream() {
+            tokio::spawn(discard(mem::take(&mut self.body)));
+        }
+    }
 }
 
 #[cfg(test)]

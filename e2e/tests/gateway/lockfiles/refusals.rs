@@ -35,6 +35,10 @@ async fn a_file_is_read_as_windows_saves_it_or_refused_with_the_cause() {
     }
     let oversized = caller.check_lockfile("a.txt", vec![b'#'; MAX_BYTES + 1]);
     assert_eq!(oversized.await.expect(413).field("code"), "too_large");
+    let unsigned = gateway
+        .anonymous
+        .check_lockfile("a.txt", vec![b'#'; MAX_BYTES]);
+    unsigned.await.expect(401);
 }
 
 #[tokio::test]

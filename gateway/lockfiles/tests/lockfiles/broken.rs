@@ -40,6 +40,7 @@ fn a_mistake_is_named_with_its_line() {
         ("gradle.lockfile", "a:b:1=c\na:b=c\n", 2, "group:artifact:version"),
         ("Gemfile.lock", "GEM\n  specs:\n    a (1.0\n", 3, "expected a gem"),
         ("Cargo.lock", "[package]\nname = 'a Cargo.toml'\n", 1, "expected a list"),
+        ("yarn.lock", "\n", 1, "empty"),
         ("package.json", r#"{"name": "app"}"#, 1, "bomFormat"),
     ];
     for (name, content, line, words) in mistakes {

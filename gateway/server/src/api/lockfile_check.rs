@@ -62,17 +62,8 @@ async fn check_lockfile(
     body: Body,
 ) -> Result<Json<LockfileReport>, Problem> {
     let filename = query.filename;
-    let admitted = match Format::of(&filename) {
-        Ok(format) => admit(&gateway, &caller).await.map(|()| format),
-        Err(error) => Err(Problem::invalid("filename", error)),
-    };
-    let format = match admitted {
-        Ok(format) => format,
-        Err(problem) => {
-            request_body::discard(body).await;
-            return Err(problem);
-        }
-    };
+    let format = Format::of(&filename).map_err(|error| Problem::invalid("filename", error))?;
+    admit(&gateway, &caller).await?;
     let bytes = LockfileBytes(request_body::read(body, MAX_BYTES).await?);
     let lockfile = parse(format, bytes).await?.map_err(|broken| {
         Problem::bad_request(format!("{filename}, {broken}")).with_member("line", broken.line)

@@ -25,6 +25,7 @@ use crate::{
     Gateway, Problem,
     auth::{self, Access, SentCookie},
     problem::ProblemBody,
+    request_body,
 };
 
 const SECURITY_SCHEME: &str = "token";
@@ -151,6 +152,7 @@ impl Routes {
         guarded
             .method_not_allowed_fallback(refuse_method)
             .fallback(refuse_path)
+            .layer(middleware::map_request(linger))
             .layer(middleware::map_response(add_safety_headers))
             .with_state(Arc::clone(gateway))
     }
@@ -245,6 +247,10 @@ async fn refuse_path(State(gateway): State<Arc<Gateway>>, uri: Uri) -> Problem {
     Problem::not_found(format!(
         "Nothing is served at {path}. The API reference is at {base}api/docs."
     ))
+}
+
+async fn linger(request: Request) -> Request {
+    request.map(request_body::lingering)
 }
 
 async fn add_safety_headers(mut response: Response) -> Response {
