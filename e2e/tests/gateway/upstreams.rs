@@ -77,11 +77,13 @@ async fn a_registry_that_asks_for_a_rest_gets_one() {
     let slow_down = Reply::status(429).header("retry-after", "3600");
     gateway.upstream.fail_with(slow_down);
     let download = || gateway.download(&Npm, "default", &release);
-    download().await.expect(502);
+    for _ in 0..5 {
+        download().await.expect(502);
+    }
     let paused = download().await.expect(503);
     let wait: u32 = paused.header("retry-after").unwrap().parse().unwrap();
     assert!((6..=60).contains(&wait), "{wait}");
-    assert_eq!(gateway.upstream.requests().len(), 1);
+    assert_eq!(gateway.upstream.requests().len(), 5);
 }
 
 #[tokio::test]

@@ -9,7 +9,10 @@ use gateway_protocols::Document;
 use http::{HeaderName, header};
 use reqwest::Response;
 use serde::{Deserialize, Serialize};
-use tokio::{sync::Semaphore, task::spawn_blocking};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    task::spawn_blocking,
+};
 use url::Url;
 
 use crate::transport::{Failure, Transport};
@@ -18,6 +21,8 @@ use crate::transport::{Failure, Transport};
 /// could make every concurrent request hold the largest document that is allowed.
 const LARGE: usize = 4 << 20;
 pub(crate) const LARGE_AT_ONCE: usize = 2;
+
+pub(crate) type Turn<'t> = Option<SemaphorePermit<'t>>;
 
 /// An answer as it came, compressed or not.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,13 +86,14 @@ impl Head {
 }
 
 impl Answer {
-    pub async fn read(
+    /// A large answer comes with its turn, to be held for as long as it is.
+    pub async fn read<'t>(
         transport: &Transport,
         mut response: Response,
         limit: u64,
         deadline: Duration,
-        large_turns: &Semaphore,
-    ) -> Result<Self, Failure> {
+        large_turns: &'t Semaphore,
+    ) -> Result<(Self, Turn<'t>), Failure> {
         let head = Head::of(&response);
         let too_large = || too_large(transport, limit);
         if response
@@ -103,17 +109,17 @@ impl Answer {
                     return Err(too_large());
                 }
                 if body.len() > LARGE && turn.is_none() {
-                    turn = Some(large_turns.acquire().await);
+                    turn = large_turns.acquire().await.ok();
                 }
                 body.extend_from_slice(&chunk);
             }
-            Ok(body.into_boxed_slice().into())
+            Ok((body.into_boxed_slice().into(), turn))
         };
         let too_slow = |_| transport.outage(&format!("took over {deadline:?} to send a document"));
-        let body = tokio::time::timeout(deadline, read)
+        let (body, turn) = tokio::time::timeout(deadline, read)
             .await
             .map_err(too_slow)??;
-        Ok(Self { head, body })
+        Ok((Self { head, body }, turn))
     }
 
     pub async fn decode(

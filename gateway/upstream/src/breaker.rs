@@ -47,7 +47,7 @@ impl Breaker {
         }
     }
 
-    /// Opens at once, for a registry that has said how long to stay away.
+    /// Sets the pause, for a registry that has said how long to stay away.
     pub fn rest(&self, now: Instant, asked: Duration) {
         let pause = asked.min(LONGEST_PAUSE);
         *self.0.lock() = State::Open {

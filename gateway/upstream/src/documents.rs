@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::{
     Dated, Remote,
-    body::{Answer, is_web_page},
+    body::{Answer, Turn, is_web_page},
     last_good::{DocumentId, LastGood, OpenCopy},
     transport::{Failure, Purpose, Request},
 };
@@ -89,7 +89,10 @@ impl Remote {
         };
         let _turn = self.metadata_turns.acquire().await;
         match self.transport.send(Request { purpose, ..request }).await? {
-            Some(response) => Ok(Some(self.decode(self.read(response).await?).await?)),
+            Some(response) => {
+                let (answer, _large_turn) = self.read(response).await?;
+                Ok(Some(self.decode(answer).await?))
+            }
             None => Ok(None),
         }
     }
@@ -125,7 +128,7 @@ impl Remote {
             }
             return confirmed.map(Some);
         }
-        let answer = self.read(response).await?;
+        let (answer, _large_turn) = self.read(response).await?;
         let document = self.decode(answer.clone()).await?;
         if !wants_page && is_web_page(&document.body) {
             return Err(self
@@ -157,7 +160,7 @@ impl Remote {
             .ok();
     }
 
-    async fn read(&self, response: reqwest::Response) -> Result<Answer, Failure> {
+    async fn read(&self, response: reqwest::Response) -> Result<(Answer, Turn<'_>), Failure> {
         let limits = &self.shared.limits;
         Answer::read(
             &self.transport,

@@ -218,10 +218,11 @@ impl Transport {
             Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
             Err(_) => format!("did not answer within {:?}", self.timeout),
         };
-        if let Some(rest) = rest {
-            breaker.rest(Instant::now(), rest);
-        }
-        if rest.is_some() || breaker.failed(Instant::now()) {
+        // One 429 pauses nothing: it may be a search's own limit, which downloads do not share.
+        if breaker.failed(Instant::now()) {
+            if let Some(rest) = rest {
+                breaker.rest(Instant::now(), rest);
+            }
             let (remote, purpose) = (&*self.key, request.purpose);
             tracing::warn!(remote, fault, ?purpose, "pausing requests to a registry");
         }
