@@ -149,6 +149,31 @@ async fn no_secret_reaches_the_log_or_an_error() {
 }
 
 #[tokio::test]
+async fn no_schema_forbids_the_fields_that_it_is_extended_with() {
+    let gateway = Gateway::start().await;
+    let document = gateway.anonymous.get("/api/openapi.json").await.json();
+    let (mut pending, mut parts) = (vec![&document], Vec::new());
+    while let Some(value) = pending.pop() {
+        parts.extend(value["allOf"].as_array().into_iter().flatten());
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flat_map(|it| it.values()));
+    }
+    assert!(!parts.is_empty());
+    for part in parts {
+        let named = part["$ref"]
+            .as_str()
+            .and_then(|it| document.pointer(&it[1..]));
+        assert_ne!(
+            named.unwrap_or(part)["additionalProperties"],
+            false,
+            "{part}"
+        );
+    }
+    let request = &document["components"]["schemas"]["PolicySpec"];
+    assert_eq!(request["additionalProperties"], false);
+}
+
+#[tokio::test]
 async fn the_reference_is_whole_and_needs_no_other_site() {
     let gateway = Gateway::start().await;
     let get = |path: &str| gateway.anonymous.get(path);

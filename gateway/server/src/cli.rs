@@ -72,7 +72,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::DefaultRemotes => {
             block_on(async { print(&startup::list_client_registries().await) })
         }
-        Command::Openapi => print(&api::document().to_pretty_json()?),
+        Command::Openapi => print(&serde_json::to_string_pretty(&api::document())?),
         Command::Client(command) => return Ok(command.run()),
     };
     outcome.map(|()| ExitCode::SUCCESS)

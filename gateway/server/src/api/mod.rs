@@ -12,6 +12,7 @@ mod events;
 mod exceptions;
 mod exposure;
 mod exposure_alerts;
+mod extended_schemas;
 pub mod extract;
 mod feeds;
 mod jobs;
@@ -47,7 +48,7 @@ mod webhooks;
 use std::sync::Arc;
 
 use axum::Router;
-use utoipa::openapi::OpenApi;
+use serde_json::Value;
 
 use self::routes::Routes;
 use crate::Gateway;
@@ -92,8 +93,10 @@ fn endpoints() -> Routes {
         .merge(console::routes())
 }
 
-pub fn document() -> OpenApi {
-    endpoints().into_document()
+pub fn document() -> Value {
+    let mut document = serde_json::json!(endpoints().into_document());
+    extended_schemas::open_extended_schemas(&mut document);
+    document
 }
 
 pub fn router(gateway: &Arc<Gateway>) -> Router {

@@ -10,8 +10,8 @@ use axum::{
     routing::get,
 };
 use http::{HeaderValue, header};
+use serde_json::{Value, json};
 use url::Url;
-use utoipa::openapi::{OpenApi, Server};
 use utoipa_swagger_ui::Config;
 
 use super::{extract::Path, routes::Routes};
@@ -20,10 +20,10 @@ use crate::{Problem, auth::Access};
 const CONTENT_SECURITY_POLICY: &str =
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'";
 
-pub fn routes(mut document: OpenApi, public_url: &Url) -> Routes {
+pub fn routes(mut document: Value, public_url: &Url) -> Routes {
     let base = public_url.path();
     if base != "/" {
-        document.servers = Some(vec![Server::new(base.trim_end_matches('/'))]);
+        document["servers"] = json!([{"url": base.trim_end_matches('/')}]);
     }
     let document = get(Json(Arc::new(document)));
     let redirect = get(Redirect::temporary(&format!("{base}api/docs/")));
