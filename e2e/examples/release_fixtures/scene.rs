@@ -3,7 +3,7 @@
 use gateway_e2e::{
     Fixture, Gateway, GatewayBuilder, Release, Upstream, eventually,
     fixtures::{self, Composer, Npm},
-    releases::{Expected, INTERNAL_REMOTE, UPSTREAM_TOKEN},
+    releases::{Expected, HOST, INTERNAL_REMOTE, UPSTREAM_TOKEN},
     zip,
 };
 use serde_json::json;
@@ -39,6 +39,7 @@ pub async fn fill(gateway: &Gateway) -> Expected {
     add_repositories(gateway).await;
     add_rules(gateway).await;
     add_people(gateway).await;
+    add_issuers(gateway).await;
     add_receivers(gateway).await;
     let settings = json!({"maxFiles": 1000});
     gateway
@@ -54,6 +55,7 @@ pub async fn fill(gateway: &Gateway) -> Expected {
         .expect(200);
 
     let mut expected = download(gateway).await;
+    raise_an_alert(gateway).await;
     gateway
         .service_account("releases")
         .await
@@ -145,6 +147,39 @@ async fn add_people(gateway: &Gateway) {
     ask("wanted").await;
     let approval = format!("/api/waiver-requests/{}/approve", ask("waived").await);
     gateway.admin.post(&approval, json!({})).await.expect(200);
+}
+
+async fn add_issuers(gateway: &Gateway) {
+    let issuer = format!("https://{HOST}/issuer");
+    let provider = json!({
+        "key": "staff", "name": "Staff", "type": "oidc", "allowedDomains": ["example.com"],
+        "oidc": {"issuer": issuer, "clientId": "gateway", "clientSecret": "a-secret"},
+    });
+    gateway.create("sso-providers", provider).await;
+    let account = gateway
+        .create("service-accounts", json!({"name": "keyless"}))
+        .await;
+    let rule = json!({
+        "name": "shop", "serviceAccountId": account, "issuer": issuer,
+        "audience": "https://gateway.example", "claims": {"repository": "acme/shop"},
+    });
+    gateway.create("trust-rules", rule).await;
+}
+
+async fn raise_an_alert(gateway: &Gateway) {
+    let release = Release::new("turned", "1.0.0");
+    gateway.upstream.publish(&Npm, [&release]);
+    gateway
+        .download(&Npm, "default", &release)
+        .await
+        .expect(200);
+    gateway.ledger("packageName=turned", 1).await;
+    let malware = json!({"ecosystem": "npm", "packageName": "turned", "reason": "a worm"});
+    gateway.create("malicious-packages", malware).await;
+    eventually("an alert", async || {
+        gateway.admin.get("/api/admin/exposure/alerts").await.json()["total"] == 1
+    })
+    .await;
 }
 
 async fn add_receivers(gateway: &Gateway) {
