@@ -10,7 +10,7 @@ use gateway_e2e::{Caller, Scratch};
 use serde::Deserialize;
 use tokio::process::Command;
 
-use crate::process::CLIENT_CORE;
+use crate::process::AS_CLIENT;
 
 const WARMING_CONNECTIONS: usize = 8;
 
@@ -73,9 +73,10 @@ impl Target {
         fs::write(&list, paths.collect::<Vec<_>>().join("\n")).expect("write the paths");
         fs::write(&script, include_str!("wrk.lua")).expect("write the script");
 
-        let mut command = Command::new("taskset");
+        let mut command = Command::new(AS_CLIENT[0]);
+        command.args(&AS_CLIENT[1..]);
         command
-            .args(["-c", CLIENT_CORE, "wrk", "--threads=1", "--timeout=120"])
+            .args(["wrk", "--threads=1", "--timeout=120"])
             .arg(format!("--connections={}", work.connections))
             .arg(format!("--duration={seconds}"))
             .arg(format!(

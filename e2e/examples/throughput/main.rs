@@ -15,7 +15,7 @@ mod rules;
 
 use std::{env, fs, process::ExitCode};
 
-use gateway_e2e::{Scratch, Upstream, generated_feeds};
+use gateway_e2e::{Upstream, generated_feeds, workspace};
 
 use crate::{
     load::Work, ours::Ours, race::Entrant, registry::Registry, rivals::Rival, rules::RuleSet,
@@ -46,10 +46,12 @@ async fn main() -> ExitCode {
     };
     let wanted = |name| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
 
-    let feeds = Scratch::new("feeds");
-    generated_feeds::write(feeds.path()).expect("write the feeds");
+    let feeds = workspace().join("target/generated-feeds");
+    if !feeds.join("kev.json").exists() {
+        generated_feeds::write(&feeds).expect("write the feeds");
+    }
     let registry = Registry(Upstream::start());
-    let start = async |rules| Ours::start(&program, &registry, feeds.path(), rules).await;
+    let start = async |rules| Ours::start(&program, &registry, &feeds, rules).await;
     let ours = start(RuleSet::USUAL).await;
     let nginx = Rival::nginx(&registry).await;
     let pair = [Entrant::Ours(&ours), Entrant::Rival(&nginx)];

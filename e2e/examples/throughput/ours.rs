@@ -5,7 +5,7 @@ use std::path::Path;
 use gateway_e2e::{Gateway, Postgres, eventually, generated_feeds};
 use serde_json::json;
 
-use crate::{load::Target, process::SERVER_CORE, registry::Registry, rules::RuleSet};
+use crate::{load::Target, process::AS_SERVER, registry::Registry, rules::RuleSet};
 
 pub struct Ours {
     pub title: &'static str,
@@ -26,7 +26,7 @@ impl Ours {
         let feed = |file| format!("file://{}", feeds.join(file).display());
         let gateway = Gateway::builder()
             .program(program.to_owned())
-            .wrapped_in(["taskset", "-c", SERVER_CORE].map(String::from).into())
+            .wrapped_in(AS_SERVER.map(String::from).into())
             .database(postgres.create_database().await)
             .upstream(&registry.0)
             .cache()

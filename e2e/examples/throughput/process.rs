@@ -2,8 +2,9 @@
 
 use std::fs;
 
-pub const SERVER_CORE: &str = "0";
-pub const CLIENT_CORE: &str = "1";
+/// Command prefixes. PostgreSQL has no core of its own, so it has first call on both.
+pub const AS_SERVER: [&str; 6] = ["nice", "-n", "15", "taskset", "-c", "0"];
+pub const AS_CLIENT: [&str; 6] = ["nice", "-n", "15", "taskset", "-c", "1"];
 
 /// Linux reports times in hundredths of a second, whatever its own tick is.
 const TICKS_A_SECOND: f64 = 100.0;

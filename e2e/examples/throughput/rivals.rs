@@ -6,7 +6,7 @@ use gateway_e2e::{Caller, Daemon, Port, Scratch, find_tool};
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::{load::Target, process::SERVER_CORE, registry::Registry};
+use crate::{load::Target, process::AS_SERVER, registry::Registry};
 
 pub struct Rival {
     pub title: &'static str,
@@ -59,8 +59,8 @@ impl Rival {
         let folder = Scratch::new(&name);
         let file = folder.path().join("config.yaml");
         fs::write(&file, configuration).expect("write the configuration");
-        let mut command = Command::new("taskset");
-        command.args(["-c", SERVER_CORE]).arg(program);
+        let mut command = Command::new(AS_SERVER[0]);
+        command.args(&AS_SERVER[1..]).arg(program);
         command.args(arguments).arg(file).current_dir(folder.path());
         let log = folder.path().join("log");
         let mut daemon = Daemon::spawn_ended_by(Signal::TERM, &mut command, &log);

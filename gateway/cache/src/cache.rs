@@ -10,6 +10,7 @@ use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use gateway_model::PurgeScope;
 use parking_lot::{Mutex, RwLock};
+use quick_cache::Weighter;
 use tokio::sync::Notify;
 
 use crate::{
@@ -22,12 +23,14 @@ use crate::{
     stored::{StoredFile, micros},
 };
 
+type MemoryTier = quick_cache::sync::Cache<StoredFile, Bytes, ByLength>;
+
 /// One replica's stored files. It holds the directory's lock until dropped.
 pub struct Cache {
     pub(crate) directory: Directory,
     pub(crate) index: Index,
     /// Small files that were served more than once.
-    pub(crate) memory: moka::sync::Cache<StoredFile, Bytes>,
+    pub(crate) memory: MemoryTier,
     /// Held while the index changes, and taken before any of the index's locks.
     pub(crate) books: Mutex<Books>,
     /// Held while victims are chosen, so that two threads don't both make the same room.
@@ -164,11 +167,19 @@ impl Cache {
     }
 }
 
-fn memory_tier(bytes: u64) -> moka::sync::Cache<StoredFile, Bytes> {
-    // Roughly what the tier itself spends on an entry, which bounds a tier full of tiny files.
-    const OVERHEAD: usize = 400;
-    moka::sync::Cache::builder()
-        .max_capacity(bytes)
-        .weigher(|_, content: &Bytes| (content.len() + OVERHEAD).try_into().unwrap_or(u32::MAX))
-        .build()
+#[derive(Clone)]
+pub(crate) struct ByLength;
+
+impl Weighter<StoredFile, Bytes> for ByLength {
+    fn weight(&self, _: &StoredFile, content: &Bytes) -> u64 {
+        // Roughly what the tier itself spends on an entry, which bounds a tier full of tiny files.
+        const OVERHEAD: u64 = 200;
+        content.len() as u64 + OVERHEAD
+    }
+}
+
+fn memory_tier(bytes: u64) -> MemoryTier {
+    const USUAL_FILE: u64 = 32 << 10;
+    let files = usize::try_from(bytes / USUAL_FILE).unwrap_or_default();
+    MemoryTier::with_weighter(files.max(1), bytes, ByLength)
 }

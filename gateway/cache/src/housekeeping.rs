@@ -158,7 +158,7 @@ impl Cache {
         };
         let path = match &trash {
             Trash::Stored(file) => {
-                self.memory.invalidate(file);
+                self.memory.remove(file);
                 self.directory.path(file)
             }
             Trash::Partial { serial, .. } => self.directory.partial_path(*serial),

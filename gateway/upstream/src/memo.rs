@@ -67,14 +67,6 @@ where
         Self { cache, workers }
     }
 
-    pub async fn find(&self, key: &K) -> Option<V> {
-        self.cache.get(key).await.map(|dated| dated.value)
-    }
-
-    pub async fn keep(&self, key: K, dated: Dated<V>) {
-        self.cache.insert(key, dated).await;
-    }
-
     /// The entry, if there is one that was not fetched before `fetched_since`.
     pub(crate) async fn peek(&self, key: &K, fetched_since: Option<Instant>) -> Option<Dated<V>> {
         let found = self.cache.get(key).await;

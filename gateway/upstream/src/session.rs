@@ -51,7 +51,8 @@ impl Session {
     pub async fn listing_with(&self, name: &PackageName, version: &Version) -> Found<Arc<Listing>> {
         match self.listing(name).await? {
             Some(listing) if listing.release(version).is_none() => {
-                self.afresh().listing(name).await
+                let listing = self.afresh().listing(name).await;
+                listing.inspect_err(|_| self.lease.end_within(Duration::ZERO))
             }
             found => Ok(found),
         }
@@ -134,7 +135,8 @@ impl Session {
             if let Some(dated) = memo.peek(&key, since).await {
                 return self.take(dated);
             }
-            self.remote.transport.admit_monitoring()?;
+            let admission = self.remote.transport.admit_monitoring();
+            admission.inspect_err(|_| self.lease.end_within(BRIEFLY))?;
         }
         self.take(memo.get(key, since, make).await)
     }

@@ -25,7 +25,7 @@ use chrono::Utc;
 use gateway_model::Secret;
 use gateway_store::{KeyRing, NewRegistryToken, Revocations, User};
 use http::{HeaderMap, HeaderValue, header};
-use moka::sync::Cache;
+use quick_cache::{Weighter, sync::Cache};
 use uuid::Uuid;
 
 pub use self::{
@@ -49,6 +49,8 @@ use self::{
 use crate::{Gateway, Problem};
 
 const REMEMBERED_BYTES: u64 = 8 * 1024 * 1024;
+/// About as many as fit.
+const REMEMBERED_TOKENS: usize = 16_000;
 /// Maven, Gradle and dotnet send credentials only after this challenge.
 const BASIC_CHALLENGE: &str = r#"Basic realm="Package Gateway""#;
 /// Unlike Basic, this opens no password box in a browser.
@@ -61,7 +63,16 @@ pub struct Authenticator {
     resets: ResetQueue,
     throttle: Throttle,
     /// By the whole `Authorization` value, so that a hit decodes nothing.
-    verified: Cache<Box<[u8]>, Arc<Principal>>,
+    verified: Cache<Box<[u8]>, Arc<Principal>, ByLength>,
+}
+
+#[derive(Clone)]
+struct ByLength;
+
+impl Weighter<Box<[u8]>, Arc<Principal>> for ByLength {
+    fn weight(&self, authorization: &Box<[u8]>, _: &Arc<Principal>) -> u64 {
+        authorization.len() as u64
+    }
 }
 
 impl Authenticator {
@@ -69,10 +80,7 @@ impl Authenticator {
     /// installation's own, or a Security user of any gateway with the same `SECRET_KEY` would be
     /// one here.
     pub fn new(keys: &KeyRing, installation: Uuid) -> anyhow::Result<Self> {
-        let verified = Cache::<Box<[u8]>, _>::builder()
-            .max_capacity(REMEMBERED_BYTES)
-            .weigher(|key, _| u32::try_from(key.len()).unwrap_or(u32::MAX))
-            .build();
+        let verified = Cache::with_weighter(REMEMBERED_TOKENS, REMEMBERED_BYTES, ByLength);
         Ok(Self {
             tokens: Tokens::new(&keys.derive(&format!("tokens of {installation}")))?,
             keys: Keys::new(&keys.derive(&format!("key seals of {installation}")))?,

@@ -64,6 +64,12 @@ impl Queue {
     }
 
     pub fn take(&self) -> Batch {
-        mem::take(&mut self.batch.lock())
+        let mut batch = self.batch.lock();
+        // The next is likely to be as long, and growing a list copies it.
+        let next = Batch {
+            entries: Vec::with_capacity(batch.entries.len().min(2 * FULL_BATCH)),
+            waiters: Vec::new(),
+        };
+        mem::replace(&mut batch, next)
     }
 }

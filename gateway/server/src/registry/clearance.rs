@@ -4,74 +4,88 @@
 //! one configuration and one state of the threat data, and lapses with the first document,
 //! exception or feed that went into it. It says nothing of who may ask.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use chrono::Utc;
 use gateway_model::{Decision, FileRole};
 use gateway_protocols::PackageFile;
-use gateway_upstream::{Dated, Memo, Workers};
+use quick_cache::{Equivalent, sync::Cache};
 use uuid::Uuid;
 
 use super::{Visit, table::Member};
 
-/// Enough for some 50,000 versions.
-const CAPACITY_BYTES: u64 = 32 << 20;
+/// In versions. Each takes some 600 bytes.
+const CAPACITY: usize = 50_000;
 /// A first sight can be replaced at any time by another replica's earlier one.
 const WHERE_SIGHTINGS_COUNT: Duration = Duration::from_secs(1);
 
-pub(super) struct Clearances(Memo<Key, Arc<Clearance>>);
+pub(super) struct Clearances(Cache<Key<Box<str>>, Arc<Clearance>>);
 
 pub(super) struct Clearance {
     pub member: Member,
     pub decision: Decision,
+    table: u64,
+    expires: Instant,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
-    table: u64,
+struct Key<Text> {
     repository: Uuid,
-    name: Box<str>,
-    version: Box<str>,
+    name: Text,
+    version: Text,
     role: FileRole,
 }
 
-impl Clearances {
-    pub fn new(workers: Workers) -> Self {
-        let weight = |clearance: &Arc<Clearance>| {
-            let decision = &clearance.decision;
-            let findings =
-                decision.warnings.len() + decision.monitored.len() + decision.skipped.len();
-            size_of::<Clearance>() + findings * 512
-        };
-        Self(Memo::new(CAPACITY_BYTES, workers, weight))
-    }
-
-    pub async fn find(&self, visit: &Visit, file: &PackageFile) -> Option<Arc<Clearance>> {
-        let clearance = self.0.find(&Key::new(visit, file)).await?;
-        // The entry's lifetime runs by another clock than an exception's expiry does.
-        let until = clearance.decision.valid_until;
-        until.is_none_or(|it| Utc::now() < it).then_some(clearance)
-    }
-
-    /// All that went into `clearance` must have been read through `visit`.
-    pub async fn keep(&self, visit: &Visit, file: &PackageFile, clearance: Clearance) {
-        if file.name.ecosystem().authors_set_dates() {
-            visit.lease.end_within(WHERE_SIGHTINGS_COUNT);
-        }
-        let (value, lifetime) = (Arc::new(clearance), visit.lease.lifetime());
-        let key = Key::new(visit, file);
-        self.0.keep(key, Dated { value, lifetime }).await;
+impl Default for Clearances {
+    fn default() -> Self {
+        Self(Cache::new(CAPACITY))
     }
 }
 
-impl Key {
-    fn new(visit: &Visit, file: &PackageFile) -> Self {
-        Self {
+impl Clearances {
+    pub fn find(&self, visit: &Visit, file: &PackageFile) -> Option<Arc<Clearance>> {
+        let clearance = self.0.get(&Key::<&str>::new(visit, file))?;
+        // An exception ends by the calendar, which can jump.
+        let until = clearance.decision.valid_until;
+        let holds = clearance.table == visit.table.serial
+            && Instant::now() < clearance.expires
+            && until.is_none_or(|until| Utc::now() < until);
+        holds.then_some(clearance)
+    }
+
+    /// All that went into `decision` must have been read through `visit`.
+    pub fn keep(&self, visit: &Visit, member: &Member, file: &PackageFile, decision: &Decision) {
+        if file.name.ecosystem().authors_set_dates() {
+            visit.lease.end_within(WHERE_SIGHTINGS_COUNT);
+        }
+        let clearance = Clearance {
+            member: member.clone(),
+            decision: decision.clone(),
             table: visit.table.serial,
+            expires: visit.lease.lifetime().expires,
+        };
+        self.0.insert(Key::new(visit, file), Arc::new(clearance));
+    }
+}
+
+impl<'a, Text: From<&'a str>> Key<Text> {
+    fn new(visit: &Visit, file: &'a PackageFile) -> Self {
+        Self {
             repository: visit.endpoint.id,
             name: file.name.as_str().into(),
             version: file.version.as_str().into(),
             role: file.role,
         }
+    }
+}
+
+/// Lets a look-up borrow its text.
+impl Equivalent<Key<Box<str>>> for Key<&str> {
+    fn equivalent(&self, kept: &Key<Box<str>>) -> bool {
+        (self.repository, self.name, self.version, self.role)
+            == (kept.repository, &*kept.name, &*kept.version, kept.role)
     }
 }

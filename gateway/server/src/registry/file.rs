@@ -7,7 +7,6 @@ use http::{HeaderMap, HeaderName};
 
 use super::{
     Call, Candidate, Denial,
-    clearance::Clearance,
     denial::{culprit, header_line},
     search::Suppliers,
     table::Member,
@@ -20,11 +19,10 @@ const WARNING: HeaderName = HeaderName::from_static("x-gateway-warning");
 impl Call<'_> {
     pub(super) async fn file(&self, file: &PackageFile) -> Result<Response, Denial> {
         let clearances = &self.gateway.registries.clearances;
-        if let Some(Clearance { member, decision }) =
-            clearances.find(&self.visit, file).await.as_deref()
-            && let Some(hit) = self.send_cached(member, file).await
+        if let Some(cleared) = clearances.find(&self.visit, file)
+            && let Some(hit) = self.send_cached(&cleared.member, file).await
         {
-            return self.conclude(member, file, decision, Ok(hit));
+            return self.conclude(&cleared.member, file, &cleared.decision, Ok(hit));
         }
         Box::pin(self.judge_and_send(file)).await
     }
@@ -85,11 +83,8 @@ impl Call<'_> {
             .as_ref()
             .is_ok_and(|it| CacheResult::is_hit(it.headers()))
         {
-            let (member, decision) = (member.clone(), decision.clone());
             let clearances = &self.gateway.registries.clearances;
-            clearances
-                .keep(&self.visit, file, Clearance { member, decision })
-                .await;
+            clearances.keep(&self.visit, member, file, &decision);
         }
         Some(self.conclude(member, file, &decision, outcome))
     }

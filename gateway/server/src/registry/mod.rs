@@ -61,7 +61,7 @@ impl Registries {
         let upstreams = Upstreams::start(outbound, &directory, settings.upstream.limits())?;
         let replies = Replies::new(settings.upstream.reply_bytes(), upstreams.workers().clone());
         Ok(Self {
-            clearances: Clearances::new(upstreams.workers().clone()),
+            clearances: Clearances::default(),
             upstreams,
             replies,
             table: ArcSwap::default(),

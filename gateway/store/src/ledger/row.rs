@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use aws_lc_rs::digest::{Context, SHA256};
 use gateway_model::{Action, Ecosystem, LedgerEntry};
+use sha2::{Digest, Sha256};
 
 use super::{package_key, project_of, version_key};
 use crate::Result;
@@ -108,11 +108,11 @@ fn is_graph_descriptor(ecosystem: Ecosystem, version: &str, file: &str) -> bool 
 }
 
 fn digest<const N: usize>(parts: [&str; N]) -> i64 {
-    let mut context = Context::new(&SHA256);
+    let mut context = Sha256::new();
     for part in parts {
         context.update(part.as_bytes());
         context.update(b"\x1f");
     }
-    let digest = context.finish();
-    i64::from_be_bytes(*digest.as_ref().first_chunk().expect("it has 32 bytes"))
+    let digest = context.finalize();
+    i64::from_be_bytes(*digest.first_chunk().expect("it has 32 bytes"))
 }
