@@ -50,7 +50,8 @@ impl IdentityProvider {
         };
         let (folder, port) = (Scratch::new("saml"), Port::reserve());
         let mut python = Command::new(python);
-        python.args(["-c", include_str!("saml.py"), &port.number().to_string()]);
+        python.args(["-c", include_str!("saml.py")]);
+        python.args(["127.0.0.1", &port.number().to_string()]);
         python.arg(scene_file(&folder)).current_dir(folder.path());
         let clients = json!({"serviceProviders": []});
         Some(Self::start("saml", python, clients, port, folder).await)

@@ -8,7 +8,7 @@ import re
 import sys
 from base64 import b64encode
 from datetime import datetime, timedelta, timezone
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -24,8 +24,8 @@ from saml2.sigver import pre_signature_part
 
 Scene = dict[str, Any]
 
-port, scene_file = sys.argv[1:]
-BASE = f"http://127.0.0.1:{port}"
+host, port, scene_file = sys.argv[1:]
+BASE = f"http://{host}:{port}"
 ELSEWHERE = "https://other.example/saml"
 
 
@@ -192,11 +192,14 @@ class Handler(BaseHTTPRequestHandler):
         scene, target = json.loads(Path(scene_file).read_text()), urlsplit(self.path)
         if target.path == "/metadata":
             page = str(entity_descriptor(configure(scene)))
-        else:
+        elif target.path == "/sso":
             page = answer(dict(parse_qsl(target.query)), scene)
+        else:
+            page = ""
         self.send_response(200)
+        self.send_header("Content-Type", "text/html")
         self.end_headers()
         self.wfile.write(page.encode())
 
 
-HTTPServer(("127.0.0.1", int(port)), Handler).serve_forever()
+ThreadingHTTPServer((host, int(port)), Handler).serve_forever()

@@ -28,7 +28,7 @@ function builtProgram(): string {
   return resolve(WORKSPACE, E2E_BIN_DIR ?? join(CARGO_TARGET_DIR, "debug"), "package-gateway");
 }
 
-async function freeOrigin(): Promise<string> {
+export async function freeOrigin(): Promise<string> {
   const probe = createServer();
   const origin = await listenOnLoopback(probe);
   await once(probe.close(), "close");
