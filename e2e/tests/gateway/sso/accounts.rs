@@ -170,6 +170,10 @@ async fn groups_set_the_role_at_each_sign_in_and_a_security_user_remains() {
     );
 
     let first_admin = me(&gateway.admin, "id").await;
+    outcome(&gateway, &provider, "corp", member(&["appsec"])).await;
+    outcome(&gateway, &provider, "corp", json!({})).await;
+    let users = gateway.admin.get("/api/admin/users?search=developer").await;
+    assert_eq!(users.json()["items"][0]["role"], "developer");
     let successor = sign_in(&gateway, &provider, "corp", member(&["appsec"])).await;
     gateway.admin = successor.unwrap();
     gateway.delete("users", &first_admin).await;

@@ -158,8 +158,8 @@ async fn only_signed_content_is_believed() {
         (forged("response-in-signature", "response"), "wrapped"),
         (forged("revived", "assertion"), "wrapped"),
         (cut_short, "wrapped"),
-        // This leaves the signature intact, and changes nothing that is read.
-        (forged("attributes-in-signature", "assertion"), ADMITTED),
+        (forged("attributes-in-signature", "assertion"), "wrapped"),
+        (forged("xpath", "assertion"), "wrapped"),
         // Each forgery would have worked, had it been believed.
         (
             json!({"subject": "2", "email": VICTIM}),

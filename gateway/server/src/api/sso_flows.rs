@@ -188,7 +188,9 @@ async fn receive_saml_response(
         let form = request_body::read(body, MAX_SAML_FORM_BYTES).await?;
         let response = field(&form, "SAMLResponse")
             .ok_or_else(|| Reason::InvalidResponse.because("the form has no SAMLResponse"))?;
-        let next = match field(&form, "RelayState").and_then(|it| Uuid::try_parse(&it).ok()) {
+        let flow_id = field(&form, "RelayState").and_then(|it| Uuid::try_parse(&it).ok());
+        drop(form);
+        let next = match flow_id {
             Some(flow_id) => {
                 let ticket = sso::receive_assertion(&gateway, &provider, response, flow_id).await?;
                 let (finish, state) = (&provider.urls.finish, Flow::state_of(flow_id));

@@ -25,6 +25,13 @@ impl Failure {
         }
     }
 
+    pub(super) fn overloaded() -> Self {
+        Self {
+            code: "unavailable",
+            detail: "too many SAML responses are waiting to be checked".to_owned(),
+        }
+    }
+
     pub(super) fn denied(denial: Denial, person: &Person) -> Self {
         let (email, subject, groups) = (&person.email, &person.subject, person.groups.len());
         Self {

@@ -8,13 +8,13 @@ mod failure;
 mod flow;
 mod provider;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use gateway_signin::{Network, Person, Reason, oidc::RelyingParty};
 use gateway_store::{Actor, KeyRing, User, Vouched};
 use gateway_upstream::Outbound;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, time::timeout};
 use uuid::Uuid;
 
 use self::provider::Protocol;
@@ -28,6 +28,7 @@ use crate::{Gateway, Problem, auth};
 
 /// Anybody can post a response, and checking one takes a thread.
 const MAX_RESPONSES_IN_CHECK: usize = 2;
+const MAX_WAIT_FOR_CHECK: Duration = Duration::from_secs(10);
 
 pub struct SingleSignOn {
     pub network: Arc<Network>,
@@ -88,7 +89,9 @@ pub async fn receive_assertion(
     let Protocol::Saml(saml) = provider.protocol()? else {
         return Err(Failure::unknown_provider());
     };
-    let turn = Arc::clone(&gateway.sso.checks).acquire_owned().await;
+    let turn = Arc::clone(&gateway.sso.checks).acquire_owned();
+    let turn = timeout(MAX_WAIT_FOR_CHECK, turn).await;
+    let turn = turn.map_err(|_| Failure::overloaded())?;
     let check = tokio::task::spawn_blocking(move || {
         let (_turn, state) = (turn, Flow::state_of(flow_id));
         (saml.ours).finish(&saml.theirs, &response, &state, &saml.names)

@@ -1,7 +1,4 @@
 //! Finding a person in an assertion whose signature has verified.
-//!
-//! Every path here leads from child to child and passes by the signature element, whose own content
-//! is not signed.
 
 use chrono::{DateTime, TimeDelta, Utc};
 use saml_rs::{constants::name_id_format::TRANSIENT, xml::dom::Node};

@@ -3,6 +3,7 @@
 mod assertion;
 mod metadata;
 mod response;
+mod shape;
 
 use chrono::{SecondsFormat, Utc};
 use saml_rs::{

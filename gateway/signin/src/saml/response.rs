@@ -1,7 +1,7 @@
 //! Checking a response.
 //!
 //! saml-rs checks the signature, status, issuer, audience, recipient, request and times. Before it
-//! does, the document is held to a shape in which what is read can only be what was signed.
+//! does, the document is held to its usual [`shape`].
 
 use saml_rs::{
     AcsEndpoint, AudienceValidationPolicy, EntityId, Saml, SamlError, SpConfig, SpValidationPolicy,
@@ -14,9 +14,9 @@ use saml_rs::{
 };
 
 use super::{
-    Assertion, AttributeNames, IdentityProvider, ServiceProvider, find_all,
+    Assertion, AttributeNames, IdentityProvider, ServiceProvider,
     metadata::{limits, parse},
-    request_id, select,
+    request_id, select, shape,
 };
 use crate::{CLOCK_SKEW, Reason, Refusal};
 
@@ -36,7 +36,7 @@ impl ServiceProvider {
         names: &AttributeNames,
     ) -> Result<Assertion, Refusal> {
         let (xml, root) = decode(response)?;
-        check_shape(&xml, &root)?;
+        shape::check(&xml, &root)?;
         self.verify(provider, &xml, state).map_err(explain)?;
         match select(&root, &["Assertion"])[..] {
             [assertion] => Assertion::read(assertion, names),
@@ -80,27 +80,6 @@ fn decode(response: &str) -> Result<(String, Node), Refusal> {
     let xml = xml.trim_start_matches('\u{feff}').to_owned();
     let root = parse(&xml).map_err(explain)?;
     Ok((xml, root))
-}
-
-fn check_shape(xml: &str, root: &Node) -> Result<(), Refusal> {
-    if !find_all(root, "EncryptedAssertion").is_empty() {
-        let detail = "the assertion is encrypted; switch that off at the provider";
-        return Err(Reason::InvalidResponse.because(detail));
-    }
-    if find_all(root, "Assertion").len() > 1 || find_all(root, "Response").len() > 1 {
-        return Err(Reason::Wrapped.because("there is more than one response or assertion"));
-    }
-    // No signature covers a comment, and the two parsers in saml-rs might end one differently.
-    if xml.contains("<!--") {
-        return Err(Reason::Wrapped.because("the response holds a comment"));
-    }
-    // Nor does one cover a namespace declaration that nothing uses, yet saml-rs reads
-    // `xmlns:Name` as the attribute `Name`. SAML's attributes all start with a capital.
-    let mut prefixes = xml.split("xmlns:").skip(1);
-    if prefixes.any(|rest| rest.starts_with(|it: char| it.is_ascii_uppercase())) {
-        return Err(Reason::Wrapped.because("a namespace prefix could pass for an attribute"));
-    }
-    Ok(())
 }
 
 fn explain(error: SamlError) -> Refusal {

@@ -199,8 +199,11 @@ impl Change {
         }
     }
 
-    /// Or their registry tokens would outlast their place in the groups by weeks.
+    /// Or their registry tokens would outlast their place in the groups by weeks, and a password
+    /// would still give their role.
     async fn withdraw_access(&mut self, visit: &Visit<'_>, user: &User) -> Result<()> {
+        self.follow_groups(visit, user.clone(), Role::Developer)
+            .await?;
         self.act_as(Actor::system());
         self.end_tokens(user.id).await?;
         let cause = json!({"provider": visit.provider.spec.key});
