@@ -1,10 +1,11 @@
 //! How fast manifests take effect, and what an idle operator writes, with the chart's pods. Prints
-//! a Markdown table.
+//! a Markdown table, and fails if a promise is missed.
 //!
 //! `E2E_BIN_DIR=target/release e2e/cluster/run target/debug/examples/operator_benchmark [MANIFESTS [ROUNDS]]`
 
 use std::{
     env,
+    process::ExitCode,
     time::{Duration, Instant},
 };
 
@@ -14,6 +15,8 @@ use gateway_e2e::{
     kubernetes::{HelmRelease, blocking_package, numbered_manifests},
 };
 
+const BLOCKED_WITHIN: Duration = Duration::from_secs(2);
+const READY_WITHIN: Duration = Duration::from_secs(30);
 /// Longer than two periodic passes.
 const IDLE: Duration = Duration::from_secs(70);
 /// For the Events that follow the statuses, and for the pods' next cache reports.
@@ -22,7 +25,7 @@ const SETTLE: Duration = Duration::from_secs(35);
 const ANSWERS_IN_A_ROW: usize = 4;
 
 #[tokio::main]
-async fn main() {
+async fn main() -> ExitCode {
     let argument = |position, default: usize| {
         let given = env::args().nth(position);
         given.map_or(default, |text| text.parse().expect("a number"))
@@ -31,7 +34,7 @@ async fn main() {
     let release = &HelmRelease::install().await.expect("a cluster with a node");
     release.until_caches_are_on().await;
     println!("| Measure | Result |\n|---|---|");
-    time_one_policy(release, rounds, "alone").await;
+    let alone = time_one_policy(release, rounds, "alone").await;
 
     let started = Instant::now();
     release
@@ -40,11 +43,11 @@ async fn main() {
         .await;
     let created = started.elapsed();
     release.namespace.until_numbered_are_ready(manifests).await;
+    let ready = started.elapsed();
     println!(
-        "| {manifests} manifests, from the start of `kubectl create` until all are `Ready` | {:.1?}, of which `kubectl` ran {created:.1?} |",
-        started.elapsed()
+        "| {manifests} manifests, from the start of `kubectl create` until all are `Ready` | {ready:.1?}, of which `kubectl` ran {created:.1?} |"
     );
-    time_one_policy(release, rounds, "beside those").await;
+    let beside = time_one_policy(release, rounds, "beside those").await;
 
     tokio::time::sleep(SETTLE).await;
     release.log_statements("all").await;
@@ -55,9 +58,18 @@ async fn main() {
         "| Writes in {IDLE:?} of idleness: to Kubernetes, to PostgreSQL | {} besides {} to the Lease, {} in {} transactions |",
         idle.kubernetes, idle.lease, idle.database, idle.commits
     );
+    let is_silent = idle.kubernetes + idle.database == 0;
+    if alone.max(beside) <= BLOCKED_WITHIN && ready <= READY_WITHIN && is_silent {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!(
+        "The promises are {BLOCKED_WITHIN:?} to a block, {READY_WITHIN:?} to Ready, and no idle write."
+    );
+    ExitCode::FAILURE
 }
 
-async fn time_one_policy(release: &HelmRelease, rounds: usize, company: &str) {
+/// Gives the worst delay.
+async fn time_one_policy(release: &HelmRelease, rounds: usize, company: &str) -> Duration {
     let widget = Npm.release("widget", "1.0.0");
     release.upstream.publish(&Npm, [&widget]);
     let path = Npm.path_in("default", &Npm.file_path(&widget));
@@ -85,4 +97,5 @@ async fn time_one_policy(release: &HelmRelease, rounds: usize, company: &str) {
     println!(
         "| One Policy {company}, from the start of `kubectl apply` until both pods answer 403: median, worst of {rounds} | {median:.2?}, {worst:.2?} |"
     );
+    worst
 }

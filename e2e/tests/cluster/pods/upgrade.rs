@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::join_all;
 use gateway_e2e::{
     Fixture,
     fixtures::Npm,
@@ -14,6 +15,10 @@ use gateway_e2e::{
 use serde_json::{Value, json};
 
 use crate::support::{file_path, until_status, widget};
+
+/// Longer than a pod goes on taking requests once it is told to stop, and well within the time that
+/// it then gives them.
+const SLOW_SECONDS: u8 = 10;
 
 /// The same token, policy and ledger afterwards: the database and its key were kept.
 pub async fn an_uninstall_keeps_the_data(release: &HelmRelease) {
@@ -80,7 +85,8 @@ pub async fn an_upgrade_fails_no_request_and_loses_no_row(release: &HelmRelease)
         }
         is_over.store(true, Ordering::Relaxed);
     };
-    let (first, second, ()) = tokio::join!(download(), download(), upgrade);
+    let slow = join_all((0..SLOW_SECONDS).map(|client| download_slowly(release, client, &is_over)));
+    let (first, second, _, ()) = tokio::join!(download(), download(), slow, upgrade);
     let served = first.len() + second.len();
     println!("{served} downloads during the upgrade");
     assert_eq!(first.last(), Some(&true), "the new volumes hold the cache");
@@ -90,6 +96,24 @@ pub async fn an_upgrade_fails_no_request_and_loses_no_row(release: &HelmRelease)
         wait_for(&format!("{served} ledger rows"), caught_up).await,
         served
     );
+}
+
+/// Clients start a second apart, so that every pod has transfers open when it stops.
+async fn download_slowly(release: &HelmRelease, client: u8, is_over: &AtomicBool) {
+    let (upstream, second) = (&release.upstream, Duration::from_secs(1));
+    tokio::time::sleep(second * u32::from(client)).await;
+    let mut round = 0;
+    while !is_over.load(Ordering::Relaxed) {
+        round += 1;
+        // A new package each time, or the cache would answer at once.
+        let slow = Npm.release(&format!("slow-{client}-{round}"), "1.0.0");
+        upstream.publish(&Npm, [&slow]);
+        let (source, archive) = (Npm.upstream_file_path(&slow), Npm.archive(&slow));
+        let per_second = archive.len().div_ceil(SLOW_SECONDS.into());
+        upstream.put(&source, upstream.reply(&source).drip(per_second, second));
+        let answer = release.downloader.get(&file_path("default", &slow)).await;
+        assert_eq!(answer.expect(200).body, archive);
+    }
 }
 
 async fn ledger_rows(release: &HelmRelease) -> usize {
