@@ -5,6 +5,7 @@ const labelledClose = { "aria-label": "Close" };
 const inputWrapperOrder = ["label", "input", "error", "description"];
 
 export const theme = createTheme({
+  fontFamily: "Inter, system-ui, sans-serif",
   primaryColor: "indigo",
   primaryShade: { light: 7, dark: 7 },
   defaultRadius: "md",
@@ -62,6 +63,7 @@ export const themeVariables: CSSVariablesResolver = () => {
     dark: {
       ...both,
       "--mantine-color-anchor": "#91a7ff",
+      "--mantine-color-gray-light": "#2a2d36",
       "--mantine-color-error": "#ff8787",
       "--surface-muted": "#1d2027",
       "--surface-marked": "#1f2437",

@@ -65,8 +65,8 @@ async fn show_page(State(gateway): State<Arc<Gateway>>) -> Response {
         .replacen("STYLE_NONCE", &nonce, 1);
     let policy = format!(
         "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; \
-         img-src 'self' data:; connect-src 'self'; base-uri 'self'; form-action 'none'; \
-         frame-ancestors 'none'"
+         img-src 'self' data:; font-src 'self'; connect-src 'self'; base-uri 'self'; \
+         form-action 'none'; frame-ancestors 'none'"
     );
     let headers = [
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),
@@ -127,6 +127,7 @@ fn media_type_of(name: &str) -> Option<&'static str> {
         _ if !name.chars().all(is_plain) => None,
         Some((_, "js")) => Some("text/javascript; charset=utf-8"),
         Some((_, "css")) => Some("text/css; charset=utf-8"),
+        Some((_, "woff2")) => Some("font/woff2"),
         Some((_, "svg")) => Some("image/svg+xml"),
         _ => None,
     }

@@ -37,7 +37,7 @@ export default function AccountPage() {
         {mayHavePassword && (
           <Panel
             title="Password"
-            description="A new password ends your other sessions and all your tokens, so your package managers will need a new one."
+            description="A new password ends your other sessions and all your tokens, so your package managers will need a new one. With single sign-on alone, you have no password here."
           >
             <PasswordForm email={email} />
           </Panel>
