@@ -18,7 +18,7 @@ export async function signIn(credentials: Schemas["SignIn"]): Promise<void> {
   await api.POST("/api/auth/session", { body: credentials });
   // What was fetched before a session ended may be another person's.
   queryClient.removeQueries({ type: "inactive" });
-  if (!(await queryClient.fetchQuery(sessionQuery))) {
+  if (!(await queryClient.query(sessionQuery))) {
     throw new Error(
       "The browser did not keep the session cookie. Allow cookies, and use the gateway's public address.",
     );

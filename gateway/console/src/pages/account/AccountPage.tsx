@@ -62,7 +62,7 @@ function PasswordForm({ email }: { email: string }) {
       onDone={() => {
         form.reset();
         notifyDone("Your password is changed.");
-        return queryClient.fetchQuery(sessionQuery);
+        return queryClient.query(sessionQuery);
       }}
       submitLabel="Change password"
     >
