@@ -1,6 +1,10 @@
 use std::fs;
 
-use gateway_e2e::{Gateway, workspace};
+use gateway_e2e::{
+    Gateway,
+    fixtures::{Fixture, Npm},
+    workspace,
+};
 use tempfile::TempDir;
 
 /// The real document, with stand-ins for the files that the build would write.
@@ -67,4 +71,21 @@ async fn the_console_is_served_under_the_prefix_and_shadows_nothing() {
     fs::remove_file(console.path().join("index.html")).unwrap();
     let text = get("/").await.expect(200).text();
     assert!(text.contains("no web console") && text.contains("/packages/api/docs"));
+}
+
+#[tokio::test]
+async fn nothing_from_a_registry_can_run_in_the_origin_of_the_console() {
+    let gateway = Gateway::builder().cache().start().await;
+    let widget = Npm.release("widget", "1.0.0");
+    gateway.upstream.publish(&Npm, [&widget]);
+    for answer in [
+        gateway.downloader.get("/npm/default/widget").await,
+        gateway.download(&Npm, "default", &widget).await,
+        gateway.download(&Npm, "default", &widget).await,
+    ] {
+        let answer = answer.expect(200);
+        let policy = answer.header("content-security-policy");
+        assert_eq!(policy, Some("sandbox; default-src 'none'"));
+        assert_eq!(answer.header("x-content-type-options"), Some("nosniff"));
+    }
 }

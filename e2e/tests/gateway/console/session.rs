@@ -63,6 +63,8 @@ async fn the_cookie_is_good_only_for_the_api_and_only_from_the_console() {
     assert_eq!(download.await.expect(401).field("code"), "token_missing");
     let registry_token = format!("__Secure-pgw_session={}", gateway.downloader.token());
     identity(&gateway, &registry_token).await.expect(401);
+    let planted = format!("{}; {cookie}", new_cookie(&gateway).await);
+    identity(&gateway, &planted).await.expect(401);
     let with_both = gateway.downloader.get("/api/auth/me");
     with_both.header("cookie", &cookie).await.expect(403);
 }

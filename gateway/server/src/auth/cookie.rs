@@ -39,7 +39,8 @@ fn set_cookie(public_url: &Url, token: &str, seconds: u64) -> Result<HeaderValue
     Ok(value)
 }
 
-/// A prefix makes browsers refuse the same name from plain HTTP, or from a sibling domain.
+/// With either prefix, browsers refuse the name from plain HTTP. `__Host-`, which allows no path,
+/// also refuses it from a sibling domain.
 fn cookie_name(public_url: &Url) -> &'static str {
     match (public_url.scheme(), public_url.path()) {
         ("https", "/") => "__Host-pgw_session",
@@ -63,14 +64,16 @@ pub struct SentCookie<'a> {
 }
 
 impl<'a> SentCookie<'a> {
-    /// `None` too where there is an `Authorization` header, which then decides alone.
+    /// `None` too where there is an `Authorization` header, which then decides alone, and where
+    /// there are two such cookies: a sibling domain may have planted one.
     pub fn find(gateway: &'a Gateway, headers: &'a HeaderMap) -> Option<Self> {
         if headers.contains_key(header::AUTHORIZATION) {
             return None;
         }
         let name = cookie_name(&gateway.public_url);
-        let (_, token) = cookies_in(headers).find(|(sent, _)| *sent == name)?;
-        Some(Self {
+        let mut named = cookies_in(headers).filter(|(sent, _)| *sent == name);
+        let (_, token) = named.next()?;
+        named.next().is_none().then_some(Self {
             gateway,
             headers,
             token,

@@ -30,7 +30,7 @@ use axum::{body::Body, extract::Request, response::Response};
 use gateway_model::Ecosystem;
 use gateway_protocols::{ClientRequest, Protocol, Route, RouteError};
 use gateway_upstream::{Outbound, OutboundError, Upstreams};
-use http::request::Parts;
+use http::{HeaderMap, HeaderValue, header, request::Parts};
 
 pub use self::{
     check::{LockfileReport, PackageReport, Selection, check_lockfile},
@@ -84,10 +84,20 @@ struct Call<'a> {
 pub async fn serve(gateway: Arc<Gateway>, ecosystem: Ecosystem, request: Request) -> Response {
     let protocol = gateway_protocols::protocol(ecosystem);
     let (request, body) = request.into_parts();
-    match answer(&gateway, ecosystem, protocol, &request, body).await {
+    let mut response = match answer(&gateway, ecosystem, protocol, &request, body).await {
         Ok(response) => response,
         Err(denial) => denial.into_response(protocol, &request.headers),
-    }
+    };
+    keep_inert(response.headers_mut());
+    response
+}
+
+/// Strangers' files share the console's origin, and a browser would run a script in a POM.
+fn keep_inert(headers: &mut HeaderMap) {
+    let policy = const { HeaderValue::from_static("sandbox; default-src 'none'") };
+    headers.insert(header::CONTENT_SECURITY_POLICY, policy);
+    let nosniff = const { HeaderValue::from_static("nosniff") };
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, nosniff);
 }
 
 async fn answer(
