@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 use crate::{
     MAX_ENTRIES,
     error::{Broken, Result},
+    formats::npm_specifier::release_at,
     quoting::{origin, quotable},
 };
 
@@ -189,6 +190,12 @@ impl Source<'_> {
         urls: &[Url],
     ) -> std::result::Result<(PackageName, Version), (UnjudgedKind, String)> {
         use UnjudgedKind as Kind;
+        // The client fetches the address, whatever name and version stand beside it.
+        if ecosystem == Some(Ecosystem::Npm)
+            && let Some(release) = urls.first().and_then(release_at)
+        {
+            return Ok(release);
+        }
         let placed = |what: &str| match urls.first() {
             Some(url) => format!("{what} at {}", origin(url)),
             None => what.to_owned(),

@@ -5,7 +5,7 @@ use std::fs;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use gateway_e2e::{
     Fixture, Gateway, Release, Scratch, Upstream, eventually,
-    fixtures::{ALL, Go, Npm},
+    fixtures::{ALL, Cargo, Go, Npm},
     zip,
 };
 use serde_json::{Value, json};
@@ -214,7 +214,7 @@ async fn an_address_picks_the_repository_or_is_flagged_and_is_never_fetched() {
 }
 
 #[tokio::test]
-async fn unlisted_reserved_and_unreachable_packages_are_told_apart() {
+async fn unlisted_reserved_yanked_and_unreachable_packages_are_told_apart() {
     let gateway = Gateway::start().await;
     let untagged = Go.release("untagged", "0.0.0-20200101000000-abcdef123456");
     let [evil, unread] = ["evil", "unread"].map(|word| Go.release(word, "1.0.0"));
@@ -239,6 +239,17 @@ async fn unlisted_reserved_and_unreachable_packages_are_told_apart() {
     assert_eq!(standings(&[&untagged, &evil, &reserved]).await, expected);
     let mut requests = gateway.upstream.requests().into_iter();
     assert!(requests.all(|request| !request.path.contains("secret")));
+
+    let crates = ["1.0.0", "1.1.0", "1.2.0"].map(|version| Cargo.release("widget", version));
+    gateway.upstream.publish(&Cargo, &crates);
+    gateway.block("no-old", &Cargo, &crates[0]).await;
+    let index = format!("/cargo/{}", Cargo.metadata_path(&crates[0].name));
+    let listed = String::from_utf8(gateway.upstream.reply(&index).bytes().to_vec()).unwrap();
+    let two_yanked = listed.replacen(r#""yanked":false"#, r#""yanked":true"#, 2);
+    gateway.upstream.put(&index, two_yanked);
+    let bom = json!({"bomFormat": "CycloneDX", "components": [component(&Cargo, &crates[0])]});
+    let report = check(&gateway.downloader, "bom.json", &bom.to_string()).await;
+    assert_eq!(report["items"][0]["nearestAllowed"], "1.2.0");
 
     gateway.upstream.go_down().await;
     let expected = json!([["unknown", null, false], ["blocked", "Malware list", false]]);

@@ -22,9 +22,9 @@ async fn its_approval_makes_every_exception_or_none() {
         .person("developer@example.com", "developer")
         .await
         .session;
-    let ask = |further| developer.post(REQUESTS, covering(further));
+    let ask = |further: &[(&str, &str)]| developer.post(REQUESTS, covering(further));
     let exceptions = async || admin.get("/api/admin/exceptions").await.json()["items"].clone();
-    let too_many = [("good", "1.0.0"); 1000];
+    let too_many = vec![("good", "1.0.0"); 1000];
     assert_eq!(
         ask(&too_many).await.expect(400).field("field"),
         "alsoCovers"

@@ -89,7 +89,7 @@ impl Section {
                 }
             }
             Self::Git(repository) => {
-                *repository = address(remote).as_ref().map(origin).unwrap_or_default()
+                *repository = address(remote).as_ref().map(origin).unwrap_or_default();
             }
             Self::Path | Self::Plugin | Self::Other => {}
         }

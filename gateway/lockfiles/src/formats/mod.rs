@@ -7,7 +7,7 @@ pub mod cyclonedx;
 pub mod go;
 pub mod gradle;
 pub mod npm;
-mod npm_specifier;
+pub mod npm_specifier;
 pub mod nuget;
 pub mod pnpm;
 pub mod poetry;

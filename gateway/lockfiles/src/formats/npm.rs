@@ -67,7 +67,7 @@ pub fn read(text: &Text, entries: &mut Entries) -> Result {
     let file: File = syntax::json(text)?;
     match (file.packages, file.dependencies, file.lockfile_version) {
         (Some(packages), ..) => read_packages(&packages.0, text, entries),
-        (None, Some(tree), _) => read_tree(&tree, text, entries),
+        (None, Some(tree), _) => read_tree(&tree, false, text, entries),
         (None, None, Some(_)) => Ok(()),
         (None, None, None) => Err(Broken::lacking("lockfileVersion")),
     }
@@ -85,6 +85,16 @@ fn read_packages(packages: &[(JsonString, Package)], text: &Text, entries: &mut 
         })
         .flat_map(|wanted| wanted.0.iter().map(|(_, specifier)| specifier.as_str()))
         .collect();
+    let in_bundle = packages.iter().filter(|(_, package)| package.in_bundle);
+    let in_bundle: HashSet<&str> = in_bundle.map(|(folder, _)| &**folder).collect();
+    // What the project itself bundles is marked too, yet it is downloaded.
+    let is_shipped_inside = |folder: &str| {
+        let mut enclosing = folder
+            .match_indices("/node_modules/")
+            .map(|(at, _)| &folder[..at]);
+        let outermost = enclosing.find(|it| it.contains("node_modules/"));
+        in_bundle.contains(folder) && outermost.is_some_and(|it| !in_bundle.contains(it))
+    };
     for (folder, package) in packages {
         // The others are the project and the targets of links.
         let Some((_, installed_as)) = folder.rsplit_once("node_modules/") else {
@@ -101,7 +111,7 @@ fn read_packages(packages: &[(JsonString, Package)], text: &Text, entries: &mut 
         let source = match (outright, &package.version) {
             _ if package.link => Source::Path,
             (Some(source), _) => source,
-            _ if package.in_bundle && resolved.is_none() => Source::Bundled,
+            _ if resolved.is_none() && is_shipped_inside(folder) => Source::Bundled,
             (None, Some(version)) => Source::registry(version, resolved),
             (None, None) => Source::unpinned(),
         };
@@ -111,7 +121,13 @@ fn read_packages(packages: &[(JsonString, Package)], text: &Text, entries: &mut 
     Ok(())
 }
 
-fn read_tree(tree: &Pairs<JsonString, Node>, text: &Text, entries: &mut Entries) -> Result {
+/// `is_inside` says that the tree lies within a package that is downloaded.
+fn read_tree(
+    tree: &Pairs<JsonString, Node>,
+    is_inside: bool,
+    text: &Text,
+    entries: &mut Entries,
+) -> Result {
     for (key, node) in &tree.0 {
         let version = node.version.as_deref().unwrap_or_default();
         let (name, version) = version
@@ -120,12 +136,17 @@ fn read_tree(tree: &Pairs<JsonString, Node>, text: &Text, entries: &mut Entries)
         let resolved = node.resolved.as_ref().and_then(Resolved::address);
         let source = match direct(version).or_else(|| outside_registries(resolved?)) {
             Some(source) => source,
-            None if node.bundled && resolved.is_none() => Source::Bundled,
+            None if node.bundled && is_inside && resolved.is_none() => Source::Bundled,
             None if version.is_empty() => Source::unpinned(),
             None => Source::registry(version, resolved),
         };
         entries.add(Npm, name, key.line_in(text), source)?;
-        read_tree(&node.dependencies, text, entries)?;
+        read_tree(
+            &node.dependencies,
+            is_inside || !node.bundled,
+            text,
+            entries,
+        )?;
     }
     Ok(())
 }

@@ -30,6 +30,11 @@ const SETTINGS: &[&str] = &[
 const OPERATORS: &[&str] = &["===", "==", "~=", "!=", "<=", ">=", "<", ">"];
 const ARCHIVES: &[&str] = &[".whl", ".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"];
 
+/// What Python's `splitlines` breaks at, besides `\n` and `\r`.
+const OTHER_LINE_BREAKS: &[char] = &[
+    '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}',
+];
+
 /// Where pip looks for every requirement of the file, wherever in it that is said.
 #[derive(Default)]
 struct Indexes {
@@ -53,7 +58,12 @@ pub fn read(text: &Text, entries: &mut Entries) -> Result {
 
 /// Lines with their continuations joined and their comments removed.
 fn statements(text: &Text) -> impl Iterator<Item = (usize, String)> {
-    let mut lines = text.lines();
+    // Exactly as pip cuts them, or a comment could hide from us what pip installs.
+    let whole = (1..).zip(text.as_str().lines());
+    let mut lines = whole.flat_map(|(number, line): (usize, &str)| {
+        line.split(OTHER_LINE_BREAKS)
+            .map(move |part| (number, part))
+    });
     let joined = std::iter::from_fn(move || {
         let (number, mut line) = lines.next()?;
         let mut statement = String::new();

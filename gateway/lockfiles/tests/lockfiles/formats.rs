@@ -58,6 +58,29 @@ fn npm_version_1() {
 }
 
 #[test]
+fn npm_is_judged_by_what_it_would_fetch() {
+    let content = r#"{"packages": {
+        "node_modules/a": {"version": "2.0.0", "resolved": "https://registry.example/a/-/a-1.0.0.tgz"},
+        "node_modules/b": {"resolved": "https://registry.example/npm/@s%2fc/-/c-1.0.0-rc.1.tgz#commit=x"},
+        "node_modules/ours": {"version": "1.0.0", "inBundle": true},
+        "node_modules/ours/node_modules/too": {"version": "1.0.0", "inBundle": true}
+    }}"#;
+    let expected = [
+        "2 a@1.0.0 registry.example",
+        "3 @s/c@1.0.0-rc.1 registry.example",
+        "4 ours@1.0.0",
+        "5 too@1.0.0",
+    ];
+    assert_reads("package-lock.json", content, &expected);
+}
+
+#[test]
+fn a_comment_ends_where_pip_ends_it() {
+    let content = "a==1 # note \\ \nb==2\n# note\x0cc==3\n# note\u{2028}d==4";
+    assert_reads("a.txt", content, &["1 a@1", "2 b@2", "3 c@3", "4 d@4"]);
+}
+
+#[test]
 fn pnpm_version_5() {
     let expected = [
         "6 @acme/plain@1.0.0",

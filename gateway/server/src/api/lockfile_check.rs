@@ -23,6 +23,8 @@ use crate::{
     request_body,
 };
 
+/// Files held in memory, whether arriving or waiting to be parsed.
+static UPLOADS: Semaphore = Semaphore::const_new(8);
 /// A file takes several times its size while it is parsed.
 static PARSERS: Semaphore = Semaphore::const_new(2);
 
@@ -64,10 +66,12 @@ async fn check_lockfile(
     let filename = query.filename;
     let format = Format::of(&filename).map_err(|error| Problem::invalid("filename", error))?;
     admit(&gateway, &caller).await?;
+    let upload = UPLOADS.acquire().await.map_err(Problem::internal)?;
     let bytes = LockfileBytes(request_body::read(body, MAX_BYTES).await?);
     let lockfile = parse(format, bytes).await?.map_err(|broken| {
         Problem::bad_request(format!("{filename}, {broken}")).with_member("line", broken.line)
     })?;
+    drop(upload);
     let repository = query.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
     let report = registry::check_lockfile(&gateway, (filename, format), lockfile, repository);
     Ok(Json(report.await?))

@@ -6,6 +6,7 @@ use futures::{StreamExt, stream};
 use gateway_lockfiles::{Format, Lockfile, Pin, Unjudged, UnjudgedKind, origin};
 use gateway_model::Ecosystem;
 use serde::Serialize;
+use tokio::sync::Semaphore;
 use url::Url;
 use utoipa::ToSchema;
 
@@ -17,6 +18,8 @@ use crate::{Gateway, Problem, registry::Visit};
 
 /// Half of a remote's default concurrency, so that installs go on beside a cold check.
 const JUDGED_AT_ONCE: usize = 32;
+/// Shared by all checks.
+static TURNS: Semaphore = Semaphore::const_new(JUDGED_AT_ONCE);
 
 #[derive(Serialize, ToSchema)]
 pub struct LockfileReport {
@@ -107,7 +110,11 @@ async fn judge(
     };
     let Pin { name, version, .. } = &wanted.pin;
     wanted.check_url = Some(visit.check_url(&gateway.public_url, name, Some(version)));
-    let item = Box::pin(async move { visit.check_pin(wanted).await });
+    let turn = TURNS.acquire().await;
+    let item = Box::pin(async move {
+        let _turn = turn;
+        visit.check_pin(wanted).await
+    });
     gateway.registries.upstreams().workers().run(item).await
 }
 

@@ -116,6 +116,8 @@ impl Visit {
         mut lookups: usize,
     ) -> Option<Candidate<'a>> {
         for &candidate in candidates {
+            // Thousands of versions may be judged here without one request to wait for.
+            tokio::task::coop::consume_budget().await;
             let mut decision = self.judge_as_listed(candidate);
             if !decision.wanted.is_empty() && !matches!(decision.verdict, Verdict::Blocked(_)) {
                 lookups = lookups.checked_sub(1)?;

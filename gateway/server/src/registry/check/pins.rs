@@ -133,7 +133,7 @@ impl Visit {
         }
     }
 
-    /// Nobody is moved from a release to a prerelease, or to a branch.
+    /// Nobody is moved from a release to a prerelease, a branch or a yanked version.
     async fn nearest_allowed(
         &self,
         mut lowest_first: Vec<Candidate<'_>>,
@@ -143,6 +143,7 @@ impl Visit {
         lowest_first.retain(|Candidate { version, .. }| {
             *version != pinned && version.is_comparable() && kinds.contains(&version.release_type())
         });
+        lowest_first.retain(|candidate| !is_yanked(candidate));
         let position = lowest_first.partition_point(|it| it.version < pinned);
         let (older, newer) = lowest_first.split_at_mut(position);
         older.reverse();
@@ -152,4 +153,15 @@ impl Visit {
         };
         Some(nearest.version.to_string())
     }
+}
+
+/// Elsewhere a deprecated version is still one that resolvers pick.
+fn is_yanked(candidate: &Candidate<'_>) -> bool {
+    let listed = candidate
+        .listing
+        .and_then(|it| it.release(candidate.version));
+    matches!(
+        candidate.name.ecosystem(),
+        Ecosystem::Cargo | Ecosystem::Pypi
+    ) && listed.is_some_and(|release| matches!(release.facts.deprecation.known(), Some(Some(_))))
 }
