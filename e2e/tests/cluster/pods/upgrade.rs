@@ -1,6 +1,7 @@
 //! A rolling upgrade under load, and an uninstall.
 
 use std::{
+    slice,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
 };
@@ -107,7 +108,7 @@ async fn download_slowly(release: &HelmRelease, client: u8, is_over: &AtomicBool
         round += 1;
         // A new package each time, or the cache would answer at once.
         let slow = Npm.release(&format!("slow-{client}-{round}"), "1.0.0");
-        upstream.publish(&Npm, [&slow]);
+        Npm.stock(upstream, slice::from_ref(&slow));
         let (source, archive) = (Npm.upstream_file_path(&slow), Npm.archive(&slow));
         let per_second = archive.len().div_ceil(SLOW_SECONDS.into());
         upstream.put(&source, upstream.reply(&source).drip(per_second, second));
