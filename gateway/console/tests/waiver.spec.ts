@@ -38,7 +38,11 @@ test("a blocked install leads to a waiver, its approval and an install that work
 
   await signInAs("security");
   await page.goto("admin/waivers");
-  await page.getByRole("article").filter({ hasText: email }).getByRole("button", { name: "Approve" }).click();
+  await page
+    .getByRole("article")
+    .filter({ hasText: email })
+    .getByRole("button", { name: "Approve" })
+    .click();
   await dialog.getByRole("button", { name: "Approve" }).click();
   await expect(dialog).toBeHidden();
 
@@ -91,7 +95,7 @@ test("one request covers a lockfile's blocks, and can be edited and withdrawn", 
 
   const releases = [
     "express@5.1.0",
-    "minimist@1.2.0",
+    "event-stream@3.3.6",
     "vite@7.2.1",
     "lodahs@0.0.1",
     "request@2.88.2",
@@ -100,7 +104,7 @@ test("one request covers a lockfile's blocks, and can be edited and withdrawn", 
   await writeFile(file, `\ufeff${lockfileOf(releases)}`, "utf16le");
   await page.getByLabel("Lockfile", { exact: true }).setInputFiles(file);
   await expect(page.getByText("3 blocked, 2 allowed, 1 not judged")).toBeVisible();
-  await expect(page.getByRole("row", { name: "minimist" })).toContainText("Use 1.2.6");
+  await expect(page.getByRole("row", { name: "event-stream" })).toContainText("Use 4.0.1");
   await expect(page.getByRole("row", { name: "vite" })).toContainText("Allowed in 2 days");
   await expect(page.getByRole("row", { name: "express" })).toHaveCount(0);
   await inspect(page, "lockfile results");
@@ -117,7 +121,7 @@ test("one request covers a lockfile's blocks, and can be edited and withdrawn", 
   await row.getByRole("button", { name: "Edit" }).click();
   await dialog.getByLabel("Reason").fill("The release is on Friday.");
   await dialog.getByRole("button", { name: "Save" }).click();
-  await expect(row).toContainText(/minimist.*vite.*on Friday/);
+  await expect(row).toContainText(/event-stream.*vite.*on Friday/);
   await row.getByRole("button", { name: "Withdraw" }).click();
   await dialog.getByRole("button", { name: "Withdraw" }).click();
   await expect(page.getByText("You have no waiver requests")).toBeVisible();

@@ -79,7 +79,7 @@ async fn nothing_from_a_registry_can_run_in_the_origin_of_the_console() {
     let widget = Npm.release("widget", "1.0.0");
     gateway.upstream.publish(&Npm, [&widget]);
     for answer in [
-        gateway.downloader.get("/npm/default/widget").await,
+        gateway.metadata(&Npm, "default", &widget.name).await,
         gateway.download(&Npm, "default", &widget).await,
         gateway.download(&Npm, "default", &widget).await,
     ] {

@@ -98,7 +98,7 @@ function WaiverForm(props: WaiverFormProps & { onClose: () => void }) {
       <Coverage releases={releases} policies={policies} />
       <Textarea
         label="Reason"
-        description="Why you need it, and what keeps the risk low. Security decides on this."
+        description="Why you need it, and what keeps the risk low."
         rows={3}
         resize="vertical"
         required
