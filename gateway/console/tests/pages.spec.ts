@@ -8,12 +8,17 @@ import { expect, inspect, test } from "./support/fixtures";
 
 const pages = sections.flatMap((section) => section.pages);
 
+const LISTS = [
+  "/api/admin/webhooks",
+  "/api/admin/service-accounts",
+  "/api/admin/sso-providers",
+] as const;
+
 /** Fills a route's parameter with the id of a seeded record. */
 async function addressOf(path: string, api: Api): Promise<string> {
   if (!path.includes(":")) return path;
-  const { items } = path.startsWith("admin/webhooks")
-    ? await bodyOf(api.GET("/api/admin/webhooks"))
-    : await bodyOf(api.GET("/api/admin/policies"));
+  const list = LISTS.find((it) => it.includes(path.replace("/:id", ""))) ?? "/api/admin/policies";
+  const { items } = await bodyOf<{ items: { id: string; name?: string | null }[] }>(api.GET(list));
   const record = items.find(({ name }) => name === "High vulnerabilities") ?? items[0];
   return path.replace(/:\w+/, record?.id ?? "");
 }

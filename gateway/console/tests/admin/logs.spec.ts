@@ -44,7 +44,7 @@ test("the Audit Log shows what an edit changed", async ({ page, api }) => {
   await page.goto("admin/audit");
   await choose(field(page, "Event"), "Reserved namespace updated");
   await expect(row(page, "Namespace released")).toHaveCount(0);
-  await row(page, "updatedpattern@reviewed/*").click();
+  await row(page, "Changed: pattern@reviewed/*").click();
   await expect(dialog(page).locator("tbody td")).toHaveText([
     "pattern",
     "@audited/*",

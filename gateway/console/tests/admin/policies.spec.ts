@@ -152,7 +152,7 @@ const EVERY_RULE: Case[] = [
 async function policySchema(): Promise<object> {
   const text = await readFile(new URL("../../../../crds/policies.yaml", import.meta.url), "utf8");
   const close = (_: unknown, value: unknown) =>
-    value instanceof Object && "properties" in value
+    typeof value === "object" && value !== null && "properties" in value
       ? { ...value, additionalProperties: false }
       : value;
   interface Definition {

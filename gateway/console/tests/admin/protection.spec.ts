@@ -1,4 +1,4 @@
-import { accountOf, bodyOf, download, PEOPLE, registryUrl } from "../support/api";
+import { accountOf, bodyOf, download, registryUrl } from "../support/api";
 import { expect, inspect, test } from "../support/fixtures";
 import {
   act,
@@ -55,10 +55,13 @@ test("a waiver request is rejected with a reason", async ({ page }) => {
     version: "3.2.0",
     reason: "A demo.",
   } as const;
-  await api.POST("/api/waiver-requests", { body });
+  await api.POST("/api/waiver-requests", {
+    body: { ...body, alsoCovers: [{ ecosystem: "npm", packageName: "vite", version: "7.2.1" }] },
+  });
   await page.goto("admin/waivers");
   const request = page.getByRole("article", { name: "django 3.2.0" });
   await button(request, "Approve").click();
+  await expect(dialog(page)).toContainText(/2 packages.*django 3.2.0.*vite 7.2.1/);
   await inspect(page, "dialog approve waiver");
   await finish(page, "Cancel");
   await button(request, "Reject").click();

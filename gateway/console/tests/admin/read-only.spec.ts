@@ -46,6 +46,8 @@ test("an auditor can change nothing", async ({ page, signInAs }) => {
   const details: Partial<Record<string, string>> = {
     Policies: "High vulnerabilities",
     Monitoring: "High vulnerabilities",
+    "Service accounts": "jenkins",
+    "Single sign-on": "Directory",
     Webhooks: "Security channel",
   };
   for (const { link } of adminSections.flatMap(({ pages }) => pages)) {

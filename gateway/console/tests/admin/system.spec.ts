@@ -59,7 +59,11 @@ test("a log destination asks for what its type needs", async ({ page }) => {
   await page.goto("admin/streaming");
   await button(page, "New destination").click();
   await choose(field(page, "Type"), "Splunk");
-  await fill(page, { Name: "Archive", Address: "tcp://127.0.0.1", Index: "packages" });
+  await fill(page, {
+    Name: "Archive",
+    Address: registryUrl().replace("http", "tcp"),
+    Index: "packages",
+  });
   await dialog(page).locator("input[type=password]").fill("a token");
   await button(page, "Save").click();
   await expectRefused(field(page, "Address"), /https/);
@@ -95,4 +99,19 @@ test("a feed is synced, and its job shows the outcome", async ({ page }) => {
   await expect(row(page, "maintenance")).not.toContainText("Paused");
   await act(page, "the schedule of KEV sync", "Run now");
   await expect(row(page, "KEV syncby security@example.com")).toContainText("Succeeded");
+});
+
+test("a running job shows its progress", async ({ page }) => {
+  // The stand-in feeds load too quickly to be caught in the act.
+  await page.route("**/api/admin/jobs?*", async (route) => {
+    const { items } = (await (await route.fetch()).json()) as { items: object[] };
+    const progress = { step: "npm", done: 1500, total: 6000 };
+    const running = { ...items[0], kind: "osv-sync", state: "running", finishedAt: null, progress };
+    await route.fulfill({ json: { items: [running], total: 1 } });
+  });
+  await page.goto("admin/jobs");
+  await expect(page.getByRole("progressbar")).toHaveAttribute("aria-valuenow", "25");
+  await expect(row(page, "Running")).toContainText("npm: 1,500 of 6,000");
+  await inspect(page, "jobs with progress");
+  await page.unrouteAll({ behavior: "ignoreErrors" });
 });

@@ -84,6 +84,17 @@ async function addPeople(api: Api): Promise<void> {
     const role = email === PEOPLE.auditor ? "auditor" : "developer";
     await api.POST("/api/admin/users", { body: { email, password: PASSWORD, role } });
   }
+  await api.POST("/api/admin/sso-providers", {
+    body: {
+      key: "directory",
+      name: "Directory",
+      type: "oidc",
+      enabled: false,
+      allowedDomains: ["example.com"],
+      groupRoles: [{ group: "appsec", role: "security" }],
+      oidc: { issuer: `${registryUrl()}/directory`, clientId: "gateway" },
+    },
+  });
   await api.POST("/api/auth/invitations", { body: { email: "mobile@example.com" } });
 }
 

@@ -20,8 +20,8 @@ const LIMITS: { field: Limit; label: string; hint: string }[] = [
   { field: "maxSizeGb", label: "Size per pod (GB)", hint: "Needed to switch on." },
   { field: "maxFiles", label: "Files per pod", hint: "The least used go first." },
   { field: "maxFileMb", label: "Largest file stored (MB)", hint: "Larger ones are only served." },
-  { field: "maxAgeDays", label: "Expire after storing (days)", hint: "0 means never." },
-  { field: "maxIdleDays", label: "Expire when unused (days)", hint: "0 means never." },
+  { field: "maxAgeDays", label: "Expire after storing (days)", hint: "Use 0 for never." },
+  { field: "maxIdleDays", label: "Expire when unused (days)", hint: "Use 0 for never." },
 ];
 
 function valuesOf({ overrides }: InForce): Values {

@@ -72,7 +72,7 @@ function Chart({ title, steps, series }: { title: string; steps: Step[]; series:
             allowDecimals: false,
             tickFormatter: (count: number) => COMPACT.format(count),
           }}
-          xAxisProps={{ minTickGap: 24 }}
+          xAxisProps={{ minTickGap: 16, interval: "equidistantPreserveEnd" }}
           barChartProps={{ title: `${title} downloads over time` }}
         />
       )}

@@ -10,6 +10,7 @@ import { asEcosystem, ECOSYSTEMS } from "@/lib/ecosystems";
 import { formatCount, plural } from "@/lib/format";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
+import { OpenAlert } from "../exposure/alerts";
 import { Figures, formatShare } from "../shared/Figures";
 import { keyIn, optionsOf } from "../shared/filters";
 import { ActivityCharts } from "./ActivityCharts";
@@ -53,18 +54,34 @@ export default function DashboardPage() {
       <QueryState query={query}>
         {(stats) => (
           <>
+            <Exposures open={stats.exposures} />
             <Attention warnings={stats.warnings} />
             <Headline stats={stats} />
             <ActivityCharts series={stats.series} />
-            <Rankings stats={stats} />
             <SimpleGrid cols={{ base: 1, md: 2 }}>
               <PendingWaivers />
               <FeedSummary />
             </SimpleGrid>
+            <Rankings stats={stats} />
           </>
         )}
       </QueryState>
     </Page>
+  );
+}
+
+function Exposures({ open: { items, total } }: { open: Stats["exposures"] }) {
+  return (
+    <>
+      {items.map((alert) => (
+        <OpenAlert key={alert.id} alert={alert} />
+      ))}
+      {total > items.length && (
+        <Anchor component={Link} to="/admin/exposure" size="sm">
+          {plural(total - items.length, "more open exposure")}
+        </Anchor>
+      )}
+    </>
   );
 }
 

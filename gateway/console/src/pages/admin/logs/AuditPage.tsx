@@ -36,7 +36,8 @@ function isEdit({ before, after }: Event): boolean {
 }
 
 function changedFields(event: Event): string {
-  return listed([...new Set(changesOf(event).map(({ field }) => field.replace(/[.[].*/, "")))]);
+  const fields = new Set(changesOf(event).map(({ field }) => field.replace(/[.[].*/, "")));
+  return fields.size > 0 ? `Changed: ${listed([...fields])}` : "";
 }
 
 export default function AuditPage() {
@@ -51,7 +52,7 @@ export default function AuditPage() {
       filters={
         <>
           <TextFilter name="actor" label="Who" />
-          <TextFilter name="target" label="Target (exact name)" />
+          <TextFilter name="target" label="Target" />
           <ChoiceFilter
             name="feature"
             label="Area"

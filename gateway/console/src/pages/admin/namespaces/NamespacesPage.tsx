@@ -59,7 +59,7 @@ export default function NamespacesPage() {
   return (
     <Page
       title="Namespaces"
-      description="A reserved name is never asked of a public registry, so nobody can publish a package there in place of yours."
+      description="A reserved name is never asked of a public registry, so a stranger’s package cannot pass for yours."
       actions={<AddButton label="Reserve names" onClick={edit} />}
     >
       <PagedTable<Namespace>

@@ -5,17 +5,15 @@ import { keepRows } from "@/api/queries";
 import { Page } from "@/components/Page";
 import { Empty } from "@/components/QueryState";
 import { Time } from "@/components/Time";
-import { useNow } from "@/lib/useNow";
 
 import { AddButton, menuColumn } from "../shared/actions";
 import { Name, Note } from "../shared/cells";
 import { SearchFilter } from "../shared/filters";
 import { byId, PagedTable, useListing } from "../shared/PagedTable";
-import { type Account, accountActions, createAccount } from "./accountActions";
+import { type Account, accountActions, createAccount, KeyAge } from "./accountActions";
 
 export default function ServiceAccountsPage() {
   const listing = useListing();
-  const now = useNow();
   const accounts = $api.useQuery(
     "get",
     "/api/admin/service-accounts",
@@ -25,7 +23,7 @@ export default function ServiceAccountsPage() {
   return (
     <Page
       title="Service accounts"
-      description="A pipeline uses its account to mint a short-lived CI token for each job."
+      description="A pipeline uses its account to mint a short-lived CI token for each job. Open one to let jobs do that without its key."
       actions={<AddButton label="New service account" onClick={createAccount} />}
     >
       <SearchFilter label="Search by name" />
@@ -40,7 +38,10 @@ export default function ServiceAccountsPage() {
           </Empty>
         }
         columns={[
-          { header: "Name", cell: (row) => <Name>{row.name}</Name> },
+          {
+            header: "Name",
+            cell: (row) => <Name to={`/admin/service-accounts/${row.id}`}>{row.name}</Name>,
+          },
           {
             header: "Created",
             cell: (row) => (
@@ -50,19 +51,7 @@ export default function ServiceAccountsPage() {
               </>
             ),
           },
-          {
-            header: "Key rotated",
-            cell: ({ keyRotatedAt, previousKeyExpiresAt: end }) => (
-              <>
-                <Time at={keyRotatedAt} fallback="Never" />
-                {end && Date.parse(end) > now && (
-                  <Note>
-                    The old key ends <Time at={end} />
-                  </Note>
-                )}
-              </>
-            ),
-          },
+          { header: "Key rotated", cell: (row) => <KeyAge account={row} /> },
           menuColumn((row) => ({ name: row.name, actions: accountActions(row) })),
         ]}
       />

@@ -3,8 +3,11 @@ import { useForm } from "@mantine/form";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { confirm } from "@/components/confirm";
+import { Time } from "@/components/Time";
+import { useNow } from "@/lib/useNow";
 
 import type { Action } from "../shared/actions";
+import { Note } from "../shared/cells";
 import { type DialogProps, openDialog, showSecret } from "../shared/dialog";
 import { Choice } from "../shared/inputs";
 import { at } from "../shared/PagedTable";
@@ -25,6 +28,24 @@ function showKey({ name, key }: Schemas["ServiceAccountWithKey"]): void {
     "Key",
     key,
     "Keep it in the pipeline’s secrets. It can mint CI tokens and check packages, and nothing else.",
+  );
+}
+
+export function KeyAge({
+  account: { keyRotatedAt, previousKeyExpiresAt: end },
+}: {
+  account: Account;
+}) {
+  const now = useNow();
+  return (
+    <>
+      <Time at={keyRotatedAt} fallback="Never" />
+      {end && Date.parse(end) > now && (
+        <Note>
+          The old key ends <Time at={end} />
+        </Note>
+      )}
+    </>
   );
 }
 

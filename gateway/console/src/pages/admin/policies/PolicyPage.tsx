@@ -29,6 +29,7 @@ import { PolicyState } from "../shared/states";
 import { useLeave } from "../shared/useLeave";
 import { confirmDelete, showPolicyManifest, showWarnings } from "./actions";
 import { draftOf, type Policy, type PolicyDraft, type PolicyForm, specOf } from "./draft";
+import { Replay } from "./Replay";
 import { RuleFields } from "./RuleFields";
 import { ruleField } from "./rules";
 
@@ -134,6 +135,7 @@ function Editor({ policy }: { policy?: Policy }) {
         <Grid.Col span={{ base: 12, lg: 5.5 }}>
           <Stack>
             {policy && <ReportSummary policy={policy} hasUnsavedChanges={form.isDirty()} />}
+            <Replay draft={specOf(form.values)} policyId={policy?.id} />
           </Stack>
         </Grid.Col>
       </Grid>

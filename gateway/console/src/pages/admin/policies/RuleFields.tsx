@@ -89,7 +89,7 @@ export function RuleFields({ form, readOnly }: { form: PolicyForm; readOnly: boo
       {rules.length > 1 && (
         <Note>Rules about vulnerabilities must match one and the same advisory.</Note>
       )}
-      {!readOnly && rules.length < MAX_RULES && (
+      {rules.length < MAX_RULES && (
         <AddRow
           label="Add a rule that must also match"
           onClick={() => form.insertListItem("rules", blankRule("youngerThan"))}

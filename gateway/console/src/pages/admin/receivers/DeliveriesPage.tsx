@@ -13,7 +13,7 @@ import { Page, Panel } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
 import { SecurityOnly } from "@/components/SecurityOnly";
 import { Time } from "@/components/Time";
-import { formatCount, plural } from "@/lib/format";
+import { capitalise, formatCount, plural } from "@/lib/format";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { ActionMenu, menuColumn, useAct } from "../shared/actions";
@@ -39,7 +39,7 @@ function typeOf({ event }: Delivery): string {
 }
 
 function outcomeOf(attempt?: Schemas["DeliveryAttempt"]): string {
-  return attempt ? (attempt.error ?? `HTTP ${attempt.status ?? ""}`) : "";
+  return attempt ? capitalise(attempt.error ?? `HTTP ${attempt.status ?? ""}`) : "";
 }
 
 function newestFirst({ attempts }: Delivery) {

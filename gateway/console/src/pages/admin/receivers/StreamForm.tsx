@@ -9,7 +9,7 @@ import { optionsOf } from "../shared/filters";
 import { Row } from "../shared/inputs";
 import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
-import { EventSelect } from "./shared";
+import { DEFAULT_QUEUE_LIMIT, EventSelect, QueueLimitInput } from "./shared";
 
 export type Stream = Schemas["Receiver_StreamSpec"];
 
@@ -59,6 +59,7 @@ function StreamForm({ stream, close }: DialogProps & { stream?: Stream }) {
       index: stream?.index ?? "",
       events: stream?.events ?? ["*"],
       auth: initialAuth(stream?.hasAuth),
+      queueLimit: stream?.queueLimit ?? DEFAULT_QUEUE_LIMIT,
       enabled: stream?.enabled ?? true,
     },
   });
@@ -111,6 +112,7 @@ function StreamForm({ stream, close }: DialogProps & { stream?: Stream }) {
       )}
       {type.auth && <Credentials form={form} hasAuth={stream?.hasAuth} {...type.auth} />}
       <EventSelect {...form.getInputProps("events")} />
+      <QueueLimitInput {...form.getInputProps("queueLimit")} />
       <Switch label="Enabled" {...form.getInputProps("enabled", { type: "checkbox" })} />
     </RecordForm>
   );

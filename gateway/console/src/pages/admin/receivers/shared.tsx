@@ -1,4 +1,4 @@
-import { MultiSelect } from "@mantine/core";
+import { MultiSelect, NumberInput } from "@mantine/core";
 
 import { $api, bodyOf, type Schemas } from "@/api/client";
 import { messageOf } from "@/api/error";
@@ -6,7 +6,7 @@ import type { Column } from "@/components/DataTable";
 import { notifyDone } from "@/components/notify";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
-import { formatCount } from "@/lib/format";
+import { capitalise, formatCount } from "@/lib/format";
 
 import { Note, Tags } from "../shared/cells";
 import { inWords } from "../shared/Details";
@@ -29,7 +29,7 @@ export function Health({ receiver: { enabled, health } }: { receiver: Receiver }
     return (
       <>
         <Status tone="bad">Failing</Status>
-        <Note>{health.lastError}</Note>
+        <Note>{capitalise(health.lastError)}</Note>
       </>
     );
   }
@@ -63,10 +63,11 @@ export const RECEIVER_COLUMNS: Column<Receiver>[] = [
   {
     header: "Delivered",
     align: "right",
-    cell: ({ health: { delivered, dropped } }) => (
+    cell: ({ health: { delivered, dropped, overflowed } }) => (
       <>
         {formatCount(delivered)}
         {dropped > 0 && <Note>{formatCount(dropped)} given up</Note>}
+        {overflowed > 0 && <Note>{formatCount(overflowed)} of them by a full queue</Note>}
       </>
     ),
   },
@@ -103,6 +104,23 @@ function eventOptions(catalog: Schemas["CatalogEntry"][]) {
     ],
   }));
   return [{ value: "*", label: "All events" }, ...groups];
+}
+
+export const DEFAULT_QUEUE_LIMIT = 1_000_000;
+
+export function QueueLimitInput(input: Bound<number | string>) {
+  return (
+    <NumberInput
+      label="Queue limit"
+      description="The most events that may wait while it is down."
+      required
+      thousandSeparator
+      allowDecimal={false}
+      allowNegative={false}
+      hideControls
+      {...input}
+    />
+  );
 }
 
 export function EventSelect({ error, ...input }: Bound<string[]>) {

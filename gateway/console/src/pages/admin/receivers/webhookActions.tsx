@@ -10,7 +10,7 @@ import { type DialogProps, openDialog, showSecret } from "../shared/dialog";
 import { Choice } from "../shared/inputs";
 import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
-import { EventSelect, reportTest } from "./shared";
+import { DEFAULT_QUEUE_LIMIT, EventSelect, QueueLimitInput, reportTest } from "./shared";
 
 export type Webhook = Schemas["Receiver_WebhookSpec"];
 
@@ -82,6 +82,7 @@ function WebhookForm({ webhook, close }: DialogProps & { webhook?: Webhook }) {
       events: webhook?.events ?? ["download.blocked"],
       format: webhook?.format ?? "standard",
       auth: initialAuth(webhook?.hasAuth),
+      queueLimit: webhook?.queueLimit ?? DEFAULT_QUEUE_LIMIT,
       enabled: webhook?.enabled ?? true,
     },
   });
@@ -120,6 +121,7 @@ function WebhookForm({ webhook, close }: DialogProps & { webhook?: Webhook }) {
       <EventSelect {...form.getInputProps("events")} />
       <Choice label="Format" options={FORMATS} {...form.getInputProps("format")} />
       <Credentials form={form} hasAuth={webhook?.hasAuth} />
+      <QueueLimitInput {...form.getInputProps("queueLimit")} />
       <Switch label="Enabled" {...form.getInputProps("enabled", { type: "checkbox" })} />
     </RecordForm>
   );

@@ -5,6 +5,9 @@ import { useState } from "react";
 
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
+/** A filter's placeholder is its only visible label, so it must be as legible as one. */
+const LEGIBLE = { "--mantine-color-placeholder": "var(--mantine-color-dimmed)" };
+
 interface FilterProps {
   /** The parameter of the page's address that holds the value. */
   name: string;
@@ -25,6 +28,7 @@ export function TextFilter({ name, label, ...input }: FilterProps & TextInputPro
       placeholder={label}
       flex="1 1 9rem"
       maw={{ sm: 220 }}
+      style={LEGIBLE}
       value={draft ?? value}
       onChange={({ currentTarget }) => {
         setDraft(currentTarget.value);
@@ -62,6 +66,7 @@ export function ChoiceFilter({ name, label, options }: FilterProps & { options: 
       placeholder={label}
       flex="1 1 9rem"
       maw={{ sm: 200 }}
+      style={LEGIBLE}
       clearable
       searchable={options.length > 10}
       comboboxProps={{ width: "max-content", position: "bottom-start" }}

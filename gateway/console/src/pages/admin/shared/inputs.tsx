@@ -17,6 +17,7 @@ import type { ReactNode } from "react";
 import { type Ecosystem, ECOSYSTEM_OPTIONS, ECOSYSTEMS } from "@/lib/ecosystems";
 
 import { UNITS } from "./duration";
+import classes from "./inputs.module.css";
 
 /** What `form.getInputProps` gives, for an input of our own. */
 export interface Bound<Value> {
@@ -38,7 +39,7 @@ export type FormWith<Values> = Pick<UseFormReturnType<Values>, "getInputProps"> 
 /** A form's inputs, which an auditor or a manifest's reader can see but not change. */
 export function Fields({ readOnly, children }: { readOnly: boolean; children: ReactNode }) {
   return (
-    <Fieldset variant="unstyled" disabled={readOnly} m={0} miw={0}>
+    <Fieldset variant="unstyled" className={classes.fields} disabled={readOnly} m={0} miw={0}>
       <Stack>{children}</Stack>
     </Fieldset>
   );
@@ -56,6 +57,7 @@ export function AddRow({ label, onClick }: { label: string; onClick: () => void 
       variant="subtle"
       size="compact-sm"
       mr="auto"
+      className={classes.addRow}
       leftSection={<Plus size={14} />}
       onClick={onClick}
     >

@@ -11,9 +11,11 @@ import { useSession } from "@/session/session";
 
 import { AddButton, menuColumn, useAct } from "../shared/actions";
 import { Name } from "../shared/cells";
+import { showNotice } from "../shared/dialog";
 import { SearchFilter } from "../shared/filters";
 import { at, byId, PagedTable, useListing } from "../shared/PagedTable";
 import { changeRole, invite, ROLES, showLink, type User } from "./forms";
+import { Identities } from "./Identities";
 
 function sendLink(user: User): void {
   confirm({
@@ -88,6 +90,11 @@ export default function UsersPage() {
           menuColumn((row) => ({
             name: row.email,
             actions: [
+              {
+                label: "Linked identities",
+                reads: true,
+                run: () => showNotice(`Identities of ${row.email}`, <Identities user={row} />),
+              },
               { label: "Change role", run: () => changeRole(row) },
               !row.disabled && {
                 label: row.invited ? "Invite again" : "Reset password",

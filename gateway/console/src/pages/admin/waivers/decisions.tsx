@@ -1,8 +1,9 @@
-import { Textarea } from "@mantine/core";
+import { Group, Stack, Text, Textarea } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
 import { api, type Schemas } from "@/api/client";
 import { PackageName } from "@/components/PackageName";
+import { plural } from "@/lib/format";
 
 import { type DialogProps, openDialog } from "../shared/dialog";
 import { daysFromNow, ExpiryInput } from "../shared/inputs";
@@ -14,13 +15,33 @@ export type Waiver = Schemas["WaiverRequest"];
 
 /** Every package that an approval would grant. */
 export function Covered({ waiver, plain }: { waiver: Waiver; plain?: boolean }) {
-  return (
+  const packages = [waiver, ...(waiver.alsoCovers ?? [])];
+  const names = packages.map(({ ecosystem, packageName, version }, index) => (
     <PackageName
+      key={index}
       plain={plain}
-      ecosystem={waiver.ecosystem}
-      name={waiver.packageName}
-      version={waiver.version}
+      ecosystem={ecosystem}
+      name={packageName}
+      version={version}
     />
+  ));
+  if (packages.length === 1) return names;
+  return (
+    <Stack gap={6} flex="1 1 auto" miw={0}>
+      <Text size="sm" fw={600}>
+        {plural(packages.length, "package")} in one request
+      </Text>
+      <Group
+        role="group"
+        aria-label="Packages"
+        tabIndex={0}
+        gap="xs"
+        mah={220}
+        style={{ overflowY: "auto", columnGap: 24 }}
+      >
+        {names}
+      </Group>
+    </Stack>
   );
 }
 

@@ -1,0 +1,83 @@
+import { Alert, Anchor, Button, Group, Text, Textarea } from "@mantine/core";
+import { useForm } from "@mantine/form";
+import { Siren } from "lucide-react";
+import { createSearchParams, Link } from "react-router";
+
+import { api, type Schemas } from "@/api/client";
+import { SecurityOnly } from "@/components/SecurityOnly";
+import { Time } from "@/components/Time";
+import { ECOSYSTEMS } from "@/lib/ecosystems";
+
+import { listed } from "../shared/cells";
+import { type DialogProps, openDialog } from "../shared/dialog";
+import { at } from "../shared/PagedTable";
+import { RecordForm } from "../shared/RecordForm";
+
+export type ExposureAlert = Schemas["ExposureAlert"];
+
+export const CAUSES = { malware: "malware", kev: "known to be exploited" };
+
+export function exposurePath({ advisory }: ExposureAlert): string {
+  return `/admin/exposure?${createSearchParams({ advisory }).toString()}`;
+}
+
+export function acknowledge(alert: ExposureAlert): void {
+  openDialog(`Acknowledge the exposure to ${alert.packageName}`, (close) => (
+    <Acknowledgement alert={alert} close={close} />
+  ));
+}
+
+/** An exposure that nobody has acknowledged yet. */
+export function OpenAlert({ alert }: { alert: ExposureAlert }) {
+  const { packageName, versions, ecosystem, cause, actors, summary, detectedAt } = alert;
+  return (
+    <Alert
+      color="red"
+      icon={<Siren size={18} />}
+      title={`${packageName} ${listed(versions)} (${ECOSYSTEMS[ecosystem].label}) was served, and is ${CAUSES[cause]}`}
+    >
+      <Group justify="space-between" align="flex-end" gap="xs">
+        <Text size="sm" flex="1 1 20rem">
+          {summary}
+          <br />
+          Served to {listed(actors)}. Found <Time at={detectedAt} />.{" "}
+          <Anchor component={Link} to={exposurePath(alert)} inherit c="inherit" underline="always">
+            See who has it
+          </Anchor>
+        </Text>
+        <SecurityOnly>
+          <Button variant="default" size="xs" onClick={() => acknowledge(alert)}>
+            Acknowledge
+          </Button>
+        </SecurityOnly>
+      </Group>
+    </Alert>
+  );
+}
+
+function Acknowledgement({ alert, close }: DialogProps & { alert: ExposureAlert }) {
+  const form = useForm({ initialValues: { note: "" } });
+  return (
+    <RecordForm
+      form={form}
+      close={close}
+      submitLabel="Acknowledge"
+      done="The exposure is acknowledged."
+      submit={({ note }) =>
+        api.POST("/api/admin/exposure/alerts/{id}/acknowledge", {
+          ...at(alert),
+          body: { note: note || undefined },
+        })
+      }
+    >
+      <Text size="sm">It leaves the dashboard, and stays on the Exposure page.</Text>
+      <Textarea
+        label="What was done"
+        autosize
+        minRows={2}
+        data-autofocus
+        {...form.getInputProps("note")}
+      />
+    </RecordForm>
+  );
+}
