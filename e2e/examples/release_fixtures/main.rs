@@ -1,8 +1,10 @@
 //! Writes `e2e/releases/<version>` from a running gateway that has a bit of everything.
+//!
+//! An argument names another folder in place of `e2e/releases`.
 
 mod scene;
 
-use std::{fs, path::Path};
+use std::{env, fs, path::Path};
 
 use gateway_e2e::{
     Gateway, Postgres, Upstream,
@@ -32,7 +34,10 @@ const PASSING_FIELDS: &[&str] = &["health"];
 
 #[tokio::main]
 async fn main() {
-    let folder = releases::folder().join(env!("CARGO_PKG_VERSION"));
+    let parent = env::args_os()
+        .nth(1)
+        .map_or_else(releases::folder, Into::into);
+    let folder = parent.join(env!("CARGO_PKG_VERSION"));
     let (mut postgres, upstream) = (Postgres::start().await, Upstream::start_as(HOST));
     let database = postgres.create_database().await;
     let builder = releases::timeless_gateway(&upstream).database(database.clone());
