@@ -42,13 +42,16 @@ count_tests() {
     fi
 }
 
-# A line for each test in the report. A test skips itself by printing `SKIPPED what: why`.
+# A line for each test in the report. A test skips itself by printing `SKIPPED what: why`,
+# or in the browser suite with `test.skip`.
 results() {
     [[ -f $REPORT ]] || return 0
     awk -F'"' '
         function finish() { if (name) print result, name why }
-        /^ *<testcase /          { finish(); name = $2; result = "passed"; why = "" }
+        /^ *<testcase /          { finish(); name = $2; gsub(/&apos;/, "\047", name); result = "passed"; why = "" }
         /^ *<(failure|error)[ >\/]/ { result = "failed" }
+        /^ *<property name="skip"/ { why = " (" $4 ")" }
+        /^ *<skipped[ >\/]/       { result = "skipped" }
         result == "passed" && sub(/^(.*>)?SKIPPED /, "") {
             result = "skipped"; why = $0
             sub(/<\/system-.*/, "", why); sub(/^[^ ]*: /, "", why); gsub(/&apos;|&quot;/, "\047", why)

@@ -117,7 +117,7 @@ test("one request covers a lockfile's blocks, and can be edited and withdrawn", 
   expect((await download(registryToken, "vite@7.2.1")).status).toBe(403);
 
   await page.getByRole("link", { name: "My waivers" }).click();
-  const row = page.getByRole("row", { name: "1 more package" });
+  const row = page.getByRole("row").filter({ hasText: "1 more package" });
   await row.getByRole("button", { name: "Edit" }).click();
   await dialog.getByLabel("Reason").fill("The release is on Friday.");
   await dialog.getByRole("button", { name: "Save" }).click();
