@@ -15,7 +15,9 @@ pub fn open_extended_schemas(document: &mut Value) {
 
 fn open_within(value: &mut Value, document: &Value) {
     if let Some(parts) = value.get_mut("allOf").and_then(Value::as_array_mut) {
-        parts.iter_mut().for_each(|part| open(part, document));
+        for part in parts {
+            open(part, document);
+        }
     }
     match value {
         Value::Object(fields) => fields.values_mut().for_each(|it| open_within(it, document)),

@@ -66,7 +66,7 @@ pub async fn serve(settings: Settings) -> anyhow::Result<()> {
         shutdown::finish_tasks(&gateway).await;
         served
     };
-    let served = served.await;
+    let served = Box::pin(served).await;
     database.close().await;
     served.inspect(|()| tracing::info!("stopped"))
 }
