@@ -111,6 +111,16 @@ impl ThreatData {
         &self.malware_list
     }
 
+    /// Those of an advisory's CVEs that are in the KEV catalogue.
+    pub fn exploited_cves<'a>(&'a self, advisory: &'a Advisory) -> impl Iterator<Item = &'a str> {
+        let names = advisory.aliases.iter().chain([&advisory.id]);
+        let is_listed = |name: &&str| {
+            name.parse::<CveId>()
+                .is_ok_and(|cve| self.kev.contains(&cve))
+        };
+        names.map(|name| &**name).filter(is_listed)
+    }
+
     /// When the feed goes stale, or why it can't be relied on now.
     pub fn usable_until(&self, feed: Feed, now: DateTime<Utc>) -> Result<DateTime<Utc>, FeedGap> {
         match self.freshness[feed.index()] {

@@ -7,7 +7,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
-use gateway_model::{Advisory, CveId, PackageName, ThreatData, Version};
+use gateway_model::{PackageName, ThreatData, Version};
 use gateway_store::{Coverage, ExposureCause, RecordedRelease};
 use tokio::{
     task::spawn_blocking,
@@ -110,19 +110,15 @@ fn threats_to<'a>(
         summary: entry.reason,
     });
     let advisories = threats.advisories(name, version);
-    let exploited = advisories.filter(|it| it.known_exploited).map(|it| Threat {
-        cause: ExposureCause::Kev,
-        id: cve_of(it),
-        summary: &it.summary,
+    // By CVE, which is the name that the records of several databases have in common.
+    let exploited = advisories.flat_map(move |advisory| {
+        threats.exploited_cves(advisory).map(move |id| Threat {
+            cause: ExposureCause::Kev,
+            id,
+            summary: &advisory.summary,
+        })
     });
     malware.into_iter().chain(exploited)
-}
-
-/// The name that the records of several databases have in common.
-fn cve_of(advisory: &Advisory) -> &str {
-    let names = advisory.aliases.iter().chain([&advisory.id]);
-    let cves = names.filter(|name| name.parse::<CveId>().is_ok());
-    cves.min().unwrap_or(&advisory.id)
 }
 
 /// The packages of the threatened versions among `arrived`, with their earliest times.

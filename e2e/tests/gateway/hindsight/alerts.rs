@@ -113,7 +113,7 @@ async fn new_malware_is_announced_once_by_two_replicas_and_shown_until_acknowled
 async fn a_sync_raises_alerts_for_malware_and_for_what_kev_newly_lists() {
     let mut records = vec![
         record("GHSA-aaaa-bbbb-cccc", &["CVE-2024-1000"], "parser"),
-        record("OTHER-1", &["CVE-2024-1000"], "parser"),
+        record("OTHER-1", &["CVE-2023-0001", "CVE-2024-1000"], "parser"),
     ];
     let feeds = Feeds::with(&records);
     let gateway = feeds.gateway().await;

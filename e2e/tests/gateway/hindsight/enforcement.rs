@@ -18,6 +18,12 @@ use super::{Feeds, lines, record, replay};
 const SEED: u64 = 1;
 const ROUNDS: usize = 40;
 const DRAFT: &str = "draft";
+const TOTALS: [(&str, &str); 4] = [
+    ("block", "wouldBlock"),
+    ("unknown", "unknown"),
+    ("warn", "wouldWarn"),
+    ("allow", "wouldAllow"),
+];
 
 struct Scene {
     gateway: Gateway,
@@ -68,6 +74,8 @@ impl Scene {
             json!({"packages": [{"name": "*", "versions": "<2.0.0"}]}),
             json!({"packages": [{"name": "*one"}]}),
             json!({"cvssMin": 9}),
+            json!({"advisories": ["GHSA-aaaa-bbbb-cccc"]}),
+            json!({"releaseTypes": ["stable"]}),
             json!({"epssMin": 0.5}),
             json!({"youngerThan": "3d"}),
             json!({"unmaintainedFor": "365d"}),
@@ -81,6 +89,7 @@ impl Scene {
             0 => json!({"allOf": [self.rule(rng), self.rule(rng)]}),
             _ => self.rule(rng),
         };
+        let ecosystems = rng.choice([0, 0, 2]).unwrap();
         let scope = rng.choice([0, 0, 3]).unwrap();
         json!({
             "name": name,
@@ -89,6 +98,7 @@ impl Scene {
             "conditions": conditions,
             "onUnknown": rng.choice(["block", "allow"]),
             "repositoryIds": rng.choose_multiple(&self.repository_ids, scope),
+            "ecosystems": rng.choose_multiple(["npm", "pypi", "maven"], ecosystems),
             "mode": "enforce",
         })
     }
@@ -169,6 +179,11 @@ async fn replay_gives_the_outcomes_that_enforcing_the_draft_gives() {
                 *enforced.entry(format!("{outcome} {release}")).or_default() += 1;
                 met.insert(outcome);
             }
+        }
+        for (outcome, total) in TOTALS {
+            let hits = enforced.iter().filter(|(hit, _)| hit.starts_with(outcome));
+            let expected: usize = hits.map(|(_, count)| count).sum();
+            assert_eq!(answer[total], expected, "round {round}: {draft}: {answer}");
         }
         let enforced = enforced.iter().map(|(hit, count)| format!("{hit} {count}"));
         let fields = ["outcome", "packageName", "version", "downloads"];

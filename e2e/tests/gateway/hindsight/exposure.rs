@@ -82,10 +82,18 @@ async fn every_spelling_finds_it_and_a_graph_descriptor_is_not_the_package() {
             "maven" => Some(Maven.file_path(&release).replace(".jar", ".pom")),
             _ => None,
         };
-        for path in descriptor.into_iter().chain([fixture.file_path(&release)]) {
+        if let Some(path) = descriptor {
             let path = fixture.path_in("default", &path);
             gateway.downloader.get(&path).await.expect(200);
+            let (ecosystem, name) = (fixture.ecosystem(), &release.name);
+            let question = format!("exposure?ecosystem={ecosystem}&packageName={name}");
+            let page = get(&gateway, &question).await;
+            assert!(page["total"] == 0 && page["notice"].is_string(), "{page}");
         }
+        gateway
+            .download(fixture, "default", &release)
+            .await
+            .expect(200);
 
         let Release { name, version, .. } = &release;
         let names = fixture.name_spellings(name).into_iter();

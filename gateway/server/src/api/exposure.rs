@@ -19,6 +19,9 @@ use super::{
 use crate::{Gateway, Problem, auth::Access};
 
 const EXPORT_BATCH: usize = 1000;
+const DESCRIPTORS_LEFT_OUT: &str = "Downloads of a .mod, .pom or .module file alone are not counted, \
+    since resolvers also read those of versions that they do not pick. For a parent POM or a BOM, \
+    which has no other file, see the Decision Ledger.";
 const COLUMNS: [&str; 9] = [
     "ecosystem",
     "packageName",
@@ -137,9 +140,14 @@ async fn list_exposure(
 ) -> Result<Json<ExposurePage>, Problem> {
     gateway.ledger.flush().await;
     let releases = question.releases(&gateway.store).await?;
-    let notice = releases.is_none().then(|| question.unknown_advisory());
+    let mut notice = releases.is_none().then(|| question.unknown_advisory());
     let releases = releases.unwrap_or_default();
     let page = gateway.store.exposure(&releases, limit, offset).await?;
+    let has_descriptors =
+        |it: &RecordedRelease| matches!(it.name.ecosystem(), Ecosystem::Go | Ecosystem::Maven);
+    if page.total == 0 && releases.iter().any(has_descriptors) {
+        notice = Some(DESCRIPTORS_LEFT_OUT.to_owned());
+    }
     Ok(Json(ExposurePage {
         items: page.items,
         total: page.total,
