@@ -64,10 +64,4 @@ impl Registry {
     pub fn authority(&self) -> &str {
         self.url.split('/').nth(2).expect("an absolute URL")
     }
-
-    /// The address with the token as the password of the user `token`.
-    pub fn url_with_credentials(&self) -> String {
-        self.url
-            .replacen("://", &format!("://token:{}@", self.token), 1)
-    }
 }

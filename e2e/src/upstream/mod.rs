@@ -74,10 +74,6 @@ impl Upstream {
     }
 
     /// As artifact managers do, serves everything below a path such as `/repository/team`.
-    pub fn start_under(base_path: &str) -> Self {
-        Self::new(false, base_path, None)
-    }
-
     pub fn start_https_under(base_path: &str) -> Self {
         Self::new(true, base_path, None)
     }

@@ -155,6 +155,8 @@ async fn ci_tokens_work_everywhere_at_once_and_end_with_their_service_account() 
     }
     let first = mint("first", "1d").await.expect(201);
     let second = mint("second", "30m").await.expect(201);
+    let end: DateTime<Utc> = second.field("expiresAt").parse().unwrap();
+    assert!((25..=30).contains(&(end - Utc::now()).num_minutes()));
     let [first_job, second_job] = [&first, &second].map(|it| gateway.caller(&it.field("token")));
     assert!(may_download(&first_job).await);
 
@@ -234,6 +236,10 @@ async fn a_renamed_service_account_keeps_its_key() {
         admin.put(&path, json!({"name": name})).await.expect(status);
     }
     assert_eq!(admin.put(&path, json!({})).await.field("name"), "new");
+    let page = admin.get("/api/admin/service-accounts?limit=200&offset=1");
+    let page = page.await.expect(200).json();
+    assert_eq!(page["total"], 2);
+    assert_eq!(page["items"].as_array().unwrap().len(), 1);
 
     let key = gateway.caller(&account.field("key"));
     let minted = key.post(

@@ -1,7 +1,7 @@
 //! What a client and the ledger are told of each kind of decision.
 
 use chrono::{TimeDelta, Utc};
-use gateway_e2e::{Fixture, Gateway, Release, eventually, fixtures::Npm};
+use gateway_e2e::{ADMIN_EMAIL, Fixture, Gateway, Release, eventually, fixtures::Npm};
 use serde_json::json;
 
 #[tokio::test]
@@ -30,6 +30,45 @@ async fn a_block_names_its_policy_in_the_body_and_keeps_the_name_text_in_headers
             .contains("policy 'caf? \"rules\"'")
     );
     assert!(gateway.upstream.requests().is_empty());
+}
+
+#[tokio::test]
+async fn every_filter_of_the_ledger_selects_its_entries() {
+    let gateway = Gateway::start().await;
+    let [good, bad] = ["1.0.0", "1.1.0"].map(|version| Release::new("demo", version));
+    gateway.upstream.publish(&Npm, [&good, &bad]);
+    gateway.block("no 1.1", &Npm, &bad).await;
+    gateway.virtual_repository("npm", "all", &["default"]).await;
+    let job = gateway.ci_token("shop", json!({"run_id": "7"})).await;
+
+    gateway.download(&Npm, "default", &good).await.expect(200);
+    let between = Utc::now().format("%FT%T%.6fZ");
+    job.get(&Npm.path_in("all", &Npm.file_path(&bad)))
+        .await
+        .expect(403);
+    let refusal = &gateway.ledger("", 2).await[0];
+    assert_eq!(refusal["tokenName"], "shop");
+    assert_eq!(refusal["metadata"], json!({"run_id": "7"}));
+
+    for (filter, expected) in [
+        (&*format!("from={between}"), &["1.1.0"][..]),
+        (&format!("to={between}"), &["1.0.0"]),
+        ("ecosystem=npm", &["1.1.0", "1.0.0"]),
+        ("ecosystem=go", &[]),
+        ("decision=BLOCK", &["1.1.0"]),
+        ("repository=all", &["1.1.0"]),
+        ("actor=shop", &["1.1.0"]),
+        (&format!("actor={ADMIN_EMAIL}"), &["1.0.0"]),
+        ("feature=downloads", &["1.1.0", "1.0.0"]),
+        ("feature=policies", &["1.1.0"]),
+        ("type=download.allowed", &["1.0.0"]),
+        ("target=demo@1.0.0", &["1.0.0"]),
+        ("target=other", &[]),
+    ] {
+        let entries = gateway.ledger(filter, 0).await;
+        let versions: Vec<_> = entries.iter().map(|it| it["version"].clone()).collect();
+        assert_eq!(versions, expected, "{filter}");
+    }
 }
 
 #[tokio::test]

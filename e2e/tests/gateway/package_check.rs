@@ -1,4 +1,7 @@
-use gateway_e2e::{Fixture, Gateway, Release, Reply, Upstream, fixtures::Npm};
+use gateway_e2e::{
+    Fixture, Gateway, Release, Reply, Upstream,
+    fixtures::{Maven, Npm},
+};
 use serde_json::{Value, json};
 
 const CHECK: &str = "/api/package-check";
@@ -72,6 +75,12 @@ async fn it_reports_a_window_or_named_versions_and_downloads_nothing() {
         bare["recommended"],
         json!({"version": "1.0.0", "license": null})
     );
+    let unread = Maven.release("unread", "1.0.0");
+    gateway.upstream.publish(&Maven, [&unread]);
+    let pom = Maven.upstream_file_path(&unread).replace(".jar", ".pom");
+    gateway.upstream.put(&pom, Reply::status(500));
+    let unread = check(json!({"ecosystem": "maven", "package": unread.name})).await;
+    assert_eq!(unread["recommended"], json!({"version": "1.0.0"}));
 
     gateway
         .policy(

@@ -88,6 +88,15 @@ async fn every_collection_follows_the_same_conventions_and_is_audited() {
             values("after"),
             [Value::Null, json!(changed), created[field].clone()]
         );
+        for (period, count) in [
+            ("to=2000-01-01", 0),
+            ("from=2999-01-01", 0),
+            ("from=2000-01-01&to=2999-01-01", 3),
+        ] {
+            let path = format!("/api/admin/audit-events?{filter}&{period}");
+            let entries = admin.get(&path).await.expect(200).json();
+            assert_eq!(column(&entries, "type").len(), count, "{period}");
+        }
         let catalog = admin
             .get("/api/admin/events/catalog")
             .await

@@ -148,6 +148,14 @@ async fn metrics_table_and_the_replica_row_count_what_was_served() {
         (&json!(1000), &json!(1))
     );
     assert_eq!(row["hitShare"], 0.5);
+    eventually(
+        "the dashboard to count hits like other downloads",
+        async || {
+            let stats = gateway.admin.get("/api/admin/dashboard/stats").await;
+            stats.json()["totals"]["allowed"] == 4
+        },
+    )
+    .await;
 }
 
 #[tokio::test]

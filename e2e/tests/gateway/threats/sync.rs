@@ -36,6 +36,10 @@ async fn after_the_first_load_only_changes_are_fetched() {
     assert_eq!(requested(&feeds), [ARCHIVE]);
     assert_eq!(download(&gateway, "mistaken", "1.0.0").await, 403);
     assert_eq!(download(&gateway, "newcomer", "1.0.0").await, 200);
+    let check = json!({"ecosystem": "npm", "package": "steady"});
+    let report = gateway.admin.post("/api/package-check", check).await.json();
+    assert_eq!(report["versions"][0]["vulnerabilities"], json!([]));
+    assert_eq!(report["versions"][1]["vulnerabilities"][0]["id"], "T-1");
 
     // The newcomer is dated before the last sync, as a record that is exported late would be.
     mistaken["modified"] = json!("2024-02-01T00:00:00.123456789Z");
