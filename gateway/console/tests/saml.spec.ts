@@ -31,7 +31,9 @@ test("a SAML sign-in survives the provider's cross-site post", async ({ page, ap
   });
   try {
     await expect(() => fetch(url)).toPass({ timeout: 60_000 });
-    const saml = await bodyOf(api.POST("/api/admin/sso-providers/saml-metadata", { body: { url } }));
+    const saml = await bodyOf(
+      api.POST("/api/admin/sso-providers/saml-metadata", { body: { url } }),
+    );
     const { id } = await bodyOf(
       api.POST("/api/admin/sso-providers", {
         body: { key: "portal", name: "Portal", type: "saml", allowedDomains: ["*"], saml },
