@@ -89,7 +89,9 @@ impl Scene {
             0 => json!({"allOf": [self.rule(rng), self.rule(rng)]}),
             _ => self.rule(rng),
         };
-        let ecosystems = rng.choice([0, 0, 2]).unwrap();
+        // A whole name has to be valid in one of the policy's ecosystems.
+        let has_name = conditions.to_string().contains("acme");
+        let ecosystems = if !has_name && rng.bool() { 2 } else { 0 };
         let scope = rng.choice([0, 0, 3]).unwrap();
         json!({
             "name": name,
