@@ -1,15 +1,21 @@
 import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
 import typescript from "typescript-eslint";
 
+// ESLint runs from the repository's root, so that it also meets the scripts of the end-to-end tests.
+const basePath = import.meta.dirname;
+
 export default defineConfig(
-  globalIgnores(["dist", "test-results", "generated"]),
+  globalIgnores(["**/target"]),
+  { basePath, ignores: ["dist", "test-results", "generated"] },
   js.configs.recommended,
+  { files: ["**/*.{js,mjs}"], languageOptions: { globals: globals.node } },
   {
     files: ["**/*.{ts,tsx}"],
     extends: [typescript.configs.strictTypeChecked, typescript.configs.stylisticTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: basePath } },
     rules: {
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
@@ -17,8 +23,9 @@ export default defineConfig(
     },
   },
   // Playwright reads a fixture's needs from its first parameter, even if it has none.
-  { files: ["tests/**"], rules: { "no-empty-pattern": "off" } },
+  { basePath, files: ["tests/**"], rules: { "no-empty-pattern": "off" } },
   {
+    basePath,
     files: ["src/**/*.{ts,tsx}"],
     extends: [reactHooks.configs.flat.recommended],
     rules: {

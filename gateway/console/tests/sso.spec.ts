@@ -2,7 +2,10 @@ import { bodyOf } from "./support/api";
 import { expect, inspect, test } from "./support/fixtures";
 import { startProvider } from "./support/provider";
 
-test("single sign-on comes back from another site to the page that was asked for", async ({ page, api }) => {
+test("single sign-on comes back from another site to the page that was asked for", async ({
+  page,
+  api,
+}) => {
   const email = "federated@example.com";
   const provider = await startProvider(email);
   const { id } = await bodyOf(
