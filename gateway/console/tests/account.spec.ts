@@ -8,7 +8,7 @@ test("an invitation leads to a working npm, until its token is revoked", async (
   api,
   refusals,
 }, info) => {
-  const body = { email: "newcomer@example.com" };
+  const body = { email: "apprentice@example.com" };
   const link = (await bodyOf(api.POST("/api/auth/invitations", { body }))).url ?? "";
   await page.goto(link);
   await expect(page.getByLabel("E-mail address")).toHaveValue(body.email);
