@@ -143,6 +143,7 @@ async fn a_full_spool_drops_allowed_entries_first_counts_them_and_serves_on() {
     full.reaches("gateway_ledger_spool_bytes", 0.0).await;
     let dropped = r#"gateway_ledger_dropped_total{reason="spool_full"}"#;
     let dropped = full.gateway.metric(dropped).await.unwrap().to_string();
+    // A batch that found no room is counted, though its slow write may yet succeed.
     let lost = fleet.finish_losing(dropped.parse().unwrap()).await;
     assert!(!lost.is_empty() && lost.iter().all(|entry| entry.contains("ALLOW")));
 }

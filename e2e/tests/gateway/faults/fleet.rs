@@ -94,7 +94,7 @@ impl Fleet {
         assert_eq!(self.finish_losing(0).await, [""; 0]);
     }
 
-    /// As [`Self::finish`], less `lost` entries, which are returned.
+    /// As [`Self::finish`], less up to `lost` entries, which are returned.
     pub async fn finish_losing(self, lost: usize) -> Vec<String> {
         tokio::join!(
             self.caching.traffic.steady(),
@@ -118,7 +118,7 @@ impl Fleet {
         let stored = self.database.sql(query).await;
         let strays: Vec<_> = stored.lines().filter(|it| !expected.remove(*it)).collect();
         assert!(strays.len() <= unanswered, "twice or unasked: {strays:?}");
-        assert_eq!(expected.len(), lost, "missing: {expected:?}");
+        assert!(expected.len() <= lost, "missing: {expected:?}");
         expected.into_iter().collect()
     }
 }

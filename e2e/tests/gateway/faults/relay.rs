@@ -1,6 +1,6 @@
 //! A network between the gateway and its database that fails in the ways that a stop cannot.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use gateway_e2e::Database;
 use parking_lot::Mutex;
@@ -21,7 +21,7 @@ struct Faults {
     is_cut: bool,
     /// A connection from an earlier era stays open but carries nothing.
     era: u32,
-    commits_to_leave_unanswered: u32,
+    leaves_a_commit_unanswered: bool,
 }
 
 impl Relay {
@@ -56,7 +56,7 @@ impl Relay {
 
     /// The next ledger batch commits, but its connection closes before the gateway hears so.
     pub fn leave_a_commit_unanswered(&self) {
-        self.faults.lock().commits_to_leave_unanswered += 1;
+        self.faults.lock().leaves_a_commit_unanswered = true;
     }
 }
 
@@ -75,12 +75,9 @@ async fn carry(
             read = client.read(&mut request) => (&request[..read?], true),
             read = server.read(&mut answer) => (&answer[..read?], false),
         };
-        let (is_dead, must_drop_answer) = {
+        let is_dead = {
             let faults = faults.lock();
-            (
-                faults.is_cut || faults.era != era,
-                faults.commits_to_leave_unanswered > 0,
-            )
+            faults.is_cut || faults.era != era
         };
         let says = |text: &str| {
             bytes
@@ -92,11 +89,12 @@ async fn carry(
         } else if bytes.is_empty() {
             return Ok(());
         } else if is_request {
-            is_copying |= must_drop_answer && says("COPY ledger");
-            is_committing |= is_copying && says("COMMIT");
+            is_copying = says("COPY ledger") || is_copying && !says("BEGIN");
+            is_committing |= is_copying
+                && says("COMMIT\0")
+                && mem::take(&mut faults.lock().leaves_a_commit_unanswered);
             server.write_all(bytes).await?;
         } else if is_committing {
-            faults.lock().commits_to_leave_unanswered -= 1;
             return Ok(());
         } else {
             client.write_all(bytes).await?;
