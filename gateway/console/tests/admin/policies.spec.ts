@@ -72,6 +72,10 @@ test("a policy is created, monitored and enforced", async ({ page, refusals }) =
   await expect(dialog(page)).toContainText("3 downloads of 2 versions, by 1 consumer");
   await finish(page, "Enforce");
   await expect(page.getByRole("radio", { name: "Enforce" })).toBeChecked();
+  await page.getByRole("radio", { name: "Monitor" }).check();
+  await button(page, "Save policy").click();
+  await expect(dialog(page)).toContainText("may be served");
+  await finish(page, "Cancel");
   expect(await statusOf("express@4.18.2")).toBe(403);
   expect(await statusOf("express@4.21.2")).toBe(200);
 

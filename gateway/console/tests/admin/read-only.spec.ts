@@ -6,7 +6,7 @@ import { expect, inspect, test, untilLoaded } from "../support/fixtures";
 import { button, dialog, field, row } from "./controls";
 
 const READING_BUTTONS =
-  /^(Actions for .*|Check the name|Copy.*|Find|Replay|Show older|Go to the .* page|\d+)$/;
+  /^(Actions for .*|Check the name|Close|Copy.*|Find|Replay|Show older|Go to the .* page|\d+)$/;
 const READING_ITEMS = ["Copy as manifest", "Who has it?", "Linked identities"];
 
 async function expectNothingToChange(page: Page): Promise<void> {

@@ -21,8 +21,9 @@ type Stats = Schemas["Stats"];
 
 const PERIODS = { "1d": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days" };
 
-function ledgerPath(filters: Record<string, string>): string {
-  return `/admin/ledger?${createSearchParams(filters).toString()}`;
+function ledgerPath({ from }: Stats, filters: Record<string, string> = {}): string {
+  const day = from.slice(0, "2026-01-31".length);
+  return `/admin/ledger?${createSearchParams({ ...filters, from: day }).toString()}`;
 }
 
 function ecosystemName(name: string): string {
@@ -119,13 +120,13 @@ function Headline({ stats }: { stats: Stats }) {
         {
           label: "Downloads",
           value: downloads,
-          to: "/admin/ledger",
+          to: ledgerPath(stats),
           note: `${formatCount(warned)} warned, ${formatCount(undecided)} held`,
         },
         {
           label: "Blocked",
           value: blocked,
-          to: ledgerPath({ decision: "BLOCK" }),
+          to: ledgerPath(stats, { decision: "BLOCK" }),
           note: `${plural(stats.enforcingPolicies, "policy", "policies")} enforcing`,
         },
         {
@@ -161,7 +162,7 @@ function Rankings({ stats }: { stats: Stats }) {
             name: packageName,
             note: ecosystemName(ecosystem),
             count: blocked,
-            to: ledgerPath({ decision: "BLOCK", ecosystem, packageName }),
+            to: ledgerPath(stats, { decision: "BLOCK", ecosystem, packageName }),
           }))}
         />
       </Panel>
@@ -180,7 +181,7 @@ function Rankings({ stats }: { stats: Stats }) {
           rows={stats.ecosystems.map(({ ecosystem, downloads }) => ({
             name: ecosystemName(ecosystem),
             count: downloads,
-            to: ledgerPath({ ecosystem }),
+            to: ledgerPath(stats, { ecosystem }),
           }))}
         />
       </Panel>

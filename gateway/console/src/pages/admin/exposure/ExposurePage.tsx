@@ -30,7 +30,7 @@ function useQuestion() {
   const ecosystem = asEcosystem(filters.ecosystem) ?? "npm";
   const aboutPackage = packageName ? { ecosystem, packageName, version } : undefined;
   return {
-    question: advisory ? { advisory } : aboutPackage,
+    question: advisory ? { advisory, ...aboutPackage } : aboutPackage,
     filters: { ...filters, ecosystem },
     ask,
   };
@@ -111,7 +111,11 @@ function Served({
   return (
     <Panel
       plain
-      title="Served to"
+      title={
+        "advisory" in question && question.packageName
+          ? `Served ${question.packageName} to`
+          : "Served to"
+      }
       description={
         total > 0 && `${plural(total, "result")}: one for each version and person or build.`
       }
@@ -135,6 +139,7 @@ function Served({
           { header: "Build", cell: (row) => <Pairs of={row.metadata} max={4} /> },
           {
             header: "Package",
+            width: "20%",
             cell: (row) => (
               <PackageName ecosystem={row.ecosystem} name={row.packageName} version={row.version} />
             ),

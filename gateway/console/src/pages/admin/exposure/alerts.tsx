@@ -17,8 +17,8 @@ export type ExposureAlert = Schemas["ExposureAlert"];
 
 export const CAUSES = { malware: "malware", kev: "known to be exploited" };
 
-export function exposurePath({ advisory }: ExposureAlert): string {
-  return `/admin/exposure?${createSearchParams({ advisory }).toString()}`;
+export function exposurePath({ advisory, ecosystem, packageName }: ExposureAlert): string {
+  return `/admin/exposure?${createSearchParams({ advisory, ecosystem, packageName }).toString()}`;
 }
 
 export function acknowledge(alert: ExposureAlert): void {

@@ -88,6 +88,10 @@ function TrustRuleForm({
   const form = useForm<Values>({
     initialValues: valuesOf(rule),
     validate: {
+      jwks: (jwks, { issuer }) =>
+        !jwks && issuer === PLATFORMS.kubernetes.issuer
+          ? "Choose the cluster’s key set: by default a cluster shows its keys to no stranger."
+          : null,
       claims: {
         // The second would silently replace the first.
         name: (name, { claims }) =>
@@ -97,6 +101,12 @@ function TrustRuleForm({
       },
     },
   });
+
+  /** The server names a claim, or all of them; the form has rows. */
+  function claimField(field: string): string | undefined {
+    const row = form.values.claims.findIndex(({ name }) => field === `claims.${name.trim()}`);
+    return field.startsWith("claims") ? `claims.${Math.max(0, row)}.value` : undefined;
+  }
 
   function save({ name, issuer, audience, jwks, enabled, ...values }: Values) {
     const claims = Object.fromEntries(
@@ -113,7 +123,7 @@ function TrustRuleForm({
       form={form}
       close={close}
       submit={save}
-      fieldFor={(field) => (field.startsWith("claims") ? "claims.0.value" : undefined)}
+      fieldFor={claimField}
       submitLabel="Save"
       done="The trust rule is saved."
     >

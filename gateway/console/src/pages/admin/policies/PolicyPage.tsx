@@ -27,8 +27,15 @@ import { at } from "../shared/PagedTable";
 import { RepositorySelect, useNames } from "../shared/references";
 import { PolicyState } from "../shared/states";
 import { useLeave } from "../shared/useLeave";
-import { confirmDelete, showPolicyManifest, showWarnings } from "./actions";
-import { draftOf, type Policy, type PolicyDraft, type PolicyForm, specOf } from "./draft";
+import { confirmDelete, saveChanges, showPolicyManifest, showWarnings } from "./actions";
+import {
+  changesOf,
+  draftOf,
+  type Policy,
+  type PolicyDraft,
+  type PolicyForm,
+  specOf,
+} from "./draft";
 import { Replay } from "./Replay";
 import { RuleFields } from "./RuleFields";
 import { ruleField } from "./rules";
@@ -63,8 +70,9 @@ export default function PolicyPage() {
 }
 
 function SavedPolicy({ id }: { id: string }) {
-  // The form starts from this once, so it must not be an old copy.
-  const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), { gcTime: 0 });
+  // A new copy starts the form afresh: neither an old one nor a return to the tab may do that.
+  const once = { gcTime: 0, refetchOnWindowFocus: false };
+  const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), once);
   if (policy.data) return <Editor key={policy.data.updatedAt} policy={policy.data} />;
   return (
     <Page title="Policy" back={BACK}>
@@ -80,13 +88,11 @@ function Editor({ policy }: { policy?: Policy }) {
   const readOnly = !useCanEdit() || !!policy?.managedBy;
   const form = useForm<PolicyDraft>({ initialValues: draftOf(policy) });
 
-  function save(draft: PolicyDraft) {
-    const body = specOf(draft);
-    return bodyOf(
-      policy
-        ? api.PUT("/api/admin/policies/{id}", { ...at(policy), body })
-        : api.POST("/api/admin/policies", { body }),
-    );
+  async function create(draft: PolicyDraft): Promise<void> {
+    const created = await bodyOf(api.POST("/api/admin/policies", { body: specOf(draft) }));
+    notifyDone("The policy is saved.");
+    showWarnings(created);
+    await navigate(`/admin/policies/${created.id}`, { replace: true });
   }
 
   return (
@@ -109,15 +115,12 @@ function Editor({ policy }: { policy?: Policy }) {
         <Grid.Col span={{ base: 12, lg: 6.5 }}>
           <Form
             form={form}
-            submit={save}
+            submit={(draft) =>
+              policy ? saveChanges(policy, changesOf(policy, draft)) : create(draft)
+            }
             fieldFor={ruleField}
             readOnly={readOnly}
             submitLabel={policy ? "Save policy" : "Create policy"}
-            onDone={(saved) => {
-              notifyDone("The policy is saved.");
-              showWarnings(saved);
-              if (!policy) void navigate(`/admin/policies/${saved.id}`, { replace: true });
-            }}
             actions={
               policy &&
               !readOnly && (

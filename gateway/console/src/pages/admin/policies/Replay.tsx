@@ -1,5 +1,5 @@
 import { Button, Group, Select, Tabs, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { useState } from "react";
 
@@ -35,21 +35,27 @@ const OUTCOMES: States<Hit["outcome"]> = {
 export function Replay({ draft, policyId }: { draft: PolicySpec; policyId?: string }) {
   const [days, setDays] = useState("30");
   // The name and the description decide nothing, so a draft needs neither yet.
-  const policy = { ...draft, name: draft.name.trim() || "New policy", description: "" };
-  const replay = useMutation({
-    mutationFn: (asked: { policy: PolicySpec; days: string }) =>
-      bodyOf(
-        api.POST("/api/admin/policies/replay", {
-          body: {
-            policy: asked.policy,
-            policyId,
-            from: daysFromNow(-Number(asked.days)),
-            limit: ROWS,
-          },
-        }),
-      ),
+  const policy = {
+    ...draft,
+    name: draft.name.trim() || "New policy",
+    description: "",
+  };
+  const [asked, setAsked] = useState<{ policy: PolicySpec; days: string }>();
+  const replay = useQuery({
+    queryKey: ["replay", policyId, asked],
+    queryFn: asked
+      ? () => {
+          const from = daysFromNow(-Number(asked.days));
+          const body = { policy: asked.policy, policyId, from, limit: ROWS };
+          return bodyOf(api.POST("/api/admin/policies/replay", { body }));
+        }
+      : skipToken,
+    // It is costly, so it runs only when it is asked for.
+    staleTime: Infinity,
+    gcTime: 0,
+    meta: { pinned: true },
   });
-  const isOutdated = JSON.stringify(replay.variables) !== JSON.stringify({ policy, days });
+  const isOutdated = JSON.stringify(asked) !== JSON.stringify({ policy, days });
   return (
     <Panel
       title="What would it have broken?"
@@ -66,13 +72,16 @@ export function Replay({ draft, policyId }: { draft: PolicySpec; policyId?: stri
         <Button
           variant="default"
           leftSection={<History size={16} />}
-          loading={replay.isPending}
-          onClick={() => replay.mutate({ policy, days })}
+          loading={replay.isFetching}
+          onClick={() => {
+            if (isOutdated) setAsked({ policy, days });
+            else void replay.refetch();
+          }}
         >
           Replay
         </Button>
       </Group>
-      {replay.isPending && (
+      {replay.isFetching && (
         <Note>This can take a minute when facts must be fetched from registries.</Note>
       )}
       <ErrorAlert error={replay.error} />

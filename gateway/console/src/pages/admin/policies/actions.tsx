@@ -1,5 +1,6 @@
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { confirm } from "@/components/confirm";
+import { notifyDone } from "@/components/notify";
 import { plural } from "@/lib/format";
 
 import { Warnings } from "../shared/cells";
@@ -16,6 +17,21 @@ export function showWarnings({ name, warnings }: Schemas["SavedPolicy"]): void {
 
 export async function changePolicy(policy: Policy, body: Schemas["PolicyChanges"]): Promise<void> {
   showWarnings(await bodyOf(api.PUT("/api/admin/policies/{id}", { ...at(policy), body })));
+}
+
+/** Asks first if the changes stop an enforced block. */
+export async function saveChanges(policy: Policy, changes: Partial<PolicySpec>): Promise<void> {
+  const blocks = ({ enabled, mode, decision }: PolicySpec) =>
+    enabled && mode === "enforce" && decision === "BLOCK";
+  const done = "The policy is saved.";
+  const action = () => changePolicy(policy, changes);
+  if (blocks(policy) && !blocks({ ...policy, ...changes })) {
+    const message = "From the next download, what it blocks now may be served.";
+    confirm({ title: `Stop blocking with “${policy.name}”?`, message, verb: "Save", action, done });
+  } else {
+    await action();
+    notifyDone(done);
+  }
 }
 
 const VERBS = { BLOCK: "block", WARN: "warn about", ALLOW: "allow" };

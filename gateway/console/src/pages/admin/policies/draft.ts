@@ -33,3 +33,12 @@ export function draftOf(policy?: Policy): PolicyDraft {
 export function specOf({ rules, priority, ...fields }: PolicyDraft): PolicySpec {
   return { ...fields, priority: Number(priority), conditions: conditionsOf(rules) };
 }
+
+/** Only what was edited, so that a save does not undo what somebody else has changed meanwhile. */
+export function changesOf(policy: Policy, draft: PolicyDraft): Partial<PolicySpec> {
+  const before = specOf(draftOf(policy));
+  const edited = Object.entries(specOf(draft)).filter(
+    ([field, value]) => JSON.stringify(value) !== JSON.stringify(before[field as keyof PolicySpec]),
+  );
+  return Object.fromEntries(edited);
+}

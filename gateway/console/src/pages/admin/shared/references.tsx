@@ -30,20 +30,29 @@ export function useNames(): Names {
   return { policies: among(policies), repositories: among(repositories) };
 }
 
+/** What is chosen keeps its name even when it is no longer offered, or was deleted. */
+function optionsFor(
+  offered: { id: string }[] | undefined,
+  chosen: string[] | undefined,
+  namesOf: Names[keyof Names],
+) {
+  const ids = [...new Set([...(offered ?? []).map(({ id }) => id), ...(chosen ?? [])])];
+  const labels = namesOf(ids);
+  return ids.map((value, index) => ({ value, label: labels[index] ?? "" }));
+}
+
 /** The policies that an exception or a waiver lifts. */
 export function PolicySelect({ error, ...input }: Bound<string[]>) {
   const policies = usePolicies();
   const names = useNames();
   const liftable = policies.data?.items.filter(({ decision }) => decision !== "ALLOW") ?? [];
-  const ids = [...new Set([...liftable.map(({ id }) => id), ...(input.value ?? [])])];
-  const labels = names.policies(ids);
   return (
     <MultiSelect
       label="Policies to lift"
       description="With none chosen it lifts every policy, later ones too."
       placeholder={input.value?.length ? undefined : "All policies"}
       searchable
-      data={ids.map((value, index) => ({ value, label: labels[index] ?? "" }))}
+      data={optionsFor(liftable, input.value, names.policies)}
       error={error ?? (policies.error && messageOf(policies.error))}
       {...input}
     />
@@ -54,9 +63,9 @@ export function PolicySelect({ error, ...input }: Bound<string[]>) {
 export function RepositorySelect(props: Bound<string[]> & { ecosystems: readonly Ecosystem[] }) {
   const { ecosystems, error, ...input } = props;
   const repositories = useRepositories();
+  const names = useNames();
   const offered = repositories.data?.items.filter(
-    ({ id, ecosystem }) =>
-      ecosystems.length === 0 || ecosystems.includes(ecosystem) || input.value?.includes(id),
+    ({ ecosystem }) => ecosystems.length === 0 || ecosystems.includes(ecosystem),
   );
   return (
     <MultiSelect
@@ -64,7 +73,7 @@ export function RepositorySelect(props: Bound<string[]> & { ecosystems: readonly
       styles={{ inputField: { minWidth: "2rem" } }}
       placeholder={input.value?.length ? undefined : "All repositories"}
       searchable
-      data={offered?.map(({ id, ecosystem, key }) => ({ value: id, label: `${ecosystem}/${key}` }))}
+      data={optionsFor(offered, input.value, names.repositories)}
       error={error ?? (repositories.error && messageOf(repositories.error))}
       {...input}
     />
