@@ -3,7 +3,7 @@
 use std::{
     net::SocketAddr,
     sync::{Arc, OnceLock},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use gateway_model::{Invalid, Visibility};
@@ -12,7 +12,6 @@ use gateway_upstream::{Guard, Outbound};
 use reqwest::{
     Client, RequestBuilder, StatusCode,
     dns::{Name, Resolve},
-    header::RETRY_AFTER,
 };
 use rustls::{
     ClientConfig, RootCertStore,
@@ -132,8 +131,7 @@ fn connector(extra_ca_pem: &[u8]) -> TlsConnector {
 impl Answer {
     pub async fn to(request: RequestBuilder) -> Result<Self, Failure> {
         let mut response = request.send().await?;
-        let retry_after = response.headers().get(RETRY_AFTER);
-        let retry_after = retry_after.and_then(|value| wait_asked(value.to_str().ok()?));
+        let retry_after = gateway_upstream::retry_after(response.headers());
         let mut body = Vec::new();
         while body.len() < MAX_ANSWER_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
@@ -175,14 +173,6 @@ impl Answer {
             body,
         }
     }
-}
-
-fn wait_asked(retry_after: &str) -> Option<Duration> {
-    if let Ok(seconds) = retry_after.parse() {
-        return Some(Duration::from_secs(seconds));
-    }
-    let time = httpdate::parse_http_date(retry_after).ok()?;
-    time.duration_since(SystemTime::now()).ok()
 }
 
 #[cfg(test)]
