@@ -1,12 +1,10 @@
 //! The command line.
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
+use gateway_client::print;
 
 use crate::{
     api,
@@ -84,11 +82,4 @@ fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()
     // What must finish has been awaited; a feed half-read on a blocking thread need not.
     runtime.shutdown_background();
     outcome
-}
-
-fn print(text: &str) -> anyhow::Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("could not write to standard output"),
-    }
 }
