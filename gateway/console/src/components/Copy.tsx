@@ -8,7 +8,7 @@ import { copyText } from "@/lib/clipboard";
 import { notifyError } from "./notify";
 
 /** `label` names what is copied: "token" gives "Copy token". */
-export function CopyButton({ value, label }: { value: string; label: string }) {
+function CopyButton({ value, label }: { value: string; label: string }) {
   const [copied, setCopied] = useState(false);
   const reset = useTimeout(() => setCopied(false), 1500);
   const copy = () => {

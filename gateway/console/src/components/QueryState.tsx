@@ -20,7 +20,7 @@ export function QueryState<Data>({ query, children }: QueryStateProps<Data>) {
   );
 }
 
-export function Loading() {
+function Loading() {
   return (
     <Stack gap="xs" role="status" aria-label="Loading" aria-busy>
       {[1, 0.7, 0.4].map((opacity) => (

@@ -12,7 +12,7 @@ export const openPages: PageRoute[] = [
   { path: "set-password", load: () => import("./access/SetPasswordPage") },
 ];
 
-export const developerSection: Section = {
+const developerSection: Section = {
   title: "Develop",
   pages: [
     {

@@ -52,7 +52,7 @@ export async function untilLoaded(page: Page): Promise<void> {
 }
 
 /** With `SCREENSHOTS=FOLDER`, leaves a picture of the page there. */
-export async function photograph(page: Page, name: string): Promise<void> {
+async function photograph(page: Page, name: string): Promise<void> {
   const folder = process.env.SCREENSHOTS;
   if (!folder) return;
   const path = join(folder, `${name.replaceAll(/\W+/g, "-")}.png`);

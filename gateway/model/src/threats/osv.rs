@@ -1,4 +1,4 @@
-use super::{Affected, Severity, SeverityBasis};
+use super::{Affected, Severity};
 
 /// What an OSV record reports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,11 +46,14 @@ impl OsvEntry {
             severity: None,
         }
     }
+}
 
+#[cfg(test)]
+impl OsvEntry {
     /// Gives it a CVSS 3 score.
     #[must_use]
     pub fn scored(mut self, score: f64) -> Self {
-        self.severity = Some(Severity::new(SeverityBasis::Cvss3, score));
+        self.severity = Some(Severity::new(super::SeverityBasis::Cvss3, score));
         self
     }
 
