@@ -6,6 +6,7 @@
 mod audit;
 mod document;
 mod listing;
+mod package;
 mod path;
 mod services;
 mod setup;

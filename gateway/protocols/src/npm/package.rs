@@ -1,0 +1,173 @@
+//! Merges the documents that a package's sources have, and rewrites each version for clients.
+
+use std::collections::BTreeMap;
+
+use futures::future::try_join_all;
+
+use super::{
+    fetch_document,
+    listing::has_install_script,
+    path::{attestations_url, tarball_url},
+    steering,
+};
+use crate::{
+    Catalogue, Document, Offer, Standing, UpstreamError,
+    raw_json::{Field, Object},
+};
+
+/// What an installer needs of a version: the fields of the abbreviated document.
+const INSTALL_FIELDS: &[&str] = &[
+    "name",
+    "version",
+    "deprecated",
+    "dependencies",
+    "acceptDependencies",
+    "optionalDependencies",
+    "devDependencies",
+    "bundleDependencies",
+    "bundledDependencies",
+    "peerDependencies",
+    "peerDependenciesMeta",
+    "bin",
+    "directories",
+    "dist",
+    "engines",
+    "funding",
+    "cpu",
+    "os",
+    "libc",
+    "_hasShrinkwrap",
+];
+
+/// Bookkeeping of registries and publishers that can hold links to tarballs.
+pub(super) const PRIVATE_FIELDS: &[&str] = &[
+    "_attachments",
+    "_distfiles",
+    "_uplinks",
+    "_resolved",
+    "_from",
+    "stagedVersions",
+    "policyRestrictions",
+];
+
+pub(super) async fn fetch_documents(
+    catalogue: &Catalogue,
+) -> Result<Vec<Option<Document>>, UpstreamError> {
+    let sources = catalogue.sources.iter();
+    try_join_all(sources.map(|source| fetch_document(&**source, &catalogue.name))).await
+}
+
+/// The documents of a catalogue's sources, in their order.
+pub(super) struct Package<'a> {
+    pub catalogue: &'a Catalogue,
+    pub sources: Vec<Object<'a>>,
+}
+
+impl<'a> Package<'a> {
+    pub fn read(
+        catalogue: &'a Catalogue,
+        documents: &'a [Option<Document>],
+    ) -> Result<Self, UpstreamError> {
+        let read = |document: &'a Option<Document>| match document {
+            Some(document) => document.json(),
+            None => Ok(Object::default()),
+        };
+        let sources = documents.iter().map(read).collect::<Result<_, _>>()?;
+        Ok(Self { catalogue, sources })
+    }
+
+    pub fn first(&self) -> &Object<'a> {
+        &self.sources[0]
+    }
+
+    /// The first source that has a tag defines it, but `latest` is the highest of all sources'.
+    pub fn tags(&self) -> BTreeMap<String, &'a Offer> {
+        let mut tags = BTreeMap::<String, &Offer>::new();
+        for source in &self.sources {
+            for (tag, version) in source.object("dist-tags").fields() {
+                let version = version.read::<String>().unwrap_or_default();
+                let Some(offer) = steering::find(self.catalogue, &version) else {
+                    continue;
+                };
+                let held = tags.entry(tag.to_owned()).or_insert(offer);
+                if tag == "latest" && held.release.version < offer.release.version {
+                    *held = offer;
+                }
+            }
+        }
+        let latest = steering::repair_latest(self.catalogue, tags.remove("latest"));
+        tags.extend(latest.map(|offer| ("latest".to_owned(), offer)));
+        tags.retain(|_, offer| !offer.standing.is_hidden());
+        tags
+    }
+
+    /// The versions that are shown, each from the source that supplies it.
+    pub fn manifests(&self, abbreviated: bool) -> Vec<(&'a Offer, Object<'a>)> {
+        let mut manifests = Vec::new();
+        for (position, source) in self.sources.iter().enumerate() {
+            for (number, field) in source.object("versions").fields() {
+                let offer = self.catalogue.offer_from(position, number);
+                if let Some(offer) = offer.filter(|offer| offer.release.version.as_str() == number)
+                    && let Some(manifest) = self.manifest(offer, field, abbreviated)
+                {
+                    manifests.push((offer, manifest));
+                }
+            }
+        }
+        manifests
+    }
+
+    pub fn manifest(
+        &self,
+        offer: &Offer,
+        field: &Field<'a>,
+        abbreviated: bool,
+    ) -> Option<Object<'a>> {
+        if offer.standing.is_hidden() {
+            return None;
+        }
+        let mut manifest: Object<'a> = field.read()?;
+        if abbreviated {
+            let has_install_script = has_install_script(&manifest);
+            manifest.retain(|key| INSTALL_FIELDS.contains(&key));
+            if has_install_script {
+                manifest.push("hasInstallScript", true);
+            }
+        } else {
+            manifest.retain(|key| !PRIVATE_FIELDS.contains(&key));
+        }
+        if let Standing::Steered(reason) = &offer.standing {
+            manifest.set("deprecated", &**reason);
+        }
+        manifest.set("dist", self.dist(offer, manifest.object("dist")));
+        Some(manifest)
+    }
+
+    fn dist(&self, offer: &Offer, mut dist: Object<'a>) -> Object<'a> {
+        let Catalogue { address, name, .. } = self.catalogue;
+        let version = &offer.release.version;
+        dist.set("tarball", tarball_url(address, name, version).as_str());
+        if let Some(mut attestations) = dist.get::<Object<'_>>("attestations") {
+            attestations.set("url", attestations_url(address, name, version).as_str());
+            dist.set("attestations", attestations);
+        }
+        dist
+    }
+
+    pub fn times(&self) -> Object<'a> {
+        let mut times = Object::default();
+        for (position, source) in self.sources.iter().enumerate() {
+            for (key, time) in source.object("time").fields() {
+                let is_shown = match key {
+                    "created" | "modified" | "unpublished" => position == 0,
+                    number => (self.catalogue.offer_from(position, number))
+                        .is_some_and(|offer| !offer.standing.is_hidden()),
+                };
+                if is_shown {
+                    times.push(key.to_owned(), time.clone());
+                }
+            }
+        }
+        times
+    }
+}
