@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use gateway_store::{KeyHash, ServiceAccountKey};
 use sha2::{Digest, Sha256};
 
-use super::{Grant, Principal, random_bytes};
+use super::{Grant, Principal, random::random_bytes};
 
 const KEY_PREFIX: &str = "pgw_key_";
 const SEAL_BYTES: usize = 32;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{AccountSettings, random_bytes};
+use super::{AccountSettings, random::random_bytes};
 use crate::sso::SIGN_IN_PAGE;
 
 /// Where the page that takes a link is served.

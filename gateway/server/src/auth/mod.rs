@@ -11,6 +11,7 @@ mod keys;
 mod links;
 mod passwords;
 mod principal;
+mod random;
 mod refusal;
 mod resets;
 mod settings;
@@ -20,7 +21,6 @@ mod workload;
 
 use std::{net::IpAddr, sync::Arc, time::Instant};
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use chrono::Utc;
 use gateway_model::Secret;
 use gateway_store::{KeyRing, NewRegistryToken, Revocations, User};
@@ -35,6 +35,7 @@ pub use self::{
     links::{LinkToken, PASSWORD_PAGE},
     passwords::{Passwords, check_password_length},
     principal::{Grant, Principal},
+    random::{generate_password, random_text},
     resets::request_reset,
     settings::AccountSettings,
     throttle::machine_of,
@@ -226,19 +227,4 @@ pub async fn automatic_registry_token(
     };
     let token = gateway.store.record_automatic_token(new).await?;
     Ok(Principal::registry(&user.email, &token))
-}
-
-pub fn generate_password() -> Secret {
-    Secret::new(random_text::<15>())
-}
-
-/// `BYTES` random bytes, as text that is safe in a URL or a shell.
-pub fn random_text<const BYTES: usize>() -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<BYTES>())
-}
-
-fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
-    let mut bytes = [0; BYTES];
-    aws_lc_rs::rand::fill(&mut bytes).expect("the operating system gives random bytes");
-    bytes
 }
