@@ -51,7 +51,8 @@ impl Hit {
     }
 
     /// Lets [`Self::read`] give the borrower's stand-ins for those parts of a large file that are in
-    /// the page cache, once the file has been read whole and found intact.
+    /// the page cache. Nothing is lent to a read of the whole file while its checksum is due. A read
+    /// of a range checks no checksum, so it borrows from an unverified file too.
     pub fn lend_to(&mut self, borrower: Arc<dyn Borrower>) {
         self.borrower = Some(borrower);
     }
