@@ -1,8 +1,6 @@
 use std::collections::BTreeSet;
 
-use sqlx::PgConnection;
-
-use crate::{Actor, Result, Store, Topic, Transaction, transaction::Lock};
+use crate::{Actor, Result, Store, Topic, Transaction, connection::Connection, transaction::Lock};
 
 /// An administrative transaction: any number of writes, each with its audit entry.
 ///
@@ -42,7 +40,7 @@ impl Change {
         self.actor = actor;
     }
 
-    pub(crate) fn sql(&mut self) -> &mut PgConnection {
+    pub(crate) fn sql(&mut self) -> &mut Connection {
         self.transaction.sql()
     }
 

@@ -9,6 +9,7 @@ mod actor;
 mod cache;
 mod change;
 mod configuration;
+mod connection;
 mod deliveries;
 mod error;
 mod events;

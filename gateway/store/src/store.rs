@@ -44,8 +44,7 @@ pub fn database_options(url: &str, extra_ca_pem: Option<&[u8]>) -> Result<PgConn
     })
 }
 
-/// Gives up on `work` after `deadline`. A connection that is cut off without a reset never fails by
-/// itself, so whatever no client is waiting for needs this.
+/// Gives up on `work` after `deadline`, however many statements it has.
 pub async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let outcome = timeout(deadline, work).await;
     outcome.map_err(|_| StoreError::timed_out())?
@@ -100,7 +99,8 @@ impl Store {
         // being rolled out beside this one.
         migrator.set_locking(false).set_ignore_missing(true);
         let mut transaction = self.migration().await?;
-        match migrator.run_direct(None, transaction.sql(), false).await {
+        let connection = transaction.sql().without_limit();
+        match migrator.run_direct(None, connection, false).await {
             Ok(()) => transaction.commit().await,
             Err(MigrateError::Execute(error)) => Err(error.into()),
             Err(error) => Err(StoreError::Migration(error)),

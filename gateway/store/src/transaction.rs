@@ -1,12 +1,11 @@
 //! Every statement runs in a transaction that sets its own time limits. Nothing is left in the
 //! session, so a pooler may hand each transaction a different server connection.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
-use sqlx::{PgConnection, Postgres};
 use tokio::time::timeout;
 
-use crate::{Result, Store, StoreError, store::RESPONSE_TIMEOUT};
+use crate::{Result, Store, StoreError, connection::Connection, store::RESPONSE_TIMEOUT};
 
 /// A kind of state that replicas hold in memory and reload when its generation changes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,9 +48,13 @@ pub(crate) enum Lock {
 /// Keeps our advisory locks apart from those of others in the same database: "pkgw".
 const LOCK_SPACE: i32 = 0x706b_6777;
 
+/// How long to wait for an answer: a little over the `statement_timeout` that goes with each.
+const SHORT_PATIENCE: Duration = Duration::from_secs(28);
+const BULK_PATIENCE: Duration = Duration::from_secs(31 * 60);
+
 /// An open transaction. Dropping it rolls it back.
 #[derive(Debug)]
-pub struct Transaction(sqlx::Transaction<'static, Postgres>);
+pub struct Transaction(Connection);
 
 impl Store {
     /// A read-only transaction, all of whose statements see the same snapshot. None of them runs
@@ -62,6 +65,7 @@ impl Store {
              SET LOCAL jit = off;
              SET LOCAL statement_timeout = '25s';
              SET LOCAL idle_in_transaction_session_timeout = '60s'",
+            SHORT_PATIENCE,
         )
         .await
     }
@@ -72,6 +76,7 @@ impl Store {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL statement_timeout = '25s';
              SET LOCAL idle_in_transaction_session_timeout = '15s'",
+            SHORT_PATIENCE,
         )
         .await
     }
@@ -84,6 +89,7 @@ impl Store {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL statement_timeout = '30min';
              SET LOCAL idle_in_transaction_session_timeout = '10min'",
+            BULK_PATIENCE,
         )
         .await
     }
@@ -95,19 +101,21 @@ impl Store {
                  SET LOCAL statement_timeout = 0;
                  SET LOCAL idle_in_transaction_session_timeout = '60s';
                  SET LOCAL client_min_messages = warning",
+                Duration::MAX,
             )
             .await?;
         transaction.lock(Lock::Migration).await?;
         Ok(transaction)
     }
 
-    async fn begin(&self, statement: &'static str) -> Result<Transaction> {
+    async fn begin(&self, statement: &'static str, patience: Duration) -> Result<Transaction> {
         let begun = timeout(RESPONSE_TIMEOUT * 2, self.pool.begin_with(statement))
             .await
             .map_err(|_| StoreError::timed_out())?;
         // Whatever keeps a transaction from starting, a refused password included, is no
         // fault of the caller's.
-        begun.map(Transaction).map_err(StoreError::Unavailable)
+        let begun = begun.map_err(StoreError::Unavailable)?;
+        Ok(Transaction(Connection::new(begun, patience)))
     }
 
     pub async fn generations(&self) -> Result<Generations> {
@@ -122,7 +130,7 @@ impl Store {
 }
 
 impl Transaction {
-    pub(crate) fn sql(&mut self) -> &mut PgConnection {
+    pub(crate) fn sql(&mut self) -> &mut Connection {
         &mut self.0
     }
 

@@ -125,6 +125,20 @@ async fn an_unanswered_commit_and_a_silent_network_leave_each_entry_once() {
 }
 
 #[tokio::test]
+async fn a_request_whose_statement_is_never_answered_gets_503() {
+    let database = Database::create().await;
+    let relay = Relay::to(&database).await;
+    let gateway = by_way_of(&relay.url).database(database).start().await;
+    let policy = json!({"name": "p", "decision": "BLOCK", "conditions": {"cvssMin": 9}});
+    let create = || gateway.admin.post("/api/admin/policies", policy.clone());
+
+    relay.go_silent_at("INSERT INTO policies");
+    let refusal = create().await.expect(503);
+    assert_eq!(refusal.field("code"), "database_unavailable");
+    create().await.expect(201);
+}
+
+#[tokio::test]
 async fn a_full_spool_drops_allowed_entries_first_counts_them_and_serves_on() {
     let small_spool = Gateway::builder().env("LEDGER_SPOOL_MAX_MB", "1");
     let (mut postgres, fleet) = on_own_server(small_spool).await;

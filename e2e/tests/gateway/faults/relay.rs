@@ -22,6 +22,7 @@ struct Faults {
     /// A connection from an earlier era stays open but carries nothing.
     era: u32,
     leaves_a_commit_unanswered: bool,
+    fatal_statement: Option<&'static str>,
 }
 
 impl Relay {
@@ -54,6 +55,11 @@ impl Relay {
         faults.era += 1;
     }
 
+    /// The next connection to send `statement` stays open, but carries nothing from there on.
+    pub fn go_silent_at(&self, statement: &'static str) {
+        self.faults.lock().fatal_statement = Some(statement);
+    }
+
     /// The next ledger batch commits, but its connection closes before the gateway hears so.
     pub fn leave_a_commit_unanswered(&self) {
         self.faults.lock().leaves_a_commit_unanswered = true;
@@ -75,14 +81,15 @@ async fn carry(
             read = client.read(&mut request) => (&request[..read?], true),
             read = server.read(&mut answer) => (&answer[..read?], false),
         };
-        let is_dead = {
-            let faults = faults.lock();
-            faults.is_cut || faults.era != era
-        };
         let says = |text: &str| {
             bytes
                 .windows(text.len())
                 .any(|part| part == text.as_bytes())
+        };
+        let is_dead = {
+            let mut faults = faults.lock();
+            let is_fatal = faults.fatal_statement.take_if(|it| says(it)).is_some();
+            is_fatal || faults.is_cut || faults.era != era
         };
         if is_dead {
             return io::copy(&mut client, &mut io::sink()).await.map(drop);

@@ -8,8 +8,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, error::check_line,
-    page::Listing,
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, connection::Connection,
+    error::check_line, page::Listing,
 };
 
 const MAX_NAME_CHARS: usize = 200;
@@ -89,7 +89,7 @@ impl Store {
     }
 }
 
-async fn active_token(sql: &mut sqlx::PgConnection, id: Uuid) -> Result<CiToken> {
+async fn active_token(sql: &mut Connection, id: Uuid) -> Result<CiToken> {
     sqlx::query_as(AssertSqlSafe(format!("{ACTIVE} AND token.id = $1")))
         .bind(id)
         .fetch_optional(sql)

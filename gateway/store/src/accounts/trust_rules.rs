@@ -4,12 +4,13 @@ use chrono::{DateTime, Utc};
 use gateway_model::Invalid;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, FromRow, PgConnection, types::Json};
+use sqlx::{AssertSqlSafe, FromRow, types::Json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, page::Listing,
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, connection::Connection,
+    page::Listing,
 };
 
 const MAX_NAME_CHARS: usize = 128;
@@ -87,7 +88,7 @@ impl Store {
     }
 }
 
-async fn rule(sql: &mut PgConnection, id: Uuid) -> Result<TrustRule> {
+async fn rule(sql: &mut Connection, id: Uuid) -> Result<TrustRule> {
     sqlx::query_as(AssertSqlSafe(format!("{RULES} WHERE rule.id = $1")))
         .bind(id)
         .fetch_optional(sql)

@@ -1,8 +1,8 @@
 use gateway_model::{PurgeRequest, PurgeScope};
 use serde_json::Value;
-use sqlx::{PgConnection, types::Json};
+use sqlx::types::Json;
 
-use crate::{Change, Event, EventType, Result, Topic};
+use crate::{Change, Event, EventType, Result, Topic, connection::Connection};
 
 /// A replica that has missed more than this many purges empties its cache.
 const PURGES_KEPT: i64 = 1000;
@@ -37,7 +37,7 @@ impl Change {
 
 /// Where it is unknown what the caller has missed, the answer is to purge everything: rows may have
 /// been pruned, lost to a restored backup, or written by a newer release.
-pub(super) async fn after(sql: &mut PgConnection, position: i64) -> Result<Vec<CachePurge>> {
+pub(super) async fn after(sql: &mut Connection, position: i64) -> Result<Vec<CachePurge>> {
     let latest = latest(sql).await?;
     if !(latest - PURGES_KEPT..=latest).contains(&position) {
         let (number, scope) = (latest, PurgeScope::All);
@@ -58,7 +58,7 @@ pub(super) async fn after(sql: &mut PgConnection, position: i64) -> Result<Vec<C
     Ok(purges.collect())
 }
 
-async fn latest(sql: &mut PgConnection) -> Result<i64> {
+async fn latest(sql: &mut Connection) -> Result<i64> {
     let query = sqlx::query_scalar("SELECT coalesce(max(number), 0) FROM cache_purges");
     Ok(query.fetch_one(sql).await?)
 }

@@ -1,7 +1,7 @@
 use gateway_model::CacheSettings;
-use sqlx::{PgConnection, types::Json};
+use sqlx::types::Json;
 
-use crate::{Change, Event, EventType, Result, StoreError, Topic};
+use crate::{Change, Event, EventType, Result, StoreError, Topic, connection::Connection};
 
 const TARGET: &str = "artifact cache";
 
@@ -13,7 +13,7 @@ pub struct StoredCacheSettings {
     pub managed_by: Option<String>,
 }
 
-pub(super) async fn read(sql: &mut PgConnection) -> Result<StoredCacheSettings> {
+pub(super) async fn read(sql: &mut Connection) -> Result<StoredCacheSettings> {
     let query = sqlx::query_as("SELECT settings, managed_by FROM cache_settings");
     let (Json(settings), managed_by) = query.fetch_one(sql).await?;
     Ok(StoredCacheSettings {

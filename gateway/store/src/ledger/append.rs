@@ -58,7 +58,7 @@ impl Transaction {
     async fn copy_into(&mut self, table: &str, rows: &[u8]) -> sqlx::Result<()> {
         let columns = COLUMNS.join(", ");
         let statement = format!("COPY {table} ({columns}) FROM STDIN (FORMAT binary)");
-        let mut copy = self.sql().copy_in_raw(&statement).await?;
+        let mut copy = self.sql().without_limit().copy_in_raw(&statement).await?;
         copy.send(rows).await?;
         copy.finish().await.map(drop)
     }
