@@ -95,7 +95,8 @@ async fn a_change_to_a_user_reaches_their_tokens_on_every_replica() {
         "currentPassword"
     );
     let renewed = change(ADMIN_PASSWORD).await.expect(200);
-    let renewed = gateway.caller(&renewed.field("registryToken"));
+    let [session, renewed] =
+        ["token", "registryToken"].map(|kind| replica.caller(&renewed.field(kind)));
     let ended = person.session.get("/api/auth/me").await.expect(401);
     assert_eq!(ended.field("code"), "token_revoked");
     assert!(!may_download(&person.downloader).await);
@@ -104,6 +105,10 @@ async fn a_change_to_a_user_reaches_their_tokens_on_every_replica() {
     gateway
         .update("users", &person.id, json!({"disabled": true}))
         .await;
+    eventually("both tokens to end on the other replica", async || {
+        session.get("/api/auth/me").await.status == 401 && !may_download(&renewed).await
+    })
+    .await;
     gateway
         .sign_in("pat@example.org", "another password")
         .await
@@ -176,6 +181,19 @@ async fn ci_tokens_work_everywhere_at_once_and_end_with_their_service_account() 
     gateway.delete("ci-tokens", &first.field("id")).await;
     assert!(!may_download(&first_job).await);
     assert!(may_download(&second_job).await);
+    let history = format!("/api/admin/audit-events?target={}", first.field("id"));
+    let history = gateway.admin.get(&history).await.expect(200).json();
+    let entries = history["items"].as_array().unwrap().iter();
+    let entries: Vec<_> = entries
+        .map(|it| json!([it["type"], it["actor"], it["target"]]))
+        .collect();
+    assert_eq!(
+        entries,
+        [
+            json!(["ci_token.revoked", ADMIN_EMAIL, "first"]),
+            json!(["ci_token.minted", "builds", "first"])
+        ]
+    );
     gateway
         .delete("service-accounts", &account.field("id"))
         .await;

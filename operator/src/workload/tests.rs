@@ -55,6 +55,39 @@ fn a_users_variable_replaces_ours_but_a_label_cannot_break_the_selector() {
 }
 
 #[test]
+fn the_ca_bundle_is_mounted_where_the_gateway_is_told_to_look() {
+    let pod = pod("caBundleRef: {name: roots, key: all.pem}", None);
+    let container = &pod["spec"]["containers"][0];
+    let source = &all_named(&pod["spec"]["volumes"], "ca")[0]["configMap"];
+    let (item, mount) = (
+        &source["items"][0],
+        all_named(&container["volumeMounts"], "ca")[0],
+    );
+    assert_eq!([&source["name"], &item["key"]], ["roots", "all.pem"]);
+    let path = [&mount["mountPath"], &item["path"]].map(|it| it.as_str().unwrap());
+    assert_eq!(
+        all_named(&container["env"], "EXTRA_CA_FILE")[0]["value"],
+        path.join("/")
+    );
+}
+
+#[test]
+fn pods_spread_over_nodes_and_zones_unless_the_user_schedules_them() {
+    let spreading = &pod("", None)["spec"]["topologySpreadConstraints"];
+    assert_eq!(
+        [0, 1].map(|at| &spreading[at]["topologyKey"]),
+        ["kubernetes.io/hostname", "topology.kubernetes.io/zone"]
+    );
+    let own = "pod: {topologySpreadConstraints: [], tolerations: [{key: edge, operator: Exists}]}";
+    let spec = &pod(own, None)["spec"];
+    assert_eq!(spec["topologySpreadConstraints"], json!([]));
+    assert_eq!(
+        spec["tolerations"],
+        json!([{"key": "edge", "operator": "Exists"}])
+    );
+}
+
+#[test]
 fn the_address_is_the_outermost_one_known() {
     for (fields, expected) in [
         ("", Some("http://main.infra.svc")),

@@ -1,6 +1,6 @@
 //! A file that has been a hit is not judged afresh each time, and nobody can tell.
 
-use gateway_e2e::{Gateway, Tarball};
+use gateway_e2e::{Gateway, Tarball, eventually};
 use serde_json::json;
 
 use super::support::*;
@@ -46,4 +46,19 @@ async fn a_popular_file_meets_every_new_rule_at_its_next_download() {
     let block = json!({"decision": "BLOCK"});
     gateway.update("policies", &policy, block).await;
     get().await.expect(403);
+}
+
+#[tokio::test]
+async fn a_monitor_policy_counts_every_hit() {
+    let gateway = caching_gateway().await;
+    let file = cached(&gateway, "popular", 1024).await;
+    hit_repeatedly(&gateway, &file).await;
+    let watching = json!({"mode": "monitor", "conditions": {"packages": [{"name": "popular"}]}});
+    gateway.policy("watching", watching).await;
+
+    hit_repeatedly(&gateway, &file).await;
+    eventually("the report to count all three", async || {
+        gateway.admin.get("/api/admin/monitor").await.json()["items"][0]["downloads"] == 3
+    })
+    .await;
 }

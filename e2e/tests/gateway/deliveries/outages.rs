@@ -12,6 +12,7 @@ use super::{
 };
 
 const EVENTS: usize = 10_000;
+const WHILE_IT_HANGS: usize = 100;
 
 async fn add_both(gateway: &Gateway, receiver: &Upstream, events: &[&str]) -> [String; 2] {
     let webhook = json!({"url": receiver.url("/hook"), "events": events});
@@ -55,8 +56,8 @@ async fn a_receiver_that_was_down_gets_every_event_though_the_sender_is_killed()
         answer.bytes().await.unwrap();
         id
     };
-    let downloads = stream::iter(0..EVENTS).map(download).buffer_unordered(8);
-    let happened: HashSet<_> = downloads.collect().await;
+    let downloads = |count| stream::iter(0..count).map(&download).buffer_unordered(8);
+    let mut happened: HashSet<_> = downloads(EVENTS).collect().await;
     assert_eq!(happened.len(), EVENTS);
     for record in &records {
         health(&gateway, record, |it| {
@@ -79,6 +80,10 @@ async fn a_receiver_that_was_down_gets_every_event_though_the_sender_is_killed()
         receiver.hits("/hook") > 0 && receiver.hits("/log") > 0
     })
     .await;
+    happened.extend(downloads(WHILE_IT_HANGS).collect::<Vec<_>>().await);
+    for record in &records {
+        health(&gateway, record, |it| it["pending"] == happened.len()).await;
+    }
     gateway.kill().await;
     receiver.forget_requests();
     receiver.resume();

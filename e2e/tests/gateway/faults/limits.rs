@@ -79,6 +79,26 @@ async fn deep_nesting(gateway: &Gateway) {
     gateway.metadata(&Npm, "default", "deep").await.expect(200);
 }
 
+async fn hostile_lockfiles(gateway: &Gateway) {
+    let deep = nested("[", "]");
+    let laughs = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1));
+    let laughs = format!("a0: &a0 x\n{}", laughs.collect::<String>());
+    for (filename, content, status) in [
+        (
+            "package-lock.json",
+            format!(r#"{{"packages": {deep}}}"#),
+            400,
+        ),
+        ("pnpm-lock.yaml", format!("packages: {deep}"), 400),
+        ("pnpm-lock.yaml", laughs, 400),
+        ("Cargo.lock", format!("package = {deep}"), 400),
+        ("requirements.txt", "#".repeat(40 * MIB), 413),
+    ] {
+        let check = gateway.downloader.check_lockfile(filename, content);
+        check.await.expect(status);
+    }
+}
+
 #[tokio::test]
 async fn bodies_headers_and_nesting_are_refused_in_bounded_memory() {
     let fleet = Fleet::start(Gateway::builder()).await;
@@ -87,6 +107,7 @@ async fn bodies_headers_and_nesting_are_refused_in_bounded_memory() {
         oversized_bodies(gateway).await;
         oversized_headers(gateway).await;
         deep_nesting(gateway).await;
+        hostile_lockfiles(gateway).await;
     };
     fleet.caching.within_memory(128, abuse).await;
     fleet.finish().await;
