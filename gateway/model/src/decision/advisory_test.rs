@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt::Write as _};
 
-use super::{Decision, Knowledge, Subject, Trial};
+use super::{Decision, Knowledge, Trial, case::Case};
 use crate::{Advisory, Feed};
 
 /// Terminals cut long messages short; package check lists the rest.
@@ -41,13 +41,9 @@ impl AdvisoryTest {
         (self != Self::default()).then_some(self)
     }
 
-    pub fn test(
-        &self,
-        subject: Subject<'_>,
-        Knowledge { threats, now, .. }: Knowledge<'_>,
-        decision: &mut Decision,
-    ) -> Trial {
-        let affecting = threats.advisories(subject.name, subject.version);
+    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial {
+        let Knowledge { threats, now, .. } = case.knowledge;
+        let affecting = case.advisories().iter().copied();
         let mut matches: Vec<_> = affecting
             .filter(|advisory| self.is_met_by(advisory))
             .collect();
@@ -59,7 +55,7 @@ impl AdvisoryTest {
             return Trial::Match(worst.map(|advisory| self.describe(advisory)).collect());
         }
         let feeds = [
-            Some(Feed::Osv(subject.name.ecosystem())),
+            Some(Feed::Osv(case.subject.name.ecosystem())),
             self.epss_min.map(|_| Feed::Epss),
             self.known_exploited.then_some(Feed::Kev),
         ];

@@ -1,8 +1,8 @@
 //! A rule, compiled for one ecosystem.
 
 use super::{
-    Decision, Knowledge, Subject, Trial, advisory_test::AdvisoryTest, license_test::LicenseTest,
-    package_test::PackageTest, timestamp,
+    Decision, Knowledge, Subject, Trial, advisory_test::AdvisoryTest, case::Case,
+    license_test::LicenseTest, package_test::PackageTest, timestamp,
 };
 use crate::{
     Action, Ecosystem, Fact, FactKind, Facts, InstallScripts, Relative, ReleaseType, Rule, Span,
@@ -74,18 +74,14 @@ impl Matcher {
     }
 
     /// Notes in `decision` which facts it lacked, and when its answer may change.
-    pub fn test(
-        &self,
-        subject: Subject<'_>,
-        knowledge: Knowledge<'_>,
-        decision: &mut Decision,
-    ) -> Trial {
+    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial {
+        let (subject, knowledge) = (case.subject, case.knowledge);
         let mut reasons = Vec::new();
         let mut gap = None;
         for test in &self.0 {
             let trial = match test {
                 Test::Packages(test) => test.test(subject),
-                Test::Advisory(test) => test.test(subject, knowledge, decision),
+                Test::Advisory(test) => test.test(case, decision),
                 Test::ReleaseTypes(kinds) => release_type(kinds, subject),
                 Test::Fact(test) => test
                     .test(&mut Inquiry {

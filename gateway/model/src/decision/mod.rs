@@ -6,6 +6,7 @@
 //! for rules that never come into play.
 
 mod advisory_test;
+mod case;
 mod license_test;
 mod matcher;
 mod package_test;

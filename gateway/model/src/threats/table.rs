@@ -3,12 +3,16 @@
 //! The npm feed alone has some 300,000 rows, so a table is a few flat buffers, with no allocation
 //! per row. That also gives the memory back whole when a sync replaces the table.
 
-use std::{cell::LazyCell, ops::Range};
+use std::{
+    cell::LazyCell,
+    hash::{BuildHasher, RandomState},
+    ops::Range,
+};
 
 use super::affected::{Affected, AffectedRange, Interval, listed};
 use crate::{PackageName, Version};
 
-/// Separates listed versions, none of which can contain it.
+/// Stands on both sides of each listed version, none of which can contain it.
 const SEPARATOR: char = '\n';
 
 /// A stretch of one of a table's buffers.
@@ -41,12 +45,15 @@ struct Row<T> {
     value: T,
 }
 
-/// Rows for the packages of one ecosystem, sorted by canonical name.
+/// Rows for the packages of one ecosystem, sorted by a hash of the canonical name.
 #[derive(Debug)]
 pub(super) struct Table<T> {
     text: String,
     intervals: Vec<Interval>,
     rows: Vec<Row<T>>,
+    /// One for each row. A search by name would miss the processor's cache twice at every step.
+    hashes: Vec<u64>,
+    hasher: RandomState,
 }
 
 impl<T> Table<T> {
@@ -60,19 +67,20 @@ impl<T> Table<T> {
         version: &Version,
     ) -> impl Iterator<Item = &'a T> {
         let key = name.key();
-        let first = self.rows.partition_point(|row| self.text(row.key) < key);
-        let canonical = LazyCell::new(|| version.canonical());
-        self.rows[first..]
-            .iter()
-            .take_while(move |row| self.text(row.key) == key)
+        let hash = self.hasher.hash_one(key);
+        let first = self.hashes.partition_point(|other| *other < hash);
+        let as_listed = LazyCell::new(|| format!("{SEPARATOR}{}{SEPARATOR}", version.canonical()));
+        (first..self.rows.len())
+            .take_while(move |position| self.hashes[*position] == hash)
+            .map(|position| &self.rows[position])
+            .filter(move |row| self.text(row.key) == key)
             .filter(move |row| {
                 let Some(intervals) = row.intervals else {
                     return true;
                 };
                 let intervals = &self.intervals[intervals.range()];
-                let mut versions = self.text(row.versions).split_terminator(SEPARATOR);
                 intervals.iter().any(|interval| interval.holds(version))
-                    || versions.any(|listed| listed == *canonical)
+                    || self.text(row.versions).contains(as_listed.as_str())
             })
             .map(|row| &row.value)
     }
@@ -84,6 +92,8 @@ impl<T> Default for Table<T> {
             text: String::new(),
             intervals: Vec::new(),
             rows: Vec::new(),
+            hashes: Vec::new(),
+            hasher: RandomState::new(),
         }
     }
 }
@@ -116,6 +126,7 @@ impl<T> TableBuilder<T> {
         }
 
         let first_version = table.text.len();
+        table.text.push(SEPARATOR);
         // What does not parse here does not parse in a request either, so it is never served.
         for version in affected
             .versions
@@ -136,9 +147,11 @@ impl<T> TableBuilder<T> {
 
     pub(super) fn finish(self) -> Table<T> {
         let mut table = self.0;
-        let text = &table.text;
-        table.rows.sort_by_key(|row| &text[row.key.range()]);
+        let hash = |row: &Row<T>| table.hasher.hash_one(&table.text[row.key.range()]);
+        table.rows.sort_by_cached_key(hash);
         Table {
+            hashes: table.rows.iter().map(hash).collect(),
+            hasher: table.hasher,
             text: table.text.as_str().to_owned(),
             intervals: without_slack(table.intervals),
             rows: without_slack(table.rows),
