@@ -72,7 +72,9 @@ async fn main() -> ExitCode {
     }
     if wanted("wide") {
         let title = "16 KiB hits over 41,000 files";
-        race::run(&Work::new(title, 64, registry.small_files(41)), &pair).await;
+        let wide = Work::new(title, 64, registry.small_files(41));
+        race::run(&wide, &pair).await;
+        notes.push(race::sustain(&wide, &ours).await);
     }
     if wanted("large") {
         for work in &large {

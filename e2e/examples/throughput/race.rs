@@ -16,6 +16,8 @@ pub const HEADING: &str = "\
 
 const ROUNDS: usize = 3;
 const ROUND_SECONDS: u32 = 5;
+/// In requests a second, when files come from the disk.
+const SLOWEST_RATE: usize = 6000;
 /// Twice the life of cached metadata, so that fetching it again and deciding again are counted.
 const SUSTAINED_SECONDS: u32 = 60;
 
@@ -46,9 +48,10 @@ impl<'a> Entrant<'a> {
         }
     }
 
-    /// The unmeasured start brings back what has expired since this server's last turn.
+    /// The unmeasured start asks for every path, which brings back what has expired or left the
+    /// page cache since this server's last turn.
     async fn round(self, work: &Work) -> Round {
-        let lead_in = 1 + work.paths.len() / 10_000;
+        let lead_in = 1 + work.paths.len() / SLOWEST_RATE;
         let lead_in = lead_in.try_into().expect("a few seconds");
         self.target().load(work, lead_in).await;
         match self {

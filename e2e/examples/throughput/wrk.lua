@@ -1,15 +1,19 @@
--- Asks for the paths listed in a file, in a seeded random order, and ends with one line of JSON.
-local requests = {}
+-- Asks for the paths listed in a file, each in turn in a seeded random order, and ends with one line of JSON.
+local requests, sent = {}, 0
 
 function init(arguments)
-  for path in io.lines(arguments[1]) do
-    requests[#requests + 1] = wrk.format("GET", path)
-  end
   math.randomseed(tonumber(arguments[2]))
+  for path in io.lines(arguments[1]) do
+    local last = #requests + 1
+    local place = math.random(last)
+    requests[last] = requests[place]
+    requests[place] = wrk.format("GET", path)
+  end
 end
 
 function request()
-  return requests[math.random(#requests)]
+  sent = sent + 1
+  return requests[sent % #requests + 1]
 end
 
 function done(summary, latency)
