@@ -65,6 +65,9 @@ impl Ours {
             Counts { hits, downloads }
         };
         eventually("the ledger to catch up", async || {
+            // The metric counts repeats, so it can hide the last batch. A read waits for that.
+            let latest = self.gateway.admin.get("/api/admin/decision-ledger?limit=1");
+            latest.await.expect(200);
             let written = self.gateway.metric("gateway_ledger_written_total").await;
             let spooled = self.gateway.metric("gateway_ledger_spool_bytes").await;
             written >= Some(count().await.downloads) && spooled < Some(1.0)
