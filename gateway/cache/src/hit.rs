@@ -19,6 +19,9 @@ use crate::{
     stored::StoredFile,
 };
 
+/// Up to this length a file is read and checked whole, and may be kept in memory.
+const LARGEST_SMALL_FILE: u64 = 256 << 10;
+
 /// A stored file, found by [`Cache::lookup`].
 pub struct Hit {
     pub(crate) cache: Arc<Cache>,
@@ -65,7 +68,7 @@ impl Hit {
     pub async fn read(self, range: Range<u64>) -> io::Result<Content> {
         let end = range.end.min(self.file.length);
         let range = range.start.min(end)..end;
-        if self.file.length <= CHUNK {
+        if self.file.length <= LARGEST_SMALL_FILE {
             let whole = self.read_small().await.inspect_err(|e| self.discard(e))?;
             let position = |offset| usize::try_from(offset).map_err(io::Error::other);
             let part = whole.slice(position(range.start)?..position(range.end)?);

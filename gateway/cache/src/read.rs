@@ -19,11 +19,12 @@ use tokio::task::spawn_blocking;
 
 use crate::extent::Extent;
 
-/// The most that is read at once: few system calls, yet small enough to stay in the CPU's cache
-/// until it is sent.
-pub(crate) const CHUNK: u64 = 256 << 10;
+/// How much of a large file is read at once. A connection holds up to three of these.
+pub(crate) const CHUNK: u64 = 64 << 10;
+/// How far apart a file is probed for being in the page cache.
+const PROBE_SPACING: u64 = 256 << 10;
 
-const MOST_SPARE_BUFFERS: usize = 32;
+const MOST_SPARE_BUFFERS: usize = 128;
 
 /// Whole-chunk buffers that have been sent, kept to save allocating and zeroing new ones.
 static SPARE_BUFFERS: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
@@ -45,10 +46,10 @@ impl Reader {
         Ok(Self(Arc::new(file)))
     }
 
-    /// As much of the start of `range` as is in the page cache, going by each chunk's last byte.
+    /// As much of the start of `range` as is in the page cache, going by one byte of each stretch.
     pub fn resident_start_of(&self, range: &Range<u64>) -> Option<Extent> {
         let limit = range.end.min(range.start + Extent::LONGEST);
-        let after = |end: &u64| (*end < limit).then(|| limit.min(end + CHUNK));
+        let after = |end: &u64| (*end < limit).then(|| limit.min(end + PROBE_SPACING));
         let end = std::iter::successors(after(&range.start), after)
             .take_while(|end| without_waiting::read_exact(&self.0, &mut [0], end - 1))
             .last()?;
@@ -58,7 +59,7 @@ impl Reader {
         })
     }
 
-    /// Reads exactly `length` bytes, at most one [`CHUNK`].
+    /// Reads exactly `length` bytes.
     pub async fn read(&self, offset: u64, length: u64) -> io::Result<Bytes> {
         let recycled = length == CHUNK;
         let length = usize::try_from(length).map_err(io::Error::other)?;

@@ -16,9 +16,10 @@ use crate::support::{File, LARGE, ROOMY, Replica, collect, content};
 
 #[tokio::test]
 async fn any_range_of_any_size_of_file_reads_back() {
-    const CHUNK: usize = 256 << 10;
+    const CHUNK: usize = 64 << 10;
+    const SMALL: usize = 256 << 10;
     let replica = Replica::new(ROOMY);
-    for length in [0, 1, 5000, CHUNK, CHUNK + 1, 2 * CHUNK, LARGE] {
+    for length in [0, 1, 5000, CHUNK, SMALL, SMALL + 1, 2 * SMALL, LARGE] {
         let (file, whole) = (File::numbered(length), content(length));
         replica.store(&file, length).await;
         let edges = [0, 1, CHUNK - 1, CHUNK, length / 2, length].map(|edge| edge.min(length));

@@ -42,6 +42,9 @@ const REFUSAL_TIMEOUT: Duration = Duration::from_secs(2);
 const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(100);
 /// Where hyper stops reading and answers a bare 431. The dispatcher refuses sooner, with a body.
 const MAX_BUFFERED_HEADER_BYTES: usize = 128 * 1024;
+/// hyper asks for more of a body until it holds this much, for each client that reads slowly. It
+/// bounds what is read too, so it cannot be less than the headers' limit.
+const MAX_BUFFERED_BYTES: usize = MAX_BUFFERED_HEADER_BYTES;
 
 pub struct Listener {
     socket: TcpListener,
@@ -68,6 +71,7 @@ impl Listener {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIMEOUT)
+            .max_buf_size(MAX_BUFFERED_BYTES)
             .max_header_size(MAX_BUFFERED_HEADER_BYTES);
         let limit = dispatcher.gateway.settings.listener.max_connections;
         Self {
