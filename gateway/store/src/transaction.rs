@@ -50,7 +50,7 @@ const LOCK_SPACE: i32 = 0x706b_6777;
 
 /// How long to wait for an answer: a little over the `statement_timeout` that goes with each.
 const SHORT_PATIENCE: Duration = Duration::from_secs(28);
-const BULK_PATIENCE: Duration = Duration::from_secs(31 * 60);
+const BULK_PATIENCE: Duration = Duration::from_mins(31);
 
 /// An open transaction. Dropping it rolls it back.
 #[derive(Debug)]
