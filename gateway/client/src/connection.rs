@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, anyhow, ensure};
 use clap::Args;
-use gateway_model::Secret;
+use gateway_model::{Secret, WithoutBom};
 use reqwest::{
     Certificate, Client, Method, RequestBuilder, Response, StatusCode, redirect::Policy,
 };
@@ -146,8 +146,7 @@ impl Connection {
 
 fn certificates(path: &Path) -> anyhow::Result<Vec<Certificate>> {
     let pem = fs::read(path)?;
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
-    let roots = Certificate::from_pem_bundle(pem)?;
+    let roots = Certificate::from_pem_bundle(pem.without_bom())?;
     ensure!(!roots.is_empty(), "it holds no PEM certificate");
     Ok(roots)
 }

@@ -16,8 +16,3 @@ pub use error::FeedError;
 pub use fetch::Fetcher;
 pub use source::{InvalidSource, Location, Source};
 pub use sync::{Progress, SyncMethod, SyncReport, Syncer};
-
-/// Editors on Windows leave one, and no feed's format has a use for it.
-fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}

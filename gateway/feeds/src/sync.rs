@@ -7,12 +7,12 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use flate2::bufread::MultiGzDecoder;
-use gateway_model::Feed;
+use gateway_model::{Feed, WithoutBom};
 use gateway_store::{FeedReceipt, FeedRecord, Store};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
-use crate::{FeedError, Fetcher, Location, epss, fetch::Download, kev, osv, without_bom};
+use crate::{FeedError, Fetcher, Location, epss, fetch::Download, kev, osv};
 
 /// For EPSS and KEV, packed or unpacked.
 const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -164,7 +164,7 @@ impl Attempt<'_> {
         else {
             return Ok(None);
         };
-        let reading = spawn_blocking(move || parse(without_bom(&unpack(file)?)))
+        let reading = spawn_blocking(move || parse(unpack(file)?.without_bom()))
             .await
             .map_err(|panic| FeedError::unusable(self.source, panic))?
             .map_err(|reason| FeedError::unusable(self.source, reason))?;

@@ -1,5 +1,6 @@
 //! Names, versions, policies, advisories and the decision itself.
 
+mod bom;
 mod cache_purge;
 mod cache_settings;
 mod configuration;
@@ -22,6 +23,7 @@ mod span;
 mod threats;
 mod version;
 
+pub use bom::WithoutBom;
 pub use cache_purge::{PurgeRequest, PurgeScope};
 pub use cache_settings::CacheSettings;
 pub use configuration::{Configuration, Source};

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use gateway_model::{PackageName, Visibility};
+use gateway_model::{PackageName, Visibility, WithoutBom};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use url::Url;
@@ -73,7 +73,7 @@ impl Document {
     /// The body as text, less any byte order mark.
     pub fn text(&self) -> Result<&str, UpstreamError> {
         let text = str::from_utf8(&self.body).map_err(|error| self.unreadable(error))?;
-        Ok(text.trim_start_matches('\u{feff}'))
+        Ok(text.without_bom())
     }
 
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, UpstreamError> {

@@ -5,6 +5,7 @@ use std::{io::Read, time::Duration};
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use flate2::read::MultiGzDecoder;
+use gateway_model::WithoutBom;
 use gateway_protocols::Document;
 use http::{HeaderName, header};
 use reqwest::Response;
@@ -62,7 +63,7 @@ pub fn gunzip(compressed: &[u8], limit: u64) -> Result<Bytes, DecodeError> {
 
 /// A sign-in or maintenance page can come with a 200, in place of anything at all.
 pub(crate) fn is_web_page(body: &[u8]) -> bool {
-    let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let text = body.without_bom();
     let text = text.trim_ascii_start();
     ["<!doctype html", "<html"].into_iter().any(|opening| {
         let start = text.get(..opening.len());

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use gateway_model::WithoutBom;
 use reqwest::{Certificate, Client, ClientBuilder, redirect::Policy};
 
 const USER_AGENT: &str = concat!("package-gateway/", env!("CARGO_PKG_VERSION"));
@@ -27,8 +28,7 @@ pub enum OutboundError {
 
 impl Outbound {
     pub fn new(extra_ca_pem: Option<&[u8]>) -> Result<Self, OutboundError> {
-        let without_bom = |pem| <[u8]>::strip_prefix(pem, "\u{feff}".as_bytes()).unwrap_or(pem);
-        let extra_ca_pem = extra_ca_pem.map(without_bom);
+        let extra_ca_pem = extra_ca_pem.map(WithoutBom::without_bom);
         let mut extra_roots = Vec::new();
         if let Some(pem) = extra_ca_pem {
             extra_roots = Certificate::from_pem_bundle(pem)?;

@@ -17,6 +17,7 @@ mod sync;
 
 use std::sync::Arc;
 
+use gateway_model::WithoutBom;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{ResourceExt, api::ApiResource};
 use parking_lot::Mutex;
@@ -67,7 +68,7 @@ impl Context {
             Reason::MissingReference
                 .because(format!("there is no ConfigMap {name} with the key {key}"))
         })?;
-        Ok(Some(pem.trim_start_matches('\u{feff}').to_owned()))
+        Ok(Some(pem.without_bom().to_owned()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::{env, fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use gateway_model::Secret;
+use gateway_model::{Secret, WithoutBom};
 use serde::Deserialize;
 
 use crate::Connection;
@@ -91,7 +91,7 @@ fn variable(name: &str) -> Option<String> {
 
 /// The check also keeps a file that was named by mistake from being sent anywhere.
 fn jwt(text: &str) -> anyhow::Result<Secret> {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.without_bom().trim();
     let is_base64 = |part: &str| {
         part.bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))

@@ -5,11 +5,11 @@
 
 use chrono::{DateTime, Utc};
 use futures::{StreamExt, stream};
-use gateway_model::Ecosystem;
+use gateway_model::{Ecosystem, WithoutBom};
 use gateway_store::FeedReceipt;
 
 use super::{MAX_RECORD_BYTES, is_id, record};
-use crate::{FeedError, Location, SyncMethod, SyncReport, sync::Attempt, without_bom};
+use crate::{FeedError, Location, SyncMethod, SyncReport, sync::Attempt};
 
 /// Some 10,000 lines: several times [`MAX_CHANGES`], so no change hides below them.
 const LIST_BYTES: usize = 512 << 10;
@@ -81,7 +81,7 @@ async fn changed_ids(
     if list.len() == LIST_BYTES {
         list.truncate(list.iter().rposition(|&byte| byte == b'\n').unwrap_or(0));
     }
-    let list = String::from_utf8_lossy(without_bom(&list));
+    let list = String::from_utf8_lossy(list.without_bom());
     let listed = parse_list(&list)
         .ok_or_else(|| FeedError::unusable(&location, "it is not a list of dates and ids"))?;
     let newest_listed = listed

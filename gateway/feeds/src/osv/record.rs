@@ -1,13 +1,14 @@
 //! Reads one record (<https://ossf.github.io/osv-schema/>) down to what the gateway keeps of it.
 
 use chrono::{DateTime, Datelike, Utc};
-use gateway_model::{Affected, Ecosystem, OsvEntry, OsvKind, PackageName, RangeEvent, Severity};
+use gateway_model::{
+    Affected, Ecosystem, OsvEntry, OsvKind, PackageName, RangeEvent, Severity, WithoutBom,
+};
 use gateway_store::OsvRecord;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use super::{MAX_RECORD_BYTES, is_id, osv_name};
-use crate::without_bom;
 
 const MAX_SUMMARY_CHARS: usize = 200;
 const EMBEDDED_MALICIOUS_CODE: &str = "CWE-506";
@@ -102,7 +103,7 @@ pub(super) fn parse(ecosystem: Ecosystem, json: &[u8]) -> Result<OsvRecord, Stri
         return Err(format!("it is larger than {} MiB", MAX_RECORD_BYTES >> 20));
     }
     let record: Record =
-        serde_json::from_slice(without_bom(json)).map_err(|e| one_line(&e.to_string()))?;
+        serde_json::from_slice(json.without_bom()).map_err(|e| one_line(&e.to_string()))?;
     if !is_id(&record.id) {
         return Err("its id is not valid".to_owned());
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use flate2::read::GzDecoder;
-use gateway_model::{Fact, Facts};
+use gateway_model::{Fact, Facts, WithoutBom};
 use toml::{Table, Value};
 
 /// As much as Cargo itself unpacks of a crate.
@@ -28,7 +28,7 @@ pub(super) fn facts(archive: &[u8]) -> io::Result<Facts> {
         }
     }
     let manifest = manifest.ok_or_else(|| io::Error::other("it has no Cargo.toml"))?;
-    let manifest: Table = toml::from_str(manifest.trim_start_matches('\u{feff}'))
+    let manifest: Table = toml::from_str(manifest.without_bom())
         .map_err(|error| io::Error::other(format!("its Cargo.toml: {}", error.message())))?;
     Ok(Facts {
         license: Fact::Known(license(&manifest).map(Into::into)),

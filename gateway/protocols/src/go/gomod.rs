@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use gateway_model::{Ecosystem, Version};
+use gateway_model::{Ecosystem, Version, WithoutBom};
 
 const LONGEST_MESSAGE: usize = 300;
 
@@ -20,7 +20,7 @@ impl Notices {
         // A directive's comments are those right above it and on its line, or else its block's.
         let mut comments = Vec::new();
         let mut block: Option<(&str, Vec<&str>)> = None;
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in text.without_bom().lines() {
             let (code, comment) = match line.split_once("//") {
                 Some((code, comment)) => (code.trim(), Some(comment.trim())),
                 None => (line.trim(), None),

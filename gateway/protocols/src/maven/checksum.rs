@@ -1,6 +1,6 @@
 //! The checksum files that lie beside every other.
 
-use gateway_model::{Digest, DigestAlgorithm};
+use gateway_model::{Digest, DigestAlgorithm, WithoutBom};
 use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest as _, Sha256, Sha512};
@@ -38,7 +38,7 @@ impl Checksum {
 /// Reads a `.sha1` file: the digest alone, or as `sha1sum` or `openssl` print it.
 pub(super) fn read_sha1(content: &[u8]) -> Option<Digest> {
     let text = String::from_utf8_lossy(content);
-    let line = text.trim_start_matches('\u{feff}').trim().lines().next()?;
+    let line = text.without_bom().trim().lines().next()?;
     let mut words = line.split_whitespace();
     let mut ends = [words.next(), words.next_back()].into_iter().flatten();
     ends.find_map(|word| Digest::from_hex(DigestAlgorithm::Sha1, word))

@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read};
 
 use flate2::read::GzDecoder;
+use gateway_model::WithoutBom;
 use serde::Deserialize;
 
 use super::file_name::has_extension;
@@ -28,7 +29,7 @@ impl Declaration {
     /// `None` when `metadata` is no such file.
     pub fn from_headers(metadata: &[u8]) -> Option<Self> {
         let text = String::from_utf8_lossy(metadata);
-        let headers = text.trim_start_matches('\u{feff}').lines();
+        let headers = text.without_bom().lines();
         let (mut declaration, mut is_metadata) = (Self::default(), false);
         for line in headers.take_while(|line| !line.is_empty()) {
             // A continuation line starts with a space, so it matches no name.

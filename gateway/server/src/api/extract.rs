@@ -7,6 +7,7 @@ use axum::{
     extract::{FromRequest, FromRequestParts, OptionalFromRequest, Request},
     response::{IntoResponse, Response},
 };
+use gateway_model::WithoutBom;
 use gateway_store::Actor;
 use http::{StatusCode, request::Parts};
 use serde::{Serialize, de::DeserializeOwned};
@@ -41,7 +42,7 @@ impl<T: DeserializeOwned, S: Sync + Send> OptionalFromRequest<S> for Json<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Option<Self>, Problem> {
         let body = request_body::read(request.into_body(), MAX_BODY_BYTES).await?;
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
+        let body = body.without_bom();
         if body.trim_ascii().is_empty() {
             return Ok(None);
         }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
+use gateway_model::WithoutBom;
 use rustls::{
     ServerConfig,
     crypto::aws_lc_rs,
@@ -95,6 +96,5 @@ fn read(cert_file: &Path, key_file: &Path) -> Result<CertifiedKey, InvalidSettin
 fn read_pem(variable: &str, file: &Path) -> Result<Vec<u8>, InvalidSetting> {
     let bytes = std::fs::read(file)
         .map_err(|error| InvalidSetting::new(variable, format!("cannot be read: {error}")))?;
-    let byte_order_mark = "\u{feff}".as_bytes();
-    Ok(bytes.strip_prefix(byte_order_mark).unwrap_or(&bytes).into())
+    Ok(bytes.without_bom().into())
 }

@@ -6,6 +6,7 @@ mod settings;
 use std::{num::NonZeroU16, time::Duration};
 
 use anyhow::Context;
+use gateway_model::WithoutBom;
 use gateway_store::PasswordLink;
 use lettre::{
     Address, AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
@@ -100,8 +101,7 @@ impl Mailer {
 fn tls_parameters(host: &str, extra_ca_pem: Option<&[u8]>) -> Result<TlsParameters, smtp::Error> {
     let mut parameters = TlsParameters::builder(host.to_owned());
     if let Some(pem) = extra_ca_pem {
-        let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-        parameters = parameters.add_root_certificate(Certificate::from_pem(pem)?);
+        parameters = parameters.add_root_certificate(Certificate::from_pem(pem.without_bom())?);
     }
     parameters.build_rustls()
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fs, str::FromStr};
 
 use clap::Args;
-use gateway_model::Ecosystem;
+use gateway_model::{Ecosystem, WithoutBom};
 use url::Url;
 
 use super::values;
@@ -79,7 +79,7 @@ impl Recorded {
     /// A later line overrides an earlier one.
     fn parse(text: &str) -> Result<Self, String> {
         let known = Ecosystem::ALL.map(DefaultRemoteSettings::variable);
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+        let lines = (1..).zip(text.without_bom().lines().map(str::trim));
         let entries = lines
             .filter(|(_, line)| !line.is_empty())
             .map(|(number, line)| {

@@ -10,7 +10,7 @@ mod values;
 use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use gateway_model::Secret;
+use gateway_model::{Secret, WithoutBom};
 use ipnet::IpNet;
 use url::Url;
 
@@ -192,8 +192,7 @@ impl Settings {
             let reason = format!("cannot read {}: {error}", path.display());
             InvalidSetting::new("EXTRA_CA_FILE", reason)
         })?;
-        let without_bom = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
-        Ok(Some(without_bom.to_vec()))
+        Ok(Some(pem.without_bom().to_vec()))
     }
 
     /// Checks what no single value can tell.

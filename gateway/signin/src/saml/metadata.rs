@@ -1,6 +1,7 @@
 //! What the gateway has to know of an identity provider, and reading that from its metadata.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use gateway_model::WithoutBom;
 use saml_rs::{
     constants::Binding,
     crypto::keys::load_certificate,
@@ -34,7 +35,7 @@ pub(super) fn limits() -> XmlLimits {
 impl IdentityProvider {
     /// The error completes the sentence "The metadata …".
     pub fn from_metadata(xml: &str) -> Result<Self, String> {
-        let root = parse(xml.trim_start_matches('\u{feff}').trim());
+        let root = parse(xml.without_bom().trim());
         let root = root.map_err(|error| format!("is not usable XML: {error}"))?;
         let entities = find_all(&root, "EntityDescriptor").into_iter();
         let providers: Vec<_> = entities
@@ -69,7 +70,7 @@ impl IdentityProvider {
 
 /// Takes a certificate as PEM or bare base64, and gives it as base64 on one line.
 pub fn check_certificate(text: &str) -> Result<String, &'static str> {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.without_bom().trim();
     let text = text.trim_start_matches("-----BEGIN CERTIFICATE-----");
     let text = text.trim_end_matches("-----END CERTIFICATE-----");
     let bare: String = text.split_whitespace().collect();

@@ -3,6 +3,7 @@
 //! saml-rs checks the signature, status, issuer, audience, recipient, request and times. Before it
 //! does, the document is held to its usual [`shape`].
 
+use gateway_model::WithoutBom;
 use saml_rs::{
     AcsEndpoint, AudienceValidationPolicy, EntityId, Saml, SamlError, SpConfig, SpValidationPolicy,
     XmlSignatureProfile,
@@ -77,7 +78,7 @@ impl ServiceProvider {
 fn decode(response: &str) -> Result<(String, Node), Refusal> {
     let xml = String::from_utf8(base64_decode(response).map_err(explain)?)
         .map_err(|_| Reason::InvalidResponse.because("the response is not UTF-8"))?;
-    let xml = xml.trim_start_matches('\u{feff}').to_owned();
+    let xml = xml.without_bom().to_owned();
     let root = parse(&xml).map_err(explain)?;
     Ok((xml, root))
 }
