@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt::Write as _};
 
-use super::{Decision, Knowledge, Trial, case::Case};
+use super::{Decision, Gap, Knowledge, Trial, case::Case};
 use crate::{Advisory, Feed};
 
 /// Terminals cut long messages short; package check lists the rest.
@@ -41,7 +41,7 @@ impl AdvisoryTest {
         (self != Self::default()).then_some(self)
     }
 
-    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial {
+    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial<'static> {
         let Knowledge { threats, now, .. } = case.knowledge;
         let affecting = case.advisories().iter().copied();
         let mut matches: Vec<_> = affecting
@@ -62,7 +62,7 @@ impl AdvisoryTest {
         for feed in feeds.into_iter().flatten() {
             match threats.usable_until(feed, now) {
                 Ok(stale_at) => decision.revisit_at(stale_at),
-                Err(gap) => return Trial::Unknown(gap.to_string()),
+                Err(gap) => return Trial::Unknown(Gap::Feed(gap)),
             }
         }
         Trial::NoMatch

@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 
-use super::{Knowledge, Subject};
+use super::{Knowledge, Subject, license_test::Declared};
 use crate::Advisory;
 
 pub(super) struct Case<'a> {
     pub subject: Subject<'a>,
     pub knowledge: Knowledge<'a>,
     advisories: OnceCell<Vec<&'a Advisory>>,
+    license: OnceCell<Declared<'a>>,
 }
 
 impl<'a> Case<'a> {
@@ -17,6 +18,7 @@ impl<'a> Case<'a> {
             subject,
             knowledge,
             advisories: OnceCell::new(),
+            license: OnceCell::new(),
         }
     }
 
@@ -25,5 +27,10 @@ impl<'a> Case<'a> {
         let Subject { name, version, .. } = self.subject;
         let look_up = || self.knowledge.threats.advisories(name, version).collect();
         self.advisories.get_or_init(look_up)
+    }
+
+    /// `text` is the subject's own licence.
+    pub fn license(&self, text: &'a str) -> &Declared<'a> {
+        self.license.get_or_init(|| Declared::parse(text))
     }
 }

@@ -1,7 +1,7 @@
 //! A rule, compiled for one ecosystem.
 
 use super::{
-    Decision, Knowledge, Subject, Trial, advisory_test::AdvisoryTest, case::Case,
+    Decision, Gap, Subject, Trial, advisory_test::AdvisoryTest, case::Case,
     license_test::LicenseTest, package_test::PackageTest, timestamp,
 };
 use crate::{
@@ -74,8 +74,8 @@ impl Matcher {
     }
 
     /// Notes in `decision` which facts it lacked, and when its answer may change.
-    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial {
-        let (subject, knowledge) = (case.subject, case.knowledge);
+    pub fn test<'a>(&self, case: &Case<'a>, decision: &mut Decision) -> Trial<'a> {
+        let subject = case.subject;
         let mut reasons = Vec::new();
         let mut gap = None;
         for test in &self.0 {
@@ -84,10 +84,7 @@ impl Matcher {
                 Test::Advisory(test) => test.test(case, decision),
                 Test::ReleaseTypes(kinds) => release_type(kinds, subject),
                 Test::Fact(test) => test
-                    .test(&mut Inquiry {
-                        knowledge,
-                        decision,
-                    })
+                    .test(&mut Inquiry { case, decision })
                     .map_or_else(Trial::Unknown, Trial::because),
             };
             match trial {
@@ -100,7 +97,7 @@ impl Matcher {
     }
 }
 
-fn release_type(kinds: &[ReleaseType], subject: Subject<'_>) -> Trial {
+fn release_type(kinds: &[ReleaseType], subject: Subject<'_>) -> Trial<'static> {
     let kind = subject.version.release_type();
     let described = match kind {
         ReleaseType::Stable => "a stable release",
@@ -118,7 +115,7 @@ fn release_type(kinds: &[ReleaseType], subject: Subject<'_>) -> Trial {
 
 /// Reads facts on a test's behalf, and keeps track of those that are missing.
 struct Inquiry<'a, 'd> {
-    knowledge: Knowledge<'a>,
+    case: &'d Case<'a>,
     decision: &'d mut Decision,
 }
 
@@ -128,22 +125,22 @@ impl<'a> Inquiry<'a, '_> {
         relative: Relative,
         kind: FactKind,
         field: fn(&Facts) -> &Fact<T>,
-    ) -> Result<&'a T, String> {
-        let whose = match relative {
-            Relative::Itself => "this version",
-            Relative::Predecessor => "the version before",
-            Relative::Newest => "the newest version",
-        };
-        match field(self.knowledge.evidence.of(relative)) {
-            Fact::Known(value) => Ok(value),
-            Fact::Unavailable(why) => Err(format!("the {kind} of {whose} is not known: {why}")),
+    ) -> Result<&'a T, Gap<'a>> {
+        let why = match field(self.case.knowledge.evidence.of(relative)) {
+            Fact::Known(value) => return Ok(value),
+            Fact::Unavailable(why) => Some(&**why),
             Fact::Unread => {
                 if !self.decision.wanted.contains(&(relative, kind)) {
                     self.decision.wanted.push((relative, kind));
                 }
-                Err(format!("the {kind} of {whose} has not been read"))
+                None
             }
-        }
+        };
+        Err(Gap::Fact {
+            relative,
+            kind,
+            why,
+        })
     }
 
     /// Whether this version has `flag` set to `value` and its predecessor did not.
@@ -152,23 +149,23 @@ impl<'a> Inquiry<'a, '_> {
         value: bool,
         kind: FactKind,
         flag: fn(&Facts) -> &Fact<bool>,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, Gap<'a>> {
         Ok(*self.read(Relative::Itself, kind, flag)? == value
-            && !self.knowledge.evidence.is_first
+            && !self.case.knowledge.evidence.is_first
             && *self.read(Relative::Predecessor, kind, flag)? != value)
     }
 }
 
 impl FactTest {
     /// The reason when it matches; the missing data as the error.
-    fn test(&self, inquiry: &mut Inquiry<'_, '_>) -> Result<Option<String>, String> {
+    fn test<'a>(&self, inquiry: &mut Inquiry<'a, '_>) -> Result<Option<String>, Gap<'a>> {
         use Relative::{Itself, Newest};
-        let now = inquiry.knowledge.now;
+        let now = inquiry.case.knowledge.now;
         Ok(match self {
             Self::YoungerThan(span) => {
                 let published =
                     *inquiry.read(Itself, FactKind::PublishTime, |f| &f.published_at)?;
-                let (event, born) = match inquiry.knowledge.evidence.first_seen {
+                let (event, born) = match inquiry.case.knowledge.evidence.first_seen {
                     Some(seen) if seen > published => ("first seen in the registry", seen),
                     _ => ("published", published),
                 };
@@ -196,11 +193,10 @@ impl FactTest {
                 .read(Itself, FactKind::Deprecation, |f| &f.deprecation)?
                 .as_ref()
                 .map(|why| format!("deprecated: {}", why.chars().take(200).collect::<String>())),
-            Self::License(test) => test.objection(
-                inquiry
-                    .read(Itself, FactKind::License, |f| &f.license)?
-                    .as_deref(),
-            ),
+            Self::License(test) => {
+                let text = inquiry.read(Itself, FactKind::License, |f| &f.license)?;
+                test.objection(text.as_deref().map(|text| inquiry.case.license(text)))
+            }
             Self::InstallScripts(InstallScripts::Any) => inquiry
                 .read(Itself, FactKind::InstallScripts, |f| &f.install_scripts)?
                 .then(|| "runs code when installed".to_owned()),

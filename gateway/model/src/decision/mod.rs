@@ -7,6 +7,7 @@
 
 mod advisory_test;
 mod case;
+mod gap;
 mod license_test;
 mod matcher;
 mod package_test;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use chrono::{DateTime, SecondsFormat, Utc};
 use uuid::Uuid;
 
+use self::gap::Gap;
 pub use self::rulebook::Rulebook;
 use crate::{
     Action, Evidence, FactKind, Guard, Monitored, PackageName, Relative, ThreatData, Version,
@@ -160,14 +162,13 @@ impl Finding {
 
 /// What trying a rule on a version gave.
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Trial {
+enum Trial<'a> {
     Match(Vec<String>),
     NoMatch,
-    /// The text names the missing data.
-    Unknown(String),
+    Unknown(Gap<'a>),
 }
 
-impl Trial {
+impl Trial<'_> {
     fn because(reason: Option<String>) -> Self {
         reason.map_or(Self::NoMatch, |reason| Self::Match(vec![reason]))
     }

@@ -66,7 +66,7 @@ impl PackageTest {
             .then(|| self.exact.keys().map(String::as_str))
     }
 
-    pub fn test(&self, Subject { name, version, .. }: Subject<'_>) -> Trial {
+    pub fn test(&self, Subject { name, version, .. }: Subject<'_>) -> Trial<'static> {
         let exact = self.exact.get(name.key()).into_iter().flatten();
         let wildcards = self
             .wildcards

@@ -48,11 +48,13 @@ pub(super) fn policies<'a>(
                     policy.matcher.test(&case, &mut alone);
                     decision.needed = alone.wanted.first().copied();
                 }
-                let finding = finding(policy, vec![gap]);
+                let finding = || finding(policy, vec![gap.to_string()]);
                 match (policy.action, policy.on_unknown) {
-                    (Action::Warn, _) | (_, OnUnknown::Allow) => decision.skipped.push(finding),
-                    (Action::Allow, OnUnknown::Block) => doubts.might_allow.push(finding),
-                    (Action::Block, OnUnknown::Block) => doubts.might_block.push(finding),
+                    (Action::Warn, _) | (_, OnUnknown::Allow) => decision.skipped.push(finding()),
+                    (Action::Allow, OnUnknown::Block) => doubts.might_allow.push(finding()),
+                    (Action::Block, OnUnknown::Block) => {
+                        doubts.might_block.get_or_insert_with(finding);
+                    }
                 }
             }
         }
@@ -64,14 +66,16 @@ pub(super) fn policies<'a>(
 #[derive(Default)]
 struct Doubts {
     might_allow: Vec<Finding>,
-    might_block: Vec<Finding>,
+    /// Only the first is ever named.
+    might_block: Option<Finding>,
 }
 
 impl Doubts {
     fn allow(self, mut decision: Decision, by: Option<Finding>) -> Decision {
         decision.skipped.extend(self.might_allow);
-        let doubt = self.might_block.into_iter().next();
-        decision.verdict = doubt.map_or(Verdict::Allowed(by), Verdict::Unknown);
+        decision.verdict = self
+            .might_block
+            .map_or(Verdict::Allowed(by), Verdict::Unknown);
         decision
     }
 
