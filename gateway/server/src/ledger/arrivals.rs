@@ -1,7 +1,8 @@
 //! Which versions the entries that have just reached the database were of.
 
-use std::{collections::HashMap, mem};
+use std::{hash::Hash, mem};
 
+use ahash::HashMap;
 use chrono::{DateTime, Utc};
 use gateway_model::{Action, Ecosystem, LedgerEntry};
 use parking_lot::Mutex;
@@ -14,17 +15,26 @@ pub(super) struct Arrivals(Mutex<Arrived>);
 
 impl Arrivals {
     pub fn note(&self, entries: &[LedgerEntry]) {
-        let mut arrived = self.0.lock();
+        // Borrowed first, since most entries repeat another's version.
+        let mut batch = HashMap::default();
         for entry in entries.iter().filter(|it| it.decision != Action::Block) {
             if let Some(version) = &entry.version {
-                let key = (entry.ecosystem, entry.package_name.clone(), version.clone());
-                let earliest = arrived.entry(key).or_insert(entry.at);
-                *earliest = entry.at.min(*earliest);
+                let release = (entry.ecosystem, &entry.package_name, version);
+                keep_earliest(&mut batch, release, entry.at);
             }
+        }
+        let mut arrived = self.0.lock();
+        for ((ecosystem, name, version), at) in batch {
+            keep_earliest(&mut arrived, (ecosystem, name.clone(), version.clone()), at);
         }
     }
 
     pub fn take(&self) -> Arrived {
         mem::take(&mut self.0.lock())
     }
+}
+
+fn keep_earliest<K: Hash + Eq>(times: &mut HashMap<K, DateTime<Utc>>, key: K, at: DateTime<Utc>) {
+    let earliest = times.entry(key).or_insert(at);
+    *earliest = at.min(*earliest);
 }

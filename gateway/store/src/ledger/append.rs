@@ -3,11 +3,8 @@ use std::collections::HashSet;
 use gateway_model::LedgerEntry;
 use uuid::Uuid;
 
-use super::{
-    copy::{self, COLUMNS},
-    row::Row,
-};
-use crate::{Result, Store, Transaction};
+use super::row::Batch;
+use crate::{Result, Store, StoreError};
 
 impl Store {
     /// Adds entries to the ledger, all or none, and queues them for webhooks and log streams.
@@ -19,19 +16,20 @@ impl Store {
             return Ok(());
         }
         self.ensure_ledger_partitions(entries).await?;
-        let keyed = entries.iter().map(Row::of).collect::<Result<Vec<_>>>()?;
-        let rows = copy::encode(&keyed)?;
+        let batch = Batch::of(entries)?;
         let mut transaction = self.write().await?;
-        match transaction.copy_into("ledger", &rows).await {
+        match transaction.copy_into("ledger", &batch).await {
             Ok(()) => {
-                transaction.add_to_catalogue(&keyed).await?;
+                transaction.add_to_catalogue(&batch).await?;
                 transaction.roll_up(entries).await?;
                 let new: Vec<_> = entries.iter().collect();
                 transaction.announce_decisions(&new).await?;
                 return transaction.commit().await;
             }
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => drop(transaction),
-            Err(error) => return Err(error.into()),
+            Err(StoreError::Query(sqlx::Error::Database(error))) if error.is_unique_violation() => {
+                drop(transaction)
+            }
+            Err(error) => return Err(error),
         }
 
         // COPY is much the fastest way in, but cannot skip a row.
@@ -39,7 +37,7 @@ impl Store {
         sqlx::query("CREATE TEMPORARY TABLE repeated (LIKE ledger) ON COMMIT DROP")
             .execute(transaction.sql())
             .await?;
-        transaction.copy_into("repeated", &rows).await?;
+        transaction.copy_into("repeated", &batch).await?;
         let insert =
             "INSERT INTO ledger SELECT * FROM repeated ON CONFLICT DO NOTHING RETURNING id";
         let added: Vec<Uuid> = sqlx::query_scalar(insert)
@@ -47,19 +45,9 @@ impl Store {
             .await?;
         let mut added: HashSet<_> = added.into_iter().collect();
         let new: Vec<_> = entries.iter().filter(|it| added.remove(&it.id)).collect();
-        transaction.add_to_catalogue(&keyed).await?;
+        transaction.add_to_catalogue(&batch).await?;
         transaction.roll_up(new.clone()).await?;
         transaction.announce_decisions(&new).await?;
         transaction.commit().await
-    }
-}
-
-impl Transaction {
-    async fn copy_into(&mut self, table: &str, rows: &[u8]) -> sqlx::Result<()> {
-        let columns = COLUMNS.join(", ");
-        let statement = format!("COPY {table} ({columns}) FROM STDIN (FORMAT binary)");
-        let mut copy = self.sql().without_limit().copy_in_raw(&statement).await?;
-        copy.send(rows).await?;
-        copy.finish().await.map(drop)
     }
 }

@@ -3,14 +3,21 @@
 //! Rows are added in the transaction that first uses an id, and are never updated. Both tables grow
 //! with the variety of downloads, not with their number.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashMap},
+};
 
 use futures::TryStreamExt;
 use gateway_model::{Action, Ecosystem, Guard, PackageName, Version};
 use serde::{Deserialize, Serialize};
 use sqlx::{Row as _, postgres::PgRow, types::Json};
 
-use super::{project_of, row::Row, storable};
+use super::{
+    project_of,
+    row::{Batch, Release, Row},
+    storable, without_nul,
+};
 use crate::{Result, Store, Transaction};
 
 /// A version that the ledger mentions, as it was first spelled there.
@@ -52,7 +59,7 @@ impl RecordedRelease {
 }
 
 impl Facet {
-    fn of(row: &Row<'_>) -> Self {
+    fn of(row: Row<'_>) -> Self {
         let entry = row.entry;
         Self {
             id: row.facet_id,
@@ -71,30 +78,29 @@ impl Facet {
 
 impl Transaction {
     /// Keys go in sorted, so replicas cannot deadlock.
-    pub(super) async fn add_to_catalogue(&mut self, rows: &[Row<'_>]) -> Result<()> {
-        let (mut releases, mut facets) = (BTreeMap::new(), BTreeMap::new());
-        for row in rows {
-            let version_key = row.version_key.as_deref().unwrap_or_default();
-            let key = (&*row.package_key, row.entry.ecosystem.as_str(), version_key);
-            releases.entry(key).or_insert(row);
-            facets.entry(row.facet_id).or_insert_with(|| Facet::of(row));
-        }
-        let column = |text: for<'r> fn(&'r Row<'_>) -> &'r str| -> Vec<String> {
-            releases.values().map(|row| storable(text(row))).collect()
+    pub(super) async fn add_to_catalogue(&mut self, batch: &Batch<'_>) -> Result<()> {
+        let mut releases: Vec<_> = batch.releases.iter().collect();
+        releases.sort_by_key(|release| release.id);
+        let column = |text: for<'r> fn(&'r Release<'_>) -> &'r str| -> Vec<Cow<'_, str>> {
+            releases.iter().map(|it| without_nul(text(it))).collect()
         };
         let add_releases = sqlx::query(
             "INSERT INTO ledger_releases
              SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::text[])
              ON CONFLICT DO NOTHING",
         )
-        .bind(column(|row| &row.package_key))
-        .bind(column(|row| row.entry.ecosystem.as_str()))
-        .bind(column(|row| row.version_key.as_deref().unwrap_or_default()))
-        .bind(releases.values().map(|row| row.release_id).collect::<Vec<_>>())
-        .bind(column(|row| &row.entry.package_name))
-        .bind(column(|row| row.entry.version.as_deref().unwrap_or_default()));
+        .bind(column(|it| &it.package_key))
+        .bind(column(|it| it.entry.ecosystem.as_str()))
+        .bind(column(|it| it.version_key.as_deref().unwrap_or_default()))
+        .bind(releases.iter().map(|it| it.id).collect::<Vec<_>>())
+        .bind(column(|it| &it.entry.package_name))
+        .bind(column(|it| it.entry.version.as_deref().unwrap_or_default()));
         add_releases.execute(self.sql()).await?;
 
+        let mut facets = BTreeMap::new();
+        for row in batch.rows() {
+            facets.entry(row.facet_id).or_insert_with(|| Facet::of(row));
+        }
         sqlx::query(
             "INSERT INTO ledger_facets
              SELECT * FROM jsonb_populate_recordset(NULL::ledger_facets, $1) ON CONFLICT DO NOTHING",

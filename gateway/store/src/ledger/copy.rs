@@ -3,10 +3,13 @@
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{row::Row, storable};
-use crate::Result;
+use super::{
+    row::{Batch, Row},
+    without_nul,
+};
+use crate::{Result, Transaction};
 
-pub(super) const COLUMNS: [&str; 24] = [
+const COLUMNS: [&str; 24] = [
     "at",
     "id",
     "status",
@@ -39,24 +42,40 @@ const TRAILER: i16 = -1;
 const NULL: i32 = -1;
 /// PostgreSQL counts microseconds from the start of 2000.
 const EPOCH_MICROS: i64 = 946_684_800_000_000;
-const USUAL_ROW_BYTES: usize = 360;
+/// Small enough to stay in the processor's cache, and out of the allocator's large blocks.
+const CHUNK_BYTES: usize = 48 << 10;
 
-pub(super) fn encode(entries: &[Row<'_>]) -> Result<Vec<u8>> {
-    let mut rows = Rows(Vec::with_capacity(entries.len() * USUAL_ROW_BYTES));
-    rows.0.extend(HEADER);
-    for entry in entries {
-        rows.push(entry)?;
+impl Transaction {
+    pub(super) async fn copy_into(&mut self, table: &str, batch: &Batch<'_>) -> Result<()> {
+        let columns = COLUMNS.join(", ");
+        let statement = format!("COPY {table} ({columns}) FROM STDIN (FORMAT binary)");
+        let mut copy = self.sql().without_limit().copy_in_raw(&statement).await?;
+        let mut chunk = Rows(HEADER.to_vec());
+        for row in batch.rows() {
+            chunk.push(row)?;
+            if chunk.0.len() >= CHUNK_BYTES {
+                copy.send(&chunk.0[..]).await?;
+                chunk.0.clear();
+            }
+        }
+        chunk.0.extend(TRAILER.to_be_bytes());
+        copy.send(chunk.0).await?;
+        copy.finish().await?;
+        Ok(())
     }
-    rows.0.extend(TRAILER.to_be_bytes());
-    Ok(rows.0)
 }
 
 struct Rows(Vec<u8>);
 
 impl Rows {
     /// In the order of [`COLUMNS`].
-    fn push(&mut self, row: &Row<'_>) -> Result<()> {
-        let entry = row.entry;
+    fn push(&mut self, row: Row<'_>) -> Result<()> {
+        let Row {
+            entry,
+            release,
+            caller,
+            facet_id,
+        } = row;
         let columns = i16::try_from(COLUMNS.len()).expect("the table has few columns");
         self.0.extend(columns.to_be_bytes());
         self.field(&(entry.at.timestamp_micros() - EPOCH_MICROS).to_be_bytes());
@@ -66,9 +85,9 @@ impl Rows {
         self.text(Some(&entry.repository));
         self.text(entry.remote.as_deref());
         self.text(Some(&entry.package_name));
-        self.text(Some(&row.package_key));
+        self.text(Some(&release.package_key));
         self.text(entry.version.as_deref());
-        self.text(row.version_key.as_deref());
+        self.text(release.version_key.as_deref());
         self.text(entry.file.as_deref());
         self.text(Some(entry.decision.as_str()));
         self.text(Some(entry.feature.as_str()));
@@ -79,8 +98,8 @@ impl Rows {
         self.json(Some(&entry.monitored).filter(|list| !list.is_empty()))?;
         self.text(Some(&entry.actor));
         self.text(entry.token_name.as_deref());
-        self.text(row.metadata.as_deref());
-        for id in [row.release_id, row.facet_id, row.consumer_id] {
+        self.text(caller.metadata.as_deref());
+        for id in [release.id, facet_id, caller.consumer_id] {
             self.field(&id.to_be_bytes());
         }
         Ok(())
@@ -105,8 +124,7 @@ impl Rows {
 
     fn text(&mut self, text: Option<&str>) {
         match text {
-            Some(text) if text.contains('\0') => self.field(storable(text).as_bytes()),
-            Some(text) => self.field(text.as_bytes()),
+            Some(text) => self.field(without_nul(text).as_bytes()),
             None => self.null(),
         }
     }

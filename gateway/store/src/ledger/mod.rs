@@ -45,8 +45,16 @@ pub(crate) fn project_of(entry: &LedgerEntry) -> Option<&str> {
 }
 
 /// PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.
+fn without_nul(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') {
+        text.replace('\0', "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
 pub(crate) fn storable(text: &str) -> String {
-    text.replace('\0', "\u{fffd}")
+    without_nul(text).into_owned()
 }
 
 /// The index of the item that `WITH ORDINALITY` numbered.

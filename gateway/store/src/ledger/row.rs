@@ -1,10 +1,11 @@
-//! A ledger entry with the keys that it is indexed by.
+//! Ledger entries with the keys that they are indexed by.
 //!
 //! The keys are digests, so replicas agree on them without asking the database. They are stored,
 //! and so cannot change without a migration.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::hash_map::Entry, hash::Hash, sync::Arc};
 
+use ahash::HashMap;
 use gateway_model::{Action, Ecosystem, LedgerEntry};
 use sha2::{Digest, Sha256};
 
@@ -21,43 +22,93 @@ const DESCRIPTOR: i64 = 0b01;
 /// In SQL: the client was sent a file of the package, other than a graph descriptor.
 pub(crate) const GOT_PACKAGE: &str = "facet_id & 3 = 2";
 
+/// Entries to be stored together. Most share their release and their caller with others, so each
+/// of those is worked out once.
+#[derive(Default)]
+pub(super) struct Batch<'a> {
+    /// Each with its place in `releases` and in `callers`.
+    entries: Vec<(&'a LedgerEntry, usize, usize)>,
+    pub releases: Vec<Release<'a>>,
+    callers: Vec<Caller>,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
+    pub entry: &'a LedgerEntry,
+    pub release: &'a Release<'a>,
+    pub caller: &'a Caller,
+    /// Stands for the route, the outcome, the actor and the project.
+    pub facet_id: i64,
+}
+
+pub(super) struct Release<'a> {
+    /// The first entry that spells it so.
     pub entry: &'a LedgerEntry,
     pub package_key: Cow<'a, str>,
     pub version_key: Option<String>,
-    /// As JSON.
-    pub metadata: Option<String>,
     /// Stands for the ecosystem, the package and the version.
-    pub release_id: i64,
-    /// Stands for the route, the outcome, the actor and the project.
-    pub facet_id: i64,
-    /// Stands for the actor, the token's name and its metadata: a person, or one build.
-    pub consumer_id: i64,
+    pub id: i64,
 }
 
-impl<'a> Row<'a> {
-    pub fn of(entry: &'a LedgerEntry) -> Result<Self> {
-        let package_key = package_key(entry.ecosystem, &entry.package_name);
-        let version_key = (entry.version.as_deref()).map(|it| version_key(entry.ecosystem, it));
-        let metadata = entry.metadata.as_ref().map(serde_json::to_string);
-        let metadata = metadata.transpose()?;
-        let version = version_key.as_deref().unwrap_or_default();
-        let release = digest([entry.ecosystem.as_str(), &package_key, version]);
-        Ok(Self {
-            release_id: (digest([version]) & VERSION_BITS) | (release & !VERSION_BITS),
-            facet_id: facet_id(entry),
-            consumer_id: digest([
-                &entry.actor,
-                entry.token_name.as_deref().unwrap_or_default(),
-                metadata.as_deref().unwrap_or_default(),
-            ]),
-            entry,
-            package_key,
-            version_key,
-            metadata,
-        })
+/// Someone who got one outcome by one route.
+pub(super) struct Caller {
+    /// As JSON.
+    pub metadata: Option<String>,
+    /// Stands for the actor, the token's name and its metadata: a person, or one build.
+    pub consumer_id: i64,
+    unflagged_facet_id: i64,
+}
+
+impl<'a> Batch<'a> {
+    pub fn of(entries: &'a [LedgerEntry]) -> Result<Self> {
+        let mut batch = Self::default();
+        batch.entries.reserve(entries.len());
+        let (mut releases, mut callers) = (HashMap::default(), HashMap::default());
+        for entry in entries {
+            let spelling = (entry.ecosystem, &entry.package_name, &entry.version);
+            let release = || Ok(Release::of(entry));
+            let release = place_of(spelling, &mut releases, &mut batch.releases, release)?;
+            // One token's entries share its metadata, so its address will do.
+            let metadata = entry.metadata.as_ref().map(|it| Arc::as_ptr(it).addr());
+            let caller = (facet_parts(entry), &entry.token_name, metadata);
+            let caller = place_of(caller, &mut callers, &mut batch.callers, || {
+                Caller::of(entry)
+            })?;
+            batch.entries.push((entry, release, caller));
+        }
+        Ok(batch)
     }
 
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Send {
+        self.entries.iter().map(|&(entry, release, caller)| {
+            let caller = &self.callers[caller];
+            Row {
+                entry,
+                release: &self.releases[release],
+                caller,
+                facet_id: caller.unflagged_facet_id | facet_flags(entry),
+            }
+        })
+    }
+}
+
+/// Where in `values` that of `key` is, after adding it if the key is new.
+fn place_of<K: Hash + Eq, V>(
+    key: K,
+    places: &mut HashMap<K, usize>,
+    values: &mut Vec<V>,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<usize> {
+    Ok(match places.entry(key) {
+        Entry::Occupied(known) => *known.get(),
+        Entry::Vacant(new) => {
+            values.push(make()?);
+            *new.insert(values.len() - 1)
+        }
+    })
+}
+
+impl Row<'_> {
     pub fn was_served(&self) -> bool {
         self.facet_id & SERVED != 0
     }
@@ -67,25 +118,65 @@ impl<'a> Row<'a> {
     }
 }
 
-fn facet_id(entry: &LedgerEntry) -> i64 {
-    let mut id = digest([
+impl<'a> Release<'a> {
+    fn of(entry: &'a LedgerEntry) -> Self {
+        let package_key = package_key(entry.ecosystem, &entry.package_name);
+        let version_key = (entry.version.as_deref()).map(|it| version_key(entry.ecosystem, it));
+        let version = version_key.as_deref().unwrap_or_default();
+        let release = digest([entry.ecosystem.as_str(), &package_key, version]);
+        Self {
+            id: (digest([version]) & VERSION_BITS) | (release & !VERSION_BITS),
+            entry,
+            package_key,
+            version_key,
+        }
+    }
+}
+
+impl Caller {
+    fn of(entry: &LedgerEntry) -> Result<Self> {
+        let metadata = entry.metadata.as_ref().map(serde_json::to_string);
+        let metadata = metadata.transpose()?;
+        let [ecosystem, repository, remote, decision, feature, actor] = facet_parts(entry);
+        let project = project_of(entry).unwrap_or_default();
+        let facet = [
+            ecosystem, repository, remote, decision, feature, actor, project,
+        ];
+        Ok(Self {
+            unflagged_facet_id: digest(facet) & !(SERVED | DESCRIPTOR),
+            consumer_id: digest([
+                actor,
+                entry.token_name.as_deref().unwrap_or_default(),
+                metadata.as_deref().unwrap_or_default(),
+            ]),
+            metadata,
+        })
+    }
+}
+
+/// All but the project, which is in the metadata.
+fn facet_parts(entry: &LedgerEntry) -> [&str; 6] {
+    [
         entry.ecosystem.as_str(),
         &entry.repository,
         entry.remote.as_deref().unwrap_or_default(),
         entry.decision.as_str(),
         entry.feature.as_str(),
         &entry.actor,
-        project_of(entry).unwrap_or_default(),
-    ]) & !(SERVED | DESCRIPTOR);
+    ]
+}
+
+fn facet_flags(entry: &LedgerEntry) -> i64 {
+    let mut flags = 0;
     if entry.decision != Action::Block && entry.status < 400 {
-        id |= SERVED;
+        flags |= SERVED;
     }
     if let (Some(version), Some(file)) = (&entry.version, &entry.file)
         && is_graph_descriptor(entry.ecosystem, version, file)
     {
-        id |= DESCRIPTOR;
+        flags |= DESCRIPTOR;
     }
-    id
+    flags
 }
 
 /// Whether a resolver reads this file even of versions that it does not pick.
