@@ -4,8 +4,9 @@
 //! ledger when its threat data changes, and at the versions of the entries that it has just
 //! written, however old they are. Every replica does both; the store raises each alert once.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
+use ahash::{HashSet, RandomState};
 use chrono::{DateTime, Utc};
 use gateway_model::{PackageName, ThreatData, Version};
 use gateway_store::{Coverage, ExposureCause, RecordedRelease};
@@ -19,6 +20,8 @@ use crate::{Gateway, ledger::Arrived};
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Ends a look whose connection was cut off without a reset.
 const LOOK_TIMEOUT: Duration = Duration::from_mins(5);
+/// How many harmless versions are remembered.
+const MOST_HARMLESS: usize = 200_000;
 
 pub fn start(gateway: &Arc<Gateway>) {
     let lookout = Lookout {
@@ -26,6 +29,7 @@ pub fn start(gateway: &Arc<Gateway>) {
         threats: gateway.threats.current(),
         known_since: Utc::now(),
         is_behind: true,
+        harmless: Harmless::default(),
     };
     let shutdown = gateway.shutdown.clone();
     (gateway.tasks).spawn(shutdown.run_until_cancelled_owned(lookout.run()));
@@ -38,6 +42,14 @@ struct Lookout {
     known_since: DateTime<Utc>,
     /// Whether the whole ledger has yet to be held against `threats`.
     is_behind: bool,
+    harmless: Harmless,
+}
+
+/// Versions that the current threat data does not cover, each as a keyed hash.
+#[derive(Default)]
+struct Harmless {
+    hashes: HashSet<u64>,
+    hasher: RandomState,
 }
 
 impl Lookout {
@@ -49,6 +61,7 @@ impl Lookout {
             let threats = self.gateway.threats.current();
             if !Arc::ptr_eq(&threats, &self.threats) {
                 (self.threats, self.known_since, self.is_behind) = (threats, Utc::now(), true);
+                self.harmless = Harmless::default();
             }
             let looked = timeout(LOOK_TIMEOUT, self.look(arrived)).await;
             let looked = looked.unwrap_or_else(|elapsed| Err(elapsed.into()));
@@ -62,13 +75,16 @@ impl Lookout {
         }
     }
 
-    async fn look(&self, arrived: Arrived) -> anyhow::Result<()> {
+    async fn look(&mut self, arrived: Arrived) -> anyhow::Result<()> {
         let store = &self.gateway.store;
         let (releases, arrived_from) = if self.is_behind {
             (store.recorded_releases().await?, None)
         } else {
-            let threats = Arc::clone(&self.threats);
-            let threatened = spawn_blocking(move || threatened(&threats, arrived)).await?;
+            let (threats, mut harmless) =
+                (Arc::clone(&self.threats), mem::take(&mut self.harmless));
+            let sifting = move || (threatened(&threats, arrived, &mut harmless), harmless);
+            let threatened;
+            (threatened, self.harmless) = spawn_blocking(sifting).await?;
             let (packages, times): (Vec<_>, Vec<_>) = threatened.into_iter().unzip();
             if packages.is_empty() {
                 return Ok(());
@@ -122,12 +138,26 @@ fn threats_to<'a>(
 }
 
 /// The packages of the threatened versions among `arrived`, with their earliest times.
-fn threatened(threats: &ThreatData, arrived: Arrived) -> Vec<(PackageName, DateTime<Utc>)> {
+fn threatened(
+    threats: &ThreatData,
+    arrived: Arrived,
+    harmless: &mut Harmless,
+) -> Vec<(PackageName, DateTime<Utc>)> {
+    if harmless.hashes.len() > MOST_HARMLESS {
+        harmless.hashes.clear();
+    }
     let found = arrived.into_iter().filter_map(|(release, at)| {
+        let hash = harmless.hasher.hash_one(&release);
+        if harmless.hashes.contains(&hash) {
+            return None;
+        }
         let (ecosystem, name, version) = release;
         let name = PackageName::parse(ecosystem, &name).ok()?;
         let version = Version::parse(ecosystem, &version).ok()?;
-        threats_to(threats, &name, &version).next()?;
+        if threats_to(threats, &name, &version).next().is_none() {
+            harmless.hashes.insert(hash);
+            return None;
+        }
         Some((name, at))
     });
     found.collect()
