@@ -18,7 +18,7 @@ use crate::{
     directory::{Directory, OpenError},
     hit::Hit,
     index::{Entry, Index},
-    key::{FileId, Key, Tags, package_tag, version_tag},
+    key::{FileId, Tags, package_tag, version_tag},
     limits::Limits,
     stored::{StoredFile, micros},
 };
@@ -98,19 +98,19 @@ impl Cache {
     }
 
     /// Finds an unexpired file and counts it as used.
-    pub fn lookup(self: &Arc<Self>, key: &Key<'_>, now: DateTime<Utc>) -> Option<Hit> {
+    pub fn lookup(self: &Arc<Self>, id: FileId, now: DateTime<Utc>) -> Option<Hit> {
         let (limits, now) = (self.limits(), micros(now));
         if !limits.enabled {
             return None;
         }
-        self.index.get(key.id(), |entry| {
+        self.index.get(id, |entry| {
             let expiry = limits.expiry(entry.file.stored_at, entry.used_at(), now);
             expiry.is_none().then(|| {
                 entry.touch(now);
                 Hit {
                     cache: Arc::clone(self),
                     file: entry.file,
-                    popular: entry.served.swap(true, Relaxed),
+                    popular: entry.count_hit(),
                     verified: entry.verified.load(Relaxed),
                     borrower: None,
                 }

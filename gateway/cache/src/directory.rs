@@ -19,7 +19,7 @@ use std::{
 
 use crate::{
     key::FileId,
-    stored::{Micros, StoredFile},
+    stored::{LONGEST_NAME, Micros, StoredFile, push_hex},
 };
 
 const LOCK: &str = "artifacts.lock";
@@ -29,6 +29,7 @@ const PARTIAL: &str = "partial";
 const LAST_USES: &str = "last-uses";
 const BOOKMARK: &str = "bookmark";
 
+const LONGEST_PATH_BELOW_ROOT: usize = "/files/00/".len() + LONGEST_NAME;
 const LARGEST_RESERVE: u64 = 10 << 30;
 
 #[derive(Debug, thiserror::Error)]
@@ -106,7 +107,12 @@ impl Directory {
     }
 
     fn shard_path(&self, shard: u8) -> PathBuf {
-        self.root.join(format!("{FILES}/{shard:02x}"))
+        let mut folder = String::with_capacity(2);
+        push_hex(&mut folder, shard.into(), 2);
+        let mut path =
+            PathBuf::with_capacity(self.root.as_os_str().len() + LONGEST_PATH_BELOW_ROOT);
+        path.extend([self.root.as_path(), FILES.as_ref(), folder.as_ref()]);
+        path
     }
 
     pub fn path(&self, file: &StoredFile) -> PathBuf {

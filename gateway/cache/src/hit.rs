@@ -26,7 +26,7 @@ const LARGEST_SMALL_FILE: u64 = 256 << 10;
 pub struct Hit {
     pub(crate) cache: Arc<Cache>,
     pub(crate) file: StoredFile,
-    /// Only a file's second hit puts it in memory, so that one pass over many files costs nothing.
+    /// Whether a small file that this hit reads from disk is kept in memory.
     pub(crate) popular: bool,
     pub(crate) verified: bool,
     pub(crate) borrower: Option<Arc<dyn Borrower>>,
@@ -44,9 +44,9 @@ impl Hit {
     }
 
     /// Follows from the key and the content, so every replica gives the same.
-    pub fn validator(&self) -> u128 {
+    pub fn validator(&self) -> [u8; 16] {
         let content = u128::from(self.file.length) << 32 | u128::from(self.file.checksum);
-        self.file.id.number() ^ content
+        (self.file.id.number() ^ content).to_be_bytes()
     }
 
     pub fn stored_at(&self) -> SystemTime {
@@ -54,8 +54,7 @@ impl Hit {
     }
 
     /// Lets [`Self::read`] give the borrower's stand-ins for those parts of a large file that are in
-    /// the page cache. Nothing is lent to a read of the whole file while its checksum is due. A read
-    /// of a range checks no checksum, so it borrows from an unverified file too.
+    /// the page cache. Nothing is lent while the file's checksum is due.
     pub fn lend_to(&mut self, borrower: Arc<dyn Borrower>) {
         self.borrower = Some(borrower);
     }
@@ -63,8 +62,8 @@ impl Hit {
     /// Starts reading the part of `range` that lies within the file. An empty range only checks
     /// that the file is there.
     ///
-    /// A file that is missing, cut short or damaged leaves the cache. Damage beyond the first chunk
-    /// shows as an error in place of the last one, and only when the whole file is read.
+    /// A file that is missing, cut short or damaged leaves the cache. In a read of the whole file,
+    /// damage beyond the first chunk shows as an error in place of the last one.
     pub async fn read(self, range: Range<u64>) -> io::Result<Content> {
         let end = range.end.min(self.file.length);
         let range = range.start.min(end)..end;
@@ -75,14 +74,20 @@ impl Hit {
             return Ok(Content::Whole(part));
         }
 
-        let reader = self.open().await.inspect_err(|e| self.discard(e))?;
-        let whole = range == (0..self.file.length);
+        let reader = self.open_large().await.inspect_err(|e| self.discard(e))?;
+        let whole = 0..self.file.length;
+        let is_due = !self.verified && !range.is_empty();
         let mut chunks = Chunks {
-            checksum: (whole && !self.verified).then(crc32fast::Hasher::new),
+            checksum: is_due.then(crc32fast::Hasher::new),
             hit: self,
             reader,
-            rest: range,
+            rest: whole.clone(),
         };
+        // Only the whole has a checksum, so a part has to wait for that.
+        while range != whole && chunks.checksum.is_some() {
+            chunks.next().await?;
+        }
+        chunks.rest = range;
         // Read now, while the caller can still turn to the registry.
         let first = chunks.next().await?;
         if chunks.rest.is_empty() {
@@ -106,13 +111,26 @@ impl Hit {
         let content = self.open().await?.read(0, self.file.length).await?;
         self.verify(crc32fast::hash(&content))?;
         if self.popular {
-            self.cache.memory.insert(self.file, content.clone());
+            // Its buffer may be a larger one, on loan.
+            let copy = Bytes::copy_from_slice(&content);
+            self.cache.memory.insert(self.file, copy);
         }
         Ok(content)
     }
 
     async fn open(&self) -> io::Result<Reader> {
-        Reader::open(self.cache.directory.path(&self.file), self.file.length).await
+        Reader::open(self.cache.directory.path(&self.file)).await
+    }
+
+    /// Its end is read only after the answer has begun, so its length is checked now.
+    async fn open_large(&self) -> io::Result<Reader> {
+        let reader = self.open().await?;
+        let (found, length) = (reader.length()?, self.file.length);
+        if found != length {
+            let message = format!("it has {found} bytes instead of {length}");
+            return Err(io::Error::new(ErrorKind::InvalidData, message));
+        }
+        Ok(reader)
     }
 
     fn verify(&self, checksum: u32) -> io::Result<()> {

@@ -1,14 +1,14 @@
-use std::{
-    collections::HashMap,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
+use ahash::HashMap;
 use parking_lot::RwLock;
 
 use crate::{
     key::FileId,
     stored::{Micros, StoredFile},
 };
+
+const ADMISSION_PERIOD: u8 = 32;
 
 /// The files that may be served. Lookups share a read lock on one of 256 shards, and a scan holds
 /// one shard at a time.
@@ -19,8 +19,8 @@ pub(crate) struct Index {
 pub(crate) struct Entry {
     pub file: StoredFile,
     used_at: AtomicU64,
-    /// Served since this process started, so worth a place in memory.
-    pub served: AtomicBool,
+    /// Since this process started. It wraps.
+    hits: AtomicU8,
     /// Read to its end and found to match its checksum since this process started.
     pub verified: AtomicBool,
 }
@@ -32,6 +32,13 @@ impl Entry {
 
     pub fn touch(&self, now: Micros) {
         self.used_at.fetch_max(now, Relaxed);
+    }
+
+    /// Whether this hit earns the file a place in memory. The first does not, so one pass over many
+    /// files costs nothing. After the second few do, or more files than fit would keep displacing
+    /// one another.
+    pub fn count_hit(&self) -> bool {
+        self.hits.fetch_add(1, Relaxed) % ADMISSION_PERIOD == 1
     }
 }
 
@@ -55,7 +62,7 @@ impl Index {
         let entry = Entry {
             file,
             used_at: AtomicU64::new(file.stored_at),
-            served: AtomicBool::new(false),
+            hits: AtomicU8::new(0),
             verified: AtomicBool::new(false),
         };
         self.shard(file.id).write().insert(file.id, entry)

@@ -16,7 +16,7 @@ pub struct Key<'a> {
 impl Key<'_> {
     /// The version counts as spelled: a registry may hold different files for two versions that
     /// its ecosystem calls equal, such as Maven's `1.0` and `1.0.0`.
-    pub(crate) fn id(&self) -> FileId {
+    pub fn id(&self) -> FileId {
         FileId(digest(&[
             self.remote.as_bytes(),
             self.address.as_bytes(),
@@ -36,14 +36,14 @@ impl Key<'_> {
 
 /// A digest of a [`Key`]. Names chosen by package authors never reach the file system.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct FileId(pub [u8; 16]);
+pub struct FileId(pub(crate) [u8; 16]);
 
 impl FileId {
-    pub fn shard(self) -> u8 {
+    pub(crate) fn shard(self) -> u8 {
         self.0[0]
     }
 
-    pub fn number(self) -> u128 {
+    pub(crate) fn number(self) -> u128 {
         u128::from_be_bytes(self.0)
     }
 }

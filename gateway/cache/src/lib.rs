@@ -30,5 +30,5 @@ pub use directory::OpenError;
 pub use extent::{Borrower, Extent};
 pub use fill::{Fill, Refusal};
 pub use hit::{Content, Hit};
-pub use key::Key;
+pub use key::{FileId, Key};
 pub use limits::Limits;

@@ -4,14 +4,7 @@
 //! on the condition that no waiting is needed, so each step tries that on the calling thread and
 //! makes the trip only for what is not in the page cache.
 
-use std::{
-    fs::File,
-    io::{self, ErrorKind},
-    ops::Range,
-    os::unix::fs::FileExt,
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{fs::File, io, ops::Range, os::unix::fs::FileExt, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -20,30 +13,29 @@ use tokio::task::spawn_blocking;
 use crate::extent::Extent;
 
 /// How much of a large file is read at once. A connection holds up to three of these.
-pub(crate) const CHUNK: u64 = 64 << 10;
+pub(crate) const CHUNK: u64 = SPARE_LENGTH as u64;
 /// How far apart a file is probed for being in the page cache.
 const PROBE_SPACING: u64 = 256 << 10;
 
+const SPARE_LENGTH: usize = 64 << 10;
 const MOST_SPARE_BUFFERS: usize = 128;
 
-/// Whole-chunk buffers that have been sent, kept to save allocating and zeroing new ones.
+/// Buffers that have been sent, kept to save allocating and zeroing new ones.
 static SPARE_BUFFERS: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 pub(crate) struct Reader(Arc<File>);
 
 impl Reader {
-    /// Fails unless the file has the given length.
-    pub async fn open(path: PathBuf, length: u64) -> io::Result<Self> {
+    pub async fn open(path: PathBuf) -> io::Result<Self> {
         let file = match without_waiting::open(&path) {
             Some(file) => file,
             None => spawn_blocking(move || File::open(path)).await??,
         };
-        let found = file.metadata()?.len();
-        if found != length {
-            let message = format!("it has {found} bytes instead of {length}");
-            return Err(io::Error::new(ErrorKind::InvalidData, message));
-        }
         Ok(Self(Arc::new(file)))
+    }
+
+    pub fn length(&self) -> io::Result<u64> {
+        Ok(self.0.metadata()?.len())
     }
 
     /// As much of the start of `range` as is in the page cache, going by one byte of each stretch.
@@ -61,36 +53,48 @@ impl Reader {
 
     /// Reads exactly `length` bytes.
     pub async fn read(&self, offset: u64, length: u64) -> io::Result<Bytes> {
-        let recycled = length == CHUNK;
         let length = usize::try_from(length).map_err(io::Error::other)?;
-        let spare = recycled.then(|| SPARE_BUFFERS.lock().pop()).flatten();
-        let mut buffer = spare.unwrap_or_else(|| vec![0; length]);
-        if !without_waiting::read_exact(&self.0, &mut buffer, offset) {
+        let mut buffer = Buffer::of(length);
+        if !without_waiting::read_exact(&self.0, buffer.as_mut(), offset) {
             let file = Arc::clone(&self.0);
-            let read = move || file.read_exact_at(&mut buffer, offset).map(|()| buffer);
+            let read = move || file.read_exact_at(buffer.as_mut(), offset).map(|()| buffer);
             buffer = spawn_blocking(read).await??;
         }
-        Ok(if recycled {
-            Bytes::from_owner(Recycled(buffer))
-        } else {
-            buffer.into()
-        })
+        Ok(Bytes::from_owner(buffer))
     }
 }
 
-struct Recycled(Vec<u8>);
+/// The first `length` of `bytes`. The rest may be left from another file.
+struct Buffer {
+    bytes: Vec<u8>,
+    length: usize,
+}
 
-impl AsRef<[u8]> for Recycled {
+impl Buffer {
+    fn of(length: usize) -> Self {
+        let spare = (length <= SPARE_LENGTH).then(|| SPARE_BUFFERS.lock().pop());
+        let bytes = (spare.flatten()).unwrap_or_else(|| vec![0; length.max(SPARE_LENGTH)]);
+        Self { bytes, length }
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        &self.bytes[..self.length]
     }
 }
 
-impl Drop for Recycled {
+impl AsMut<[u8]> for Buffer {
+    fn as_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[..self.length]
+    }
+}
+
+impl Drop for Buffer {
     fn drop(&mut self) {
         let mut spare = SPARE_BUFFERS.lock();
-        if spare.len() < MOST_SPARE_BUFFERS {
-            spare.push(std::mem::take(&mut self.0));
+        if self.bytes.len() == SPARE_LENGTH && spare.len() < MOST_SPARE_BUFFERS {
+            spare.push(std::mem::take(&mut self.bytes));
         }
     }
 }

@@ -9,6 +9,8 @@ pub(crate) fn micros(time: DateTime<Utc>) -> Micros {
     time.timestamp_micros().try_into().unwrap_or(0)
 }
 
+pub(crate) const LONGEST_NAME: usize = 32 + 5 * 17;
+
 /// Everything known about a complete file.
 ///
 /// All of it is spelled out in the file's name. One rename therefore publishes a file together
@@ -25,15 +27,20 @@ pub(crate) struct StoredFile {
 
 impl StoredFile {
     pub fn name(&self) -> String {
-        format!(
-            "{:032x}-{:x}-{:x}-{:x}-{:x}-{:x}",
-            self.id.number(),
-            self.tags.package,
-            self.tags.version,
+        let mut name = String::with_capacity(LONGEST_NAME);
+        push_hex(&mut name, self.id.number(), 32);
+        let Tags { package, version } = self.tags;
+        for number in [
+            package,
+            version,
             self.length,
-            self.checksum,
+            self.checksum.into(),
             self.stored_at,
-        )
+        ] {
+            name.push('-');
+            push_hex(&mut name, number.into(), 1);
+        }
+        name
     }
 
     /// Accepts only what [`Self::name`] writes.
@@ -52,6 +59,14 @@ impl StoredFile {
             stored_at: number()?,
         };
         (file.name() == name).then_some(file)
+    }
+}
+
+/// With `format!`, naming a small file would cost as much as reading it.
+pub(crate) fn push_hex(text: &mut String, number: u128, least_digits: u32) {
+    let needed = (u128::BITS - number.leading_zeros()).div_ceil(4);
+    for place in (0..needed.max(least_digits)).rev() {
+        text.push(b"0123456789abcdef"[(number >> (4 * place)) as usize & 0xf].into());
     }
 }
 
@@ -74,6 +89,9 @@ mod tests {
             let tags = Tags { package, version };
             let file = StoredFile { id: FileId(id), tags, length, checksum, stored_at };
             let name = file.name();
+            let id = file.id.number();
+            let numbers = format!("{package:x}-{version:x}-{length:x}-{checksum:x}-{stored_at:x}");
+            prop_assert_eq!(&name, &format!("{id:032x}-{numbers}"));
             prop_assert_eq!(StoredFile::from_name(&name), Some(file));
             for lookalike in [format!("{name}.bak"), format!("{name}-0"), format!("+{name}")] {
                 prop_assert_eq!(StoredFile::from_name(&lookalike), None);

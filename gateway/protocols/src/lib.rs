@@ -56,6 +56,9 @@ pub trait Protocol: Send + Sync {
     }
 
     /// Says what a request is for. The path is parsed here once, and never looked at again.
+    ///
+    /// A path that is a file must be that file in every `GET` and `HEAD`, whatever the query and
+    /// the headers: the gateway remembers decisions by path.
     fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError>;
 
     /// Reads a package's versions, with the facts that come at no extra cost. `None` when the

@@ -49,6 +49,37 @@ async fn a_popular_file_meets_every_new_rule_at_its_next_download() {
 }
 
 #[tokio::test]
+async fn each_request_for_a_popular_file_stands_on_its_own_token_and_method() {
+    let gateway = caching_gateway().await;
+    let file = cached(&gateway, "popular", 1024).await;
+    let path = file.path_in("default");
+    hit_repeatedly(&gateway, &file).await;
+
+    for method in ["PUT", "POST", "DELETE"] {
+        gateway.downloader.request(method, &path).await.expect(405);
+    }
+    gateway.admin.get(&path).await.expect(403);
+    gateway.caller("pgw_forged").get(&path).await.expect(401);
+
+    let build = gateway.ci_token("build 7", json!({"run_id": "7"})).await;
+    let part = build.get(&path).header("range", "bytes=0-9").await;
+    let part = part.expect(206);
+    assert_eq!(part.header("x-content-type-options"), Some("nosniff"));
+    let rows = gateway.ledger("packageName=popular", 5).await;
+    assert_eq!(rows[0]["id"].as_str(), part.header("x-request-id"));
+    assert_eq!(rows[0]["status"], 206);
+    assert_eq!(rows[0]["tokenName"], "build 7");
+    assert_eq!(rows[0]["metadata"], json!({"run_id": "7"}));
+    assert_ne!(rows[0]["actor"], rows[1]["actor"]);
+    assert!(rows[0]["at"] != rows[1]["at"] && rows[0]["file"] == rows[1]["file"]);
+
+    let tokens = gateway.admin.get("/api/admin/ci-tokens").await.json();
+    let id = tokens["items"][0]["id"].as_str().unwrap();
+    gateway.delete("ci-tokens", id).await;
+    build.get(&path).await.expect(401);
+}
+
+#[tokio::test]
 async fn a_monitor_policy_counts_every_hit() {
     let gateway = caching_gateway().await;
     let file = cached(&gateway, "popular", 1024).await;

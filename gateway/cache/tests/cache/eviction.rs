@@ -89,7 +89,7 @@ async fn the_books_match_the_disk_after_fills_reads_and_eviction_have_raced() {
                 let number = (client * 7 + step * 13) % 40;
                 let (file, bytes) = (File::numbered(number), content(number * 2500));
                 let now = chrono::Utc::now();
-                if let Some(hit) = cache.lookup(&file.key(), now) {
+                if let Some(hit) = cache.lookup(file.key().id(), now) {
                     if let Ok(read) = hit.read(0..u64::MAX).await {
                         assert!(crate::support::collect(read).await.unwrap() == bytes);
                     }

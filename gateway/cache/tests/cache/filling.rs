@@ -124,7 +124,12 @@ async fn every_part_of_the_key_tells_files_apart() {
             ..key
         },
     ] {
-        assert!(replica.cache.lookup(&different, replica.now()).is_none());
+        assert!(
+            replica
+                .cache
+                .lookup(different.id(), replica.now())
+                .is_none()
+        );
     }
     assert!(replica.serves(&file));
 }

@@ -67,6 +67,17 @@ async fn a_damaged_file_of_the_right_length_is_never_read_to_its_end() {
 }
 
 #[tokio::test]
+async fn no_part_of_a_damaged_file_is_read() {
+    for length in [100, LARGE] {
+        let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+        replica.store(&file, length).await;
+        fs::write(&replica.stored_paths()[0], vec![0; length]).unwrap();
+        assert!(replica.lookup(&file).unwrap().read(5..50).await.is_err());
+        assert!(!replica.serves(&file));
+    }
+}
+
+#[tokio::test]
 async fn a_file_cut_short_in_mid_read_ends_in_an_error() {
     let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
     replica.store(&file, LARGE).await;

@@ -123,7 +123,7 @@ impl Replica {
     }
 
     pub fn lookup(&self, file: &File) -> Option<Hit> {
-        self.cache.lookup(&file.key(), self.now())
+        self.cache.lookup(file.key().id(), self.now())
     }
 
     pub fn serves(&self, file: &File) -> bool {

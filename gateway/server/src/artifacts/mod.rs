@@ -14,8 +14,8 @@ use std::sync::{Arc, OnceLock};
 use axum::response::Response;
 use bytes::Bytes;
 use chrono::Utc;
-pub use gateway_cache::Key;
 use gateway_cache::{Cache, Limits};
+pub use gateway_cache::{FileId, Key};
 use gateway_model::{CacheReport, CacheSettings, CacheState, Ecosystem, SizeLimit};
 use gateway_store::StoredCacheSettings;
 use http::request::Parts;
@@ -24,7 +24,7 @@ use prometheus::Registry;
 
 pub use self::{follow::purge, response::CacheResult, settings::ArtifactSettings, upkeep::start};
 use self::{hit_share::History, metrics::Requests};
-use crate::listener::Loans;
+use crate::listener::Arrival;
 
 pub struct Artifacts {
     /// Set once the directory is open and has been cleared of everything purged meanwhile.
@@ -65,15 +65,19 @@ impl Artifacts {
     /// Answers an allowed request from the cache. `None` sends the caller to the registry.
     pub async fn serve_hit(
         &self,
-        key: &Key<'_>,
+        ecosystem: Ecosystem,
+        file: FileId,
         content_type: &'static str,
         request: &Parts,
+        arrival: Arrival<'_>,
     ) -> Option<Response> {
-        let mut hit = self.cache.get()?.lookup(key, Utc::now())?;
-        if let Some(loans) = request.extensions.get::<Arc<Loans>>() {
+        let mut hit = self.cache.get()?.lookup(file, Utc::now())?;
+        if let Some(loans) = arrival.loans {
             hit.lend_to(loans.clone());
         }
-        response::answer(hit, content_type, &request.method, &request.headers).await
+        let answer = response::answer(hit, content_type, &request.method, &request.headers).await?;
+        self.count(ecosystem, CacheResult::Hit);
+        Some(answer)
     }
 
     /// `None` when the file will not be stored, which makes its download a bypass.

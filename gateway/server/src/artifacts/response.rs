@@ -60,10 +60,10 @@ pub async fn answer(
     method: &Method,
     request: &HeaderMap,
 ) -> Option<Response> {
-    let (length, etag) = (hit.length(), format!("\"{:032x}\"", hit.validator()));
+    let (length, etag) = (hit.length(), entity_tag(&hit)?);
     let file = Representation {
         length,
-        etag: &etag,
+        etag: etag.to_str().ok()?,
         modified: hit.stored_at().into(),
     };
     let mut response = match select(&file, method, request) {
@@ -91,9 +91,15 @@ pub async fn answer(
     let headers = response.headers_mut();
     let modified = file.modified.to_string();
     headers.insert(header::LAST_MODIFIED, modified.try_into().ok()?);
-    headers.insert(header::ETAG, etag.try_into().ok()?);
+    headers.insert(header::ETAG, etag);
     CacheResult::Hit.mark(headers);
     Some(response)
+}
+
+fn entity_tag(hit: &Hit) -> Option<HeaderValue> {
+    let mut tag = [b'"'; 34];
+    hex::encode_to_slice(hit.validator(), &mut tag[1..33]).ok()?;
+    HeaderValue::from_bytes(&tag).ok()
 }
 
 async fn send(

@@ -20,12 +20,12 @@ use axum::{
 };
 use futures::FutureExt;
 use gateway_model::Ecosystem;
-use http::{HeaderValue, Method, StatusCode, Uri, header};
+use http::{HeaderValue, Method, StatusCode, Uri, header, request::Parts};
 use hyper::body::Incoming;
 use tower::ServiceExt;
-use tracing::Instrument;
+use tracing::{Instrument, Level, Span};
 
-use super::{ClientAddress, Peer};
+use super::{ClientAddress, Loans, Peer};
 use crate::{
     Gateway, Problem,
     problem::ProblemCode,
@@ -44,6 +44,15 @@ pub struct Dispatcher {
     draining: Arc<AtomicBool>,
 }
 
+/// What the listener knows of a request beyond its text.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    pub id: RequestId,
+    pub at: Instant,
+    /// Set where the connection can `sendfile`.
+    pub loans: Option<&'a Arc<Loans>>,
+}
+
 impl Dispatcher {
     pub fn new(gateway: Arc<Gateway>, router: Router) -> prometheus::Result<Self> {
         let draining = Arc::new(AtomicBool::new(false));
@@ -60,30 +69,46 @@ impl Dispatcher {
         })
     }
 
-    pub(super) async fn answer(&self, request: Request<Incoming>, peer: Peer) -> Response {
-        let started = Instant::now();
-        let mut request = request.map(Body::new);
-        if let Some(uri) = without_prefix(request.uri(), self.gateway.public_url.path()) {
-            *request.uri_mut() = uri;
+    pub(super) async fn answer(
+        &self,
+        request: Request<Incoming>,
+        peer: Peer,
+        loans: Option<&Arc<Loans>>,
+    ) -> Response {
+        let (id, at) = (RequestId::generate(), Instant::now());
+        let (mut head, body) = request.into_parts();
+        if let Some(uri) = without_prefix(&head.uri, self.gateway.public_url.path()) {
+            head.uri = uri;
         }
-        let (method, uri) = (request.method().clone(), request.uri().clone());
+        let (method, uri) = (head.method.clone(), head.uri.clone());
         let surface = surface_of(uri.path());
-        let id = RequestId::generate();
-        let span = id.span(request.headers());
-        request.extensions_mut().insert(id);
+        let proxy_id = head.headers.get(RequestId::HEADER).cloned();
+        let span = || id.span(proxy_id.as_ref());
 
-        let mut response = AssertUnwindSafe(self.route(surface, request, peer))
-            .catch_unwind()
-            .map(|outcome| {
-                let response = outcome
-                    .unwrap_or_else(|_| Problem::internal("the handler panicked").into_response());
-                let latency = started.elapsed();
-                self.metrics.record(surface, response.status(), latency);
-                log(surface, &method, &uri, &response, latency);
-                response
-            })
-            .instrument(span)
-            .await;
+        let handling = async {
+            if let Err(problem) = check_limits(&head, surface, peer) {
+                return problem.into_response();
+            }
+            let arrival = Arrival { id, at, loans };
+            // Formatting a span's fields would be a tenth of such a hit's work.
+            if let Surface::Registry(_) = surface
+                && let Some(hit) = registry::serve_cleared(&self.gateway, &head, arrival).await
+            {
+                return hit;
+            }
+            let request = Request::from_parts(head, Body::new(body));
+            Box::pin(
+                self.route(surface, request, peer, arrival)
+                    .instrument(span()),
+            )
+            .await
+        };
+        let mut response = (AssertUnwindSafe(handling).catch_unwind().await).unwrap_or_else(|_| {
+            span().in_scope(|| Problem::internal("the handler panicked").into_response())
+        });
+        let latency = at.elapsed();
+        self.metrics.record(surface, response.status(), latency);
+        log(surface, &method, &uri, &response, latency, span);
 
         let headers = response.headers_mut();
         headers.insert(RequestId::HEADER, id.to_header_value());
@@ -93,12 +118,15 @@ impl Dispatcher {
         response
     }
 
-    async fn route(&self, surface: Surface, mut request: Request, peer: Peer) -> Response {
-        if let Err(problem) = check_limits(&request, surface, peer) {
-            return problem.into_response();
-        }
+    async fn route(
+        &self,
+        surface: Surface,
+        mut request: Request,
+        peer: Peer,
+        arrival: Arrival<'_>,
+    ) -> Response {
         if let Surface::Registry(ecosystem) = surface {
-            return registry::serve(Arc::clone(&self.gateway), ecosystem, request).await;
+            return registry::serve(&self.gateway, ecosystem, request, arrival).await;
         }
         let trusted = &self.gateway.settings.listener.trusted_proxies;
         let client = ClientAddress::of(peer.address.ip(), request.headers(), trusted);
@@ -108,19 +136,19 @@ impl Dispatcher {
     }
 }
 
-fn check_limits(request: &Request, surface: Surface, peer: Peer) -> Result<(), Problem> {
+fn check_limits(request: &Parts, surface: Surface, peer: Peer) -> Result<(), Problem> {
     // Probes pass, or a busy replica would be restarted for being busy.
     if !peer.admitted && surface != Surface::Other {
         let message = "This replica has as many connections as MAX_CONNECTIONS allows.";
         let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", message);
         return Err(problem.with_retry_after(Duration::from_secs(1)));
     }
-    let target = request.uri().path_and_query();
+    let target = request.uri.path_and_query();
     if target.is_some_and(|target| target.as_str().len() > MAX_TARGET_BYTES) {
         let message = format!("The path and query are over {MAX_TARGET_BYTES} bytes.");
         return Err(Problem::new(StatusCode::URI_TOO_LONG, "too_large", message));
     }
-    let headers = request.headers().iter();
+    let headers = request.headers.iter();
     let header_bytes: usize = headers
         .map(|(name, value)| name.as_str().len() + value.len())
         .sum();
@@ -156,24 +184,35 @@ fn surface_of(path: &str) -> Surface {
 
 /// Downloads have the ledger, and probes would drown the rest, so those log only at debug level
 /// unless they fail. The query is left out, as it may hold a credential.
-fn log(surface: Surface, method: &Method, uri: &Uri, response: &Response, latency: Duration) {
+fn log(
+    surface: Surface,
+    method: &Method,
+    uri: &Uri,
+    response: &Response,
+    latency: Duration,
+    span: impl FnOnce() -> Span,
+) {
     macro_rules! answered {
-        ($level:ident) => {
-            tracing::$level!(
-                %method,
-                path = uri.path(),
-                status = response.status().as_u16(),
-                code = response.extensions().get().map(|code: &ProblemCode| code.0),
-                seconds = latency.as_secs_f64(),
-                "answered"
-            )
+        ($level:expr) => {
+            if tracing::enabled!($level) {
+                let _entered = span().entered();
+                tracing::event!(
+                    $level,
+                    %method,
+                    path = uri.path(),
+                    status = response.status().as_u16(),
+                    code = response.extensions().get().map(|code: &ProblemCode| code.0),
+                    seconds = latency.as_secs_f64(),
+                    "answered"
+                );
+            }
         };
     }
     match surface {
-        Surface::Other => answered!(debug),
-        _ if response.status().is_server_error() => answered!(warn),
-        Surface::Api => answered!(info),
-        Surface::Registry(_) => answered!(debug),
+        Surface::Other => answered!(Level::DEBUG),
+        _ if response.status().is_server_error() => answered!(Level::WARN),
+        Surface::Api => answered!(Level::INFO),
+        Surface::Registry(_) => answered!(Level::DEBUG),
     }
 }
 

@@ -11,6 +11,7 @@ mod tls;
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
+use futures::FutureExt;
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -24,11 +25,10 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use self::sendfile::Socket;
+use self::sendfile::{Loans, Socket};
 pub use self::{
     client_address::ClientAddress,
-    dispatch::Dispatcher,
-    sendfile::Loans,
+    dispatch::{Arrival, Dispatcher},
     socket::{bind, raise_open_file_limit},
     tls::Certificate,
 };
@@ -153,12 +153,11 @@ impl Connections {
     where
         S: AsyncRead + AsyncWrite + Unpin + 'static,
     {
-        let dispatcher = &self.dispatcher;
-        let service = service_fn(move |mut request: Request<Incoming>| {
-            if let Some(loans) = &loans {
-                request.extensions_mut().insert(Arc::clone(loans));
-            }
-            async move { Ok::<_, Infallible>(dispatcher.answer(request, peer).await) }
+        let (dispatcher, loans) = (&self.dispatcher, loans.as_ref());
+        let service = service_fn(move |request: Request<Incoming>| {
+            dispatcher
+                .answer(request, peer, loans)
+                .map(Ok::<_, Infallible>)
         });
         let connection = self.http.serve_connection(TokioIo::new(stream), service);
         Ok(watcher.watch(connection).await?)

@@ -1,9 +1,9 @@
 //! A package file: find its remote, judge it, send it, record it.
 
 use axum::response::Response;
-use gateway_model::{Decision, Finding, Guard, Verdict};
+use gateway_model::{Decision, Guard, Verdict};
 use gateway_protocols::PackageFile;
-use http::{HeaderMap, HeaderName};
+use http::{HeaderName, HeaderValue};
 
 use super::{
     Call, Candidate, Denial,
@@ -18,16 +18,6 @@ const WARNING: HeaderName = HeaderName::from_static("x-gateway-warning");
 
 impl Call<'_> {
     pub(super) async fn file(&self, file: &PackageFile) -> Result<Response, Denial> {
-        let clearances = &self.gateway.registries.clearances;
-        if let Some(cleared) = clearances.find(&self.visit, file)
-            && let Some(hit) = self.send_cached(&cleared.member, file).await
-        {
-            return self.conclude(&cleared.member, file, &cleared.decision, Ok(hit));
-        }
-        Box::pin(self.judge_and_send(file)).await
-    }
-
-    async fn judge_and_send(&self, file: &PackageFile) -> Result<Response, Denial> {
         let suppliers = self.visit.suppliers(&file.name, &file.version).await?;
         let caching = match suppliers {
             Suppliers::Known(_) => Caching::Permitted,
@@ -69,7 +59,7 @@ impl Call<'_> {
             listing: None,
         };
         let decision = self.visit.judge(candidate, *role).await;
-        let outcome = match &decision.verdict {
+        let mut outcome = match &decision.verdict {
             Verdict::Allowed(_) => self
                 .send(member, file, caching)
                 .await
@@ -79,32 +69,18 @@ impl Call<'_> {
             Verdict::Blocked(finding) => Err(self.blocked(name, Some(version), finding)),
             Verdict::Unknown(finding) => Err(self.undecided(name, version, finding)),
         };
-        if outcome
-            .as_ref()
-            .is_ok_and(|it| CacheResult::is_hit(it.headers()))
-        {
-            let clearances = &self.gateway.registries.clearances;
-            clearances.keep(&self.visit, member, file, &decision);
-        }
-        Some(self.conclude(member, file, &decision, outcome))
-    }
-
-    /// Adds the decision's warning to the answer, and the decision to the ledger.
-    fn conclude(
-        &self,
-        member: &Member,
-        file: &PackageFile,
-        decision: &Decision,
-        mut outcome: Result<Response, Denial>,
-    ) -> Result<Response, Denial> {
-        if let (Ok(response), Some(warning)) = (&mut outcome, decision.warnings.first()) {
-            self.warn(response.headers_mut(), file, warning);
+        if let Ok(response) = &mut outcome {
+            if CacheResult::is_hit(response.headers()) {
+                self.keep_clearance(member, file, &decision);
+            }
+            let warnings = self.warning_headers(file, &decision);
+            response.headers_mut().extend(warnings);
         }
         let status = outcome
             .as_ref()
             .map_or_else(Denial::status, Response::status);
-        self.record(&file.name, Some((file, member)), decision, status);
-        outcome
+        self.record(name, Some((file, member)), &decision, status);
+        Some(outcome)
     }
 
     /// Whether a refusal would be of something that does not exist. Only metadata is read.
@@ -130,17 +106,20 @@ impl Call<'_> {
         endpoint.protocol.probes_for_names() && !endpoint.internal_and_public().0.is_empty()
     }
 
-    fn warn(&self, headers: &mut HeaderMap, file: &PackageFile, warning: &Finding) {
+    /// The decision's first warning, in our own header and in the one that the client prints.
+    pub(super) fn warning_headers(
+        &self,
+        file: &PackageFile,
+        decision: &Decision,
+    ) -> Vec<(HeaderName, HeaderValue)> {
+        let Some(warning) = decision.warnings.first() else {
+            return Vec::new();
+        };
         let PackageFile { name, version, .. } = file;
         let (policy, reasons) = (culprit(warning), warning.summary());
         let line = header_line(&format!("{name} {version}: {policy} warns: {reasons}"));
-        headers.extend(
-            self.visit
-                .endpoint
-                .protocol
-                .notice_header()
-                .map(|it| (it, line.clone())),
-        );
-        headers.insert(WARNING, line);
+        let notice = self.visit.endpoint.protocol.notice_header();
+        let headers = notice.into_iter().chain([WARNING]);
+        headers.map(|header| (header, line.clone())).collect()
     }
 }

@@ -3,7 +3,8 @@
 //! A request is authenticated, and its path is classified once by the ecosystem's protocol. A file
 //! is then judged, recorded, and sent from the cache or the registry (`file`). Metadata is merged,
 //! judged version by version, and rewritten (`metadata`). Both work through a [`Visit`], as package
-//! check does, so all three find the same remotes and reach the same decision.
+//! check does, so all three find the same remotes and reach the same decision. A decision that
+//! ends in a cache hit is kept for the next request of that path (`clearance`).
 
 mod age;
 mod branches;
@@ -34,6 +35,7 @@ use http::{HeaderMap, HeaderValue, header, request::Parts};
 
 pub use self::{
     check::{LockfileReport, PackageReport, Selection, check_lockfile},
+    clearance::serve_cleared,
     settings::UpstreamSettings,
     visit::Visit,
 };
@@ -44,6 +46,7 @@ use self::{
 use crate::{
     Gateway,
     auth::{self, Principal},
+    listener::Arrival,
     settings::Settings,
 };
 
@@ -77,14 +80,20 @@ impl Registries {
 struct Call<'a> {
     gateway: &'a Gateway,
     request: &'a Parts,
+    arrival: Arrival<'a>,
     principal: Arc<Principal>,
     visit: Visit,
 }
 
-pub async fn serve(gateway: Arc<Gateway>, ecosystem: Ecosystem, request: Request) -> Response {
+pub async fn serve(
+    gateway: &Gateway,
+    ecosystem: Ecosystem,
+    request: Request,
+    arrival: Arrival<'_>,
+) -> Response {
     let protocol = gateway_protocols::protocol(ecosystem);
     let (request, body) = request.into_parts();
-    let mut response = match answer(&gateway, ecosystem, protocol, &request, body).await {
+    let mut response = match answer(gateway, ecosystem, protocol, &request, body, arrival).await {
         Ok(response) => response,
         Err(denial) => denial.into_response(protocol, &request.headers),
     };
@@ -106,6 +115,7 @@ async fn answer(
     protocol: &dyn Protocol,
     request: &Parts,
     body: Body,
+    arrival: Arrival<'_>,
 ) -> Result<Response, Denial> {
     let principal = auth::authenticate_download(gateway, &request.headers)?;
     let mut parts = request.uri.path().splitn(4, '/').skip(2);
@@ -117,12 +127,13 @@ async fn answer(
     let call = Call {
         gateway,
         request,
+        arrival,
         principal,
         visit,
     };
 
     let client = ClientRequest::new(&request.method, path, request.uri.query(), &request.headers)?;
-    // Metadata's futures are boxed to keep that of a cached file small.
+    // Metadata's futures are boxed to keep that of a file small.
     match (protocol.classify(&client), client.is_read()) {
         (Ok(Route::File(file)), true) => call.file(&file).await,
         (Ok(Route::Package(name, view)), true) => Box::pin(call.package(name, view)).await,

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use tracing::Instrument;
 
 use super::{Call, table::Member};
-use crate::artifacts::{CacheResult, Fill, Key};
+use crate::artifacts::{CacheResult, FileId, Fill, Key};
 
 /// A client that reads nothing for this long gives up its turn at the registry.
 const STALLED: Duration = Duration::from_mins(1);
@@ -54,15 +54,8 @@ impl Call<'_> {
         Box::pin(self.fetch(member, file, key)).await
     }
 
-    /// For a file that `member` is known to supply and to list.
-    pub(super) async fn send_cached(
-        &self,
-        member: &Member,
-        file: &PackageFile,
-    ) -> Option<Response> {
-        let stored_name = stored_name(file);
-        let key = self.cache_key(member, file, &stored_name)?;
-        self.hit(&key, file).await
+    pub(super) fn cached_file_id(&self, member: &Member, file: &PackageFile) -> Option<FileId> {
+        Some(self.cache_key(member, file, &stored_name(file))?.id())
     }
 
     /// `None` for a file that the cache does not keep.
@@ -85,12 +78,16 @@ impl Call<'_> {
     }
 
     async fn hit(&self, key: &Key<'_>, file: &PackageFile) -> Option<Response> {
-        let artifacts = &self.gateway.artifacts;
-        let hit = artifacts
-            .serve_hit(key, file.content_type, self.request)
-            .await?;
-        artifacts.count(self.visit.endpoint.ecosystem, CacheResult::Hit);
-        Some(hit)
+        let (artifacts, ecosystem) = (&self.gateway.artifacts, self.visit.endpoint.ecosystem);
+        artifacts
+            .serve_hit(
+                ecosystem,
+                key.id(),
+                file.content_type,
+                self.request,
+                self.arrival,
+            )
+            .await
     }
 
     /// Always the whole file, whatever range was asked for: only that can be checked.

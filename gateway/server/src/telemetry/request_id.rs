@@ -1,12 +1,12 @@
 //! The id that ties an answer to its lines in the log and to its ledger row.
 
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue};
 use tracing::Span;
 use uuid::Uuid;
 
 const MAX_PROXY_ID_BYTES: usize = 128;
 
-/// In the extensions of every request. Always our own: a client cannot choose a ledger row's id.
+/// Always our own: a client cannot choose a ledger row's id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RequestId(pub Uuid);
 
@@ -19,8 +19,8 @@ impl RequestId {
 
     /// Puts this id, and the one that a proxy in front gave, on all that the request logs. The
     /// span has the highest level so that no `LOG_LEVEL` filters it out.
-    pub fn span(self, headers: &HeaderMap) -> Span {
-        let proxy_id = (headers.get(Self::HEADER))
+    pub fn span(self, proxy_id: Option<&HeaderValue>) -> Span {
+        let proxy_id = proxy_id
             .filter(|id| id.len() <= MAX_PROXY_ID_BYTES)
             .and_then(|id| id.to_str().ok());
         tracing::error_span!("request", id = %self.0, proxyId = proxy_id)
