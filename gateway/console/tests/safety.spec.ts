@@ -2,9 +2,10 @@ import { createServer } from "node:http";
 
 import type { Page } from "@playwright/test";
 
+import { button, dialog, expectRefused, field, fill } from "./admin/controls";
 import { bodyOf, gatewayUrl, PEOPLE } from "./support/api";
 import { MARKUP } from "./support/catalogue";
-import { expect, test } from "./support/fixtures";
+import { expect, inspect, test } from "./support/fixtures";
 import { signInByForm } from "./support/people";
 import { listenOnLoopback } from "./support/registry";
 
@@ -30,9 +31,50 @@ test("scripts cannot read the session, and its end leads back through sign-in", 
   refusals.push(401);
   await context.clearCookies();
   await page.getByRole("link", { name: "My tokens" }).click();
-  await expect(page).toHaveURL("sign-in?next=%2Ftokens");
   await signInByForm(page, PEOPLE.developer);
   await expect(page.getByRole("row", { name: "Laptop" })).toBeVisible();
+});
+
+test("a half-filled form outlasts the session, for the same person only", async ({
+  page,
+  context,
+  signInAs,
+  refusals,
+}) => {
+  refusals.push(400, 401);
+  const reason = field(page, "Reason");
+  async function saveWithoutSession(): Promise<void> {
+    await context.clearCookies();
+    await button(page, "Save").click();
+    await expect(page.getByText("Your session has ended.")).toBeVisible();
+    await expect(dialog(page)).toBeHidden();
+    await expect(page.getByRole("navigation")).toBeHidden();
+  }
+  await signInAs("security");
+  await page.goto("admin/exceptions");
+  await button(page, "New exception").click();
+  await fill(page, { Package: "left-pad", Version: "not a version", Reason: "A long story." });
+  await button(page, "7 days").click();
+
+  await saveWithoutSession();
+  await page.keyboard.press("Escape");
+  await inspect(page, "session ended");
+  await signInByForm(page, PEOPLE.security);
+  await expect(reason).toHaveValue("A long story.");
+  await button(page, "Save").click();
+  await expectRefused(field(page, "Version"), /\w/);
+
+  // As after single sign-on in another tab.
+  await saveWithoutSession();
+  await signInAs("security");
+  await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+  await expect(reason).toHaveValue("A long story.");
+
+  await saveWithoutSession();
+  await signInByForm(page, PEOPLE.auditor);
+  await expect(page.getByRole("heading", { name: "Exceptions" })).toBeVisible();
+  await expect(page.getByText("A long story.")).toHaveCount(0);
+  await expect(dialog(page)).toHaveCount(0);
 });
 
 test("a form on another page cannot spend the session", async ({

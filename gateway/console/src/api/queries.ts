@@ -11,6 +11,8 @@ declare module "@tanstack/react-query" {
 
 export const SESSION_KEY = ["session"];
 
+const KEPT_MILLISECONDS = 24 * 60 * 60 * 1000;
+
 /** For a query with filters or pages: the old rows stay until the new ones arrive. */
 export const keepRows = { placeholderData: keepPreviousData };
 
@@ -24,6 +26,8 @@ export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
       networkMode: "always",
+      // A form that waits behind the sign-in needs its record still to be there afterwards.
+      gcTime: KEPT_MILLISECONDS,
       retry: (failures, error) => failures < 1 && error instanceof ApiError && error.status === 0,
     },
     mutations: { networkMode: "always" },

@@ -7,17 +7,28 @@ import { queryClient, SESSION_KEY } from "@/api/queries";
 export type Role = Schemas["Role"];
 export type Identity = Schemas["Identity"];
 
+/** Whose the fetched data is. */
+let ownerId: string | undefined;
+
+async function fetchIdentity(): Promise<Identity | null> {
+  const { user } = await bodyOf(api.GET("/api/auth/session"));
+  if (user && user.id !== ownerId) {
+    queryClient.removeQueries({ type: "inactive", predicate: (it) => it.queryKey !== SESSION_KEY });
+    if (ownerId) void queryClient.resetQueries({ predicate: (query) => !query.meta?.pinned });
+    ownerId = user.id;
+  }
+  return user ?? null;
+}
+
 /** Who is signed in, or null. The session itself is in a cookie that scripts cannot read. */
 export const sessionQuery = queryOptions({
   queryKey: SESSION_KEY,
-  queryFn: async () => (await bodyOf(api.GET("/api/auth/session"))).user ?? null,
+  queryFn: fetchIdentity,
   meta: { pinned: true },
 });
 
 export async function signIn(credentials: Schemas["SignIn"]): Promise<void> {
   await api.POST("/api/auth/session", { body: credentials });
-  // What was fetched before a session ended may be another person's.
-  queryClient.removeQueries({ type: "inactive" });
   if (!(await queryClient.query(sessionQuery))) {
     throw new Error(
       "The browser did not keep the session cookie. Allow cookies, and use the gateway's public address.",
