@@ -1,4 +1,4 @@
-import { bodyOf, download, PASSWORD } from "./support/api";
+import { bodyOf, download, PASSWORD, PEOPLE } from "./support/api";
 import { expect, inspect, test } from "./support/fixtures";
 import { npmInstall } from "./support/npm";
 import { newDeveloper, signInByForm } from "./support/people";
@@ -73,4 +73,17 @@ test("a new password keeps this session, and replaces the old one", async ({
   await expect(page.getByRole("alert")).toContainText("the password is wrong");
   await signInByForm(page, email, "a new password");
   await expect(page).toHaveURL("check");
+});
+
+test("asking for a reset link tells nobody whether the address has an account", async ({
+  page,
+}) => {
+  for (const email of [PEOPLE.developer, "nobody@example.com"]) {
+    await page.goto("set-password");
+    await page.getByLabel("E-mail address").fill(email);
+    await page.getByRole("button", { name: "Send a link" }).click();
+    await expect(page.getByRole("alert")).toHaveText(
+      "If that address has an account, a link is on its way.",
+    );
+  }
 });

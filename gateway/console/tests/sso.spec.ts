@@ -1,10 +1,12 @@
+import { act, button, dialog, expectNotice, row } from "./admin/controls";
 import { bodyOf } from "./support/api";
 import { expect, inspect, test } from "./support/fixtures";
 import { startProvider } from "./support/provider";
 
-test("single sign-on comes back from another site to the page that was asked for", async ({
+test("single sign-on comes back from another site to the page that was asked for, and is unlinked", async ({
   page,
   api,
+  signInAs,
 }) => {
   const email = "federated@example.com";
   const provider = await startProvider(email);
@@ -32,6 +34,14 @@ test("single sign-on comes back from another site to the page that was asked for
     await expect(page).toHaveURL(check);
     await expect(page.getByRole("button", { name: `Account of ${email}` })).toBeVisible();
     await inspect(page, "check allowed");
+
+    await signInAs("security");
+    await page.goto("admin/users");
+    await act(page, email, "Linked identities");
+    await button(row(page, "Acme ID"), "Unlink").click();
+    await button(dialog(page), "Unlink").last().click();
+    await expectNotice(page, "The identity is unlinked.");
+    await expect(dialog(page)).toContainText("They have not signed in through a provider.");
   } finally {
     provider.stop();
     await api.DELETE("/api/admin/sso-providers/{id}", { params: { path: { id } } });

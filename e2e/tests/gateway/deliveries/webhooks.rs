@@ -207,3 +207,26 @@ async fn a_failing_delivery_is_retried_given_up_and_sent_again_on_request() {
     assert_eq!(audit["items"][0]["actor"], "system");
     assert_eq!(audit["items"][1]["type"], "webhook.redelivered");
 }
+
+#[tokio::test]
+async fn a_delivery_shows_its_latest_twenty_attempts() {
+    let (gateway, receiver) = (Gateway::start().await, Upstream::start());
+    receiver.put("/hook", Reply::status(200));
+    let webhook = json!({"url": receiver.url("/hook"), "events": ["policy.created"]});
+    let webhook = add(&gateway, WEBHOOKS, webhook).await;
+    add_policy(&gateway, "one").await;
+    health(&gateway, &webhook, |it| it["delivered"] == 1).await;
+    let numbered = "UPDATE webhook_deliveries SET attempts = (
+        SELECT jsonb_agg(attempts -> 0 || jsonb_build_object('status', 500 + n) ORDER BY n)
+        FROM generate_series(1, 20) AS n) RETURNING id";
+    let id = gateway.database().sql(numbered).await;
+
+    let delivery = format!("{webhook}/deliveries/{}", id.lines().next().unwrap());
+    let redeliver = format!("{delivery}/redeliver");
+    gateway.admin.request("POST", &redeliver).await.expect(202);
+    health(&gateway, &webhook, |it| it["delivered"] == 2).await;
+    let delivery = gateway.admin.get(&delivery).await.json();
+    let attempts = delivery["attempts"].as_array().unwrap();
+    let statuses: Vec<_> = attempts.iter().map(|it| it["status"].clone()).collect();
+    assert_eq!(statuses, (502..=520).chain([200]).collect::<Vec<_>>());
+}

@@ -1,5 +1,6 @@
 //! Files and callers that the check turns away.
 
+use futures::future::join_all;
 use gateway_e2e::Gateway;
 use serde_json::json;
 
@@ -39,6 +40,22 @@ async fn a_file_is_read_as_windows_saves_it_or_refused_with_the_cause() {
         .anonymous
         .check_lockfile("a.txt", vec![b'#'; MAX_BYTES]);
     unsigned.await.expect(401);
+}
+
+#[tokio::test]
+async fn more_files_than_are_read_at_once_wait_their_turn_even_behind_broken_ones() {
+    let gateway = stocked().await;
+    let send = |content| {
+        gateway
+            .downloader
+            .check_lockfile("a.txt", content)
+            .into_future()
+    };
+    let files = ["bad=1\n", "good==1.0.0\nbad==1.0.0\n"].repeat(12);
+    for pair in join_all(files.into_iter().map(send)).await.chunks(2) {
+        assert_eq!(pair[0].json()["line"], 1);
+        assert_eq!(pair[1].json()["summary"]["blocked"], 1);
+    }
 }
 
 #[tokio::test]

@@ -1,3 +1,6 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
 import { registryUrl } from "../support/api";
 import { expect, inspect, test } from "../support/fixtures";
 import {
@@ -99,6 +102,36 @@ test("a feed is synced, and its job shows the outcome", async ({ page }) => {
   await expect(row(page, "maintenance")).not.toContainText("Paused");
   await act(page, "the schedule of KEV sync", "Run now");
   await expect(row(page, "KEV syncby security@example.com")).toContainText("Succeeded");
+});
+
+test("a failed job is discarded, and another is retried", async ({ page }) => {
+  const file = join(process.env.TEST_FEEDS_DIR ?? "", "kev.json");
+  const intact = await readFile(file);
+  const failed = row(page, "KEV syncby").filter({ hasText: "Failed" });
+  async function actOnFailed(item: string): Promise<void> {
+    await button(failed, "Actions for KEV sync").click();
+    await page.getByRole("menuitem", { name: item }).click();
+  }
+  async function failSync(): Promise<void> {
+    await page.goto("admin/feeds");
+    await act(page, "KEV", "Sync in full");
+    await finish(page, "Sync in full");
+    await page.goto("admin/jobs");
+    await expect(failed).toHaveCount(1);
+  }
+
+  await writeFile(file, "not JSON");
+  try {
+    await failSync();
+    await actOnFailed("Discard");
+    await finish(page, "Discard");
+    await expect(failed).toHaveCount(0);
+    await failSync();
+  } finally {
+    await writeFile(file, intact);
+  }
+  await actOnFailed("Retry");
+  await expect(row(page, "KEV syncby").first()).toContainText("Succeeded");
 });
 
 test("a running job shows its progress", async ({ page }) => {

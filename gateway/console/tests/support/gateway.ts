@@ -52,6 +52,7 @@ async function settings(folder: string, url: URL, registry: string) {
     REPLICA_NAME: "gateway-0",
     ADMIN_EMAIL: PEOPLE.security,
     ADMIN_PASSWORD: PASSWORD,
+    JOB_MAX_ATTEMPTS: "1",
     ARTIFACT_CACHE_DIR: join(folder, "cache"),
     ARTIFACT_CACHE_ENABLED: "true",
     ARTIFACT_CACHE_MAX_SIZE_GB: "2",

@@ -23,6 +23,7 @@ export default async function setup(): Promise<() => Promise<void>> {
     undo.push(gateway.stop);
     process.env.TEST_GATEWAY_URL = gateway.url;
     process.env.TEST_REGISTRY_URL = registry.origin;
+    process.env.TEST_FEEDS_DIR = join(folder, "feeds");
     await seed();
   } catch (error) {
     await tearDown();
