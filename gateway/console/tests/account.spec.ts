@@ -75,15 +75,10 @@ test("a new password keeps this session, and replaces the old one", async ({
   await expect(page).toHaveURL("check");
 });
 
-test("asking for a reset link tells nobody whether the address has an account", async ({
-  page,
-}) => {
-  for (const email of [PEOPLE.developer, "nobody@example.com"]) {
-    await page.goto("set-password");
-    await page.getByLabel("E-mail address").fill(email);
-    await page.getByRole("button", { name: "Send a link" }).click();
-    await expect(page.getByRole("alert")).toHaveText(
-      "If that address has an account, a link is on its way.",
-    );
-  }
+test("a gateway without mail says whom to ask for a reset link", async ({ page, refusals }) => {
+  refusals.push(409);
+  await page.goto("set-password");
+  await page.getByLabel("E-mail address").fill(PEOPLE.developer);
+  await page.getByRole("button", { name: "Send a link" }).click();
+  await expect(page.getByRole("alert")).toContainText("Ask one of its Security users for a link.");
 });

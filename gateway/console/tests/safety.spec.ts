@@ -5,9 +5,21 @@ import type { Page } from "@playwright/test";
 import { button, dialog, expectRefused, field, fill } from "./admin/controls";
 import { bodyOf, gatewayUrl, PEOPLE } from "./support/api";
 import { MARKUP } from "./support/catalogue";
-import { expect, inspect, test } from "./support/fixtures";
+import { expect, inspect, test, untilLoaded } from "./support/fixtures";
 import { signInByForm } from "./support/people";
 import { listenOnLoopback } from "./support/registry";
+
+const returnToTab = (page: Page) =>
+  page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+
+/** A refresh may meet the 401 first and hide the button, so this does not wait to see it. */
+async function saveWithoutSession(page: Page): Promise<void> {
+  await page.context().clearCookies();
+  await page.locator("button[type=submit]", { hasText: "Save" }).dispatchEvent("click");
+  await expect(page.getByText("Your session has ended.")).toBeVisible();
+  await expect(dialog(page)).toBeHidden();
+  await expect(page.getByRole("navigation")).toBeHidden();
+}
 
 test("scripts cannot read the session, and its end leads back through sign-in", async ({
   page,
@@ -29,34 +41,27 @@ test("scripts cannot read the session, and its end leads back through sign-in", 
   expect(readable).not.toContain("pgw_");
 
   refusals.push(401);
-  await context.clearCookies();
   await page.getByRole("link", { name: "My tokens" }).click();
+  await context.clearCookies();
+  await returnToTab(page);
   await signInByForm(page, PEOPLE.developer);
   await expect(page.getByRole("row", { name: "Laptop" })).toBeVisible();
 });
 
 test("a half-filled form outlasts the session, for the same person only", async ({
   page,
-  context,
   signInAs,
   refusals,
 }) => {
   refusals.push(400, 401);
   const reason = field(page, "Reason");
-  async function saveWithoutSession(): Promise<void> {
-    await context.clearCookies();
-    await button(page, "Save").click();
-    await expect(page.getByText("Your session has ended.")).toBeVisible();
-    await expect(dialog(page)).toBeHidden();
-    await expect(page.getByRole("navigation")).toBeHidden();
-  }
   await signInAs("security");
   await page.goto("admin/exceptions");
   await button(page, "New exception").click();
   await fill(page, { Package: "left-pad", Version: "not a version", Reason: "A long story." });
   await button(page, "7 days").click();
 
-  await saveWithoutSession();
+  await saveWithoutSession(page);
   await page.keyboard.press("Escape");
   await inspect(page, "session ended");
   await signInByForm(page, PEOPLE.security);
@@ -65,16 +70,41 @@ test("a half-filled form outlasts the session, for the same person only", async 
   await expectRefused(field(page, "Version"), /\w/);
 
   // As after single sign-on in another tab.
-  await saveWithoutSession();
+  await saveWithoutSession(page);
   await signInAs("security");
-  await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+  await returnToTab(page);
   await expect(reason).toHaveValue("A long story.");
 
-  await saveWithoutSession();
+  await expect(dialog(page).getByRole("alert")).toHaveCount(0);
+
+  await saveWithoutSession(page);
   await signInByForm(page, PEOPLE.auditor);
   await expect(page.getByRole("heading", { name: "Exceptions" })).toBeVisible();
   await expect(page.getByText("A long story.")).toHaveCount(0);
   await expect(dialog(page)).toHaveCount(0);
+});
+
+test("an edited policy outlasts the session, and signing out clears every tab", async ({
+  page,
+  context,
+  signInAs,
+  refusals,
+}) => {
+  refusals.push(401);
+  await signInAs("security");
+  await page.goto("admin/policies");
+  await page.getByRole("link", { name: "Three-day cooldown" }).click();
+  await fill(page, { Name: "Not saved yet" });
+  await saveWithoutSession(page);
+  await signInByForm(page, PEOPLE.security);
+  await untilLoaded(page);
+  await expect(field(page, "Name")).toHaveValue("Not saved yet");
+
+  const other = await context.newPage();
+  await other.goto(gatewayUrl());
+  await button(other, `Account of ${PEOPLE.security}`).click();
+  await other.getByRole("menuitem", { name: "Sign out" }).click();
+  await expect(page).toHaveURL("sign-in");
 });
 
 test("a form on another page cannot spend the session", async ({

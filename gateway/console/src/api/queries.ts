@@ -16,6 +16,12 @@ const KEPT_MILLISECONDS = 24 * 60 * 60 * 1000;
 /** For a query with filters or pages: the old rows stay until the new ones arrive. */
 export const keepRows = { placeholderData: keepPreviousData };
 
+/**
+ * For the record that a form starts from, in a component keyed by that record's id. No later visit
+ * gets an old copy, yet this one keeps it while it waits behind the sign-in.
+ */
+export const seedsForm = { gcTime: 0, placeholderData: keepPreviousData };
+
 function noticeEndedSession(error: unknown): void {
   if (error instanceof ApiError && error.status === 401) {
     queryClient.setQueryData(SESSION_KEY, null);

@@ -1,10 +1,11 @@
 import { Button, Group, Stack } from "@mantine/core";
 import type { UseFormReturnType } from "@mantine/form";
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, use, useRef, useState } from "react";
 
 import { ApiError } from "@/api/error";
 import { capitalise } from "@/lib/format";
+import { SessionContext } from "@/session/session";
 
 import { ErrorAlert } from "./QueryState";
 
@@ -50,11 +51,14 @@ export function Form<Values, Result>(props: FormProps<Values, Result>) {
   const { form, submit, onDone, fieldFor, submitLabel, onCancel, actions, readOnly, wide } = props;
   const element = useRef<HTMLFormElement>(null);
   const [unplaced, setUnplaced] = useState<unknown>(null);
+  const hadSession = use(SessionContext) !== null;
 
   const inputOf = (field: string) =>
     element.current?.querySelector<HTMLElement>(`[data-path="${CSS.escape(field)}"]`);
 
   function show(error: unknown): void {
+    // The sign-in takes over, and the form returns once that is mended.
+    if (hadSession && error instanceof ApiError && error.status === 401) return;
     if (error instanceof ApiError && error.field) {
       const field = fieldFor?.(error.field) ?? fieldHolding(error.field, form.getValues());
       const input = field ? inputOf(field) : null;

@@ -1,7 +1,7 @@
 import { queryOptions } from "@tanstack/react-query";
 import { createContext, use } from "react";
 
-import { api, bodyOf, type Schemas } from "@/api/client";
+import { api, basePath, bodyOf, type Schemas } from "@/api/client";
 import { queryClient, SESSION_KEY } from "@/api/queries";
 
 export type Role = Schemas["Role"];
@@ -34,6 +34,21 @@ export async function signIn(credentials: Schemas["SignIn"]): Promise<void> {
       "The browser did not keep the session cookie. Allow cookies, and use the gateway's public address.",
     );
   }
+}
+
+/** Loads a new document, so that nothing of this person's stays in memory. */
+function leave(): void {
+  window.location.assign(`${basePath}/sign-in`);
+}
+
+const signOuts = new BroadcastChannel(`sign-out ${basePath}`);
+signOuts.addEventListener("message", leave);
+
+/** In every tab of this browser. */
+export async function signOut(): Promise<void> {
+  await api.DELETE("/api/auth/session");
+  signOuts.postMessage(null);
+  leave();
 }
 
 export const SessionContext = createContext<Identity | null>(null);

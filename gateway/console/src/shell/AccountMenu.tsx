@@ -2,23 +2,16 @@ import { Button, Menu, Text, useMantineColorScheme } from "@mantine/core";
 import { BookOpen, Check, CircleUser, LogOut, Monitor, Moon, Sun } from "lucide-react";
 import { Link } from "react-router";
 
-import { api, basePath } from "@/api/client";
+import { basePath } from "@/api/client";
 import { notifyError } from "@/components/notify";
 import { capitalise } from "@/lib/format";
-import { useSession } from "@/session/session";
+import { signOut, useSession } from "@/session/session";
 
 const SCHEMES = [
   { value: "light", label: "Light", icon: Sun },
   { value: "dark", label: "Dark", icon: Moon },
   { value: "auto", label: "As the system", icon: Monitor },
 ] as const;
-
-/** Loads a new document, so that nothing of this person's stays in memory. */
-function signOut(): void {
-  api
-    .DELETE("/api/auth/session")
-    .then(() => window.location.assign(`${basePath}/sign-in`), notifyError);
-}
 
 export function AccountMenu() {
   const { email, role } = useSession();
@@ -59,7 +52,10 @@ export function AccountMenu() {
           </Menu.Item>
         ))}
         <Menu.Divider />
-        <Menu.Item leftSection={<LogOut size={16} />} onClick={signOut}>
+        <Menu.Item
+          leftSection={<LogOut size={16} />}
+          onClick={() => void signOut().catch(notifyError)}
+        >
           Sign out
         </Menu.Item>
       </Menu.Dropdown>

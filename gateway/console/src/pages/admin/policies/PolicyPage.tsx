@@ -13,6 +13,7 @@ import { FileCode } from "lucide-react";
 import { useNavigate, useParams } from "react-router";
 
 import { $api, api, bodyOf } from "@/api/client";
+import { seedsForm } from "@/api/queries";
 import { Form } from "@/components/Form";
 import { notifyDone } from "@/components/notify";
 import { Page, Panel } from "@/components/Page";
@@ -66,12 +67,12 @@ const ON_UNKNOWN = {
 
 export default function PolicyPage() {
   const { id } = useParams();
-  return id ? <SavedPolicy id={id} /> : <Editor />;
+  return id ? <SavedPolicy key={id} id={id} /> : <Editor />;
 }
 
 function SavedPolicy({ id }: { id: string }) {
   // A new copy starts the form afresh: neither an old one nor a return to the tab may do that.
-  const once = { gcTime: 0, refetchOnWindowFocus: false };
+  const once = { ...seedsForm, refetchOnWindowFocus: false };
   const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), once);
   if (policy.data) return <Editor key={policy.data.updatedAt} policy={policy.data} />;
   return (

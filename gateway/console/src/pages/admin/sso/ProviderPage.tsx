@@ -12,6 +12,7 @@ import { useForm } from "@mantine/form";
 import { useNavigate, useParams } from "react-router";
 
 import { $api, api } from "@/api/client";
+import { seedsForm } from "@/api/queries";
 import { CodeBlock } from "@/components/Copy";
 import { Form } from "@/components/Form";
 import { notifyDone } from "@/components/notify";
@@ -38,10 +39,13 @@ const BACK = { to: "/admin/sso", label: "Single sign-on" };
 
 export default function ProviderPage() {
   const { id } = useParams();
-  // The form starts from this once, so it must not be an old copy.
+  return <ProviderOrNew key={id} id={id} />;
+}
+
+function ProviderOrNew({ id }: { id?: string }) {
   const query = $api.useQuery("get", "/api/admin/sso-providers/{id}", at({ id: id ?? "" }), {
     enabled: !!id,
-    gcTime: 0,
+    ...seedsForm,
   });
   return (
     <Page title={id ? (query.data?.name ?? "Provider") : "New provider"} back={BACK}>
