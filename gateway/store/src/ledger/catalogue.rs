@@ -80,7 +80,13 @@ impl Transaction {
     /// Keys go in sorted, so replicas cannot deadlock.
     pub(super) async fn add_to_catalogue(&mut self, batch: &Batch<'_>) -> Result<()> {
         let mut releases: Vec<_> = batch.releases.iter().collect();
-        releases.sort_by_key(|release| release.id);
+        releases.sort_by_key(|it| {
+            (
+                &it.package_key,
+                it.entry.ecosystem.as_str(),
+                &it.version_key,
+            )
+        });
         let column = |text: for<'r> fn(&'r Release<'_>) -> &'r str| -> Vec<Cow<'_, str>> {
             releases.iter().map(|it| without_nul(text(it))).collect()
         };
