@@ -74,7 +74,13 @@ async fn main() -> ExitCode {
         let title = "16 KiB hits over 41,000 files";
         let wide = Work::new(title, 64, registry.small_files(41));
         race::run(&wide, &pair).await;
-        notes.push(race::sustain(&wide, &ours).await);
+        // Metadata lasts 30 s, so in a short round either few files are judged afresh, or most.
+        let whole_lifetimes = Work {
+            title: "The same, in rounds of 30 s",
+            round_seconds: 30,
+            ..wide
+        };
+        race::run(&whole_lifetimes, &pair).await;
     }
     if wanted("large") {
         for work in &large {

@@ -15,7 +15,6 @@ pub const HEADING: &str = "\
 |---|---|---|---|---|---|---|";
 
 const ROUNDS: usize = 3;
-const ROUND_SECONDS: u32 = 5;
 /// In requests a second, when files come from the disk.
 const SLOWEST_RATE: usize = 6000;
 /// Twice the life of cached metadata, so that fetching it again and deciding again are counted.
@@ -55,10 +54,10 @@ impl<'a> Entrant<'a> {
         let lead_in = lead_in.try_into().expect("a few seconds");
         self.target().load(work, lead_in).await;
         match self {
-            Self::Ours(ours) => our_round(ours, work, ROUND_SECONDS).await,
+            Self::Ours(ours) => our_round(ours, work, work.round_seconds).await,
             Self::Rival(rival) => {
                 let before = cpu_seconds(rival.daemon.id());
-                let tally = rival.target.load(work, ROUND_SECONDS).await;
+                let tally = rival.target.load(work, work.round_seconds).await;
                 Round {
                     micros: (cpu_seconds(rival.daemon.id()) - before) * 1e6 / tally.requests,
                     postgres_micros: None,
