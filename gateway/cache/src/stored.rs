@@ -62,7 +62,7 @@ impl StoredFile {
     }
 }
 
-/// With `format!`, naming a small file would cost as much as reading it.
+/// Every read from disk names its file, and `format!` is slow enough to show there.
 pub(crate) fn push_hex(text: &mut String, number: u128, least_digits: u32) {
     let needed = (u128::BITS - number.leading_zeros()).div_ceil(4);
     for place in (0..needed.max(least_digits)).rev() {

@@ -45,7 +45,7 @@ test("an invitation leads to a working npm, until its token is revoked", async (
   await expect(page.getByRole("alert")).toContainText("has been used");
 });
 
-test("a new password keeps this session, and replaces the old one", async ({
+test("a new password keeps the session, and replaces the old one", async ({
   page,
   api,
   signInAs,

@@ -194,8 +194,8 @@ impl FactTest {
                 .as_ref()
                 .map(|why| format!("deprecated: {}", why.chars().take(200).collect::<String>())),
             Self::License(test) => {
-                let text = inquiry.read(Itself, FactKind::License, |f| &f.license)?;
-                test.objection(text.as_deref().map(|text| inquiry.case.license(text)))
+                let declared = inquiry.read(Itself, FactKind::License, |f| &f.license)?;
+                test.objection(declared.as_deref().map(|it| inquiry.case.license(it)))
             }
             Self::InstallScripts(InstallScripts::Any) => inquiry
                 .read(Itself, FactKind::InstallScripts, |f| &f.install_scripts)?

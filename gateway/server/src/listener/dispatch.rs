@@ -90,18 +90,15 @@ impl Dispatcher {
                 return problem.into_response();
             }
             let arrival = Arrival { id, at, loans };
-            // Formatting a span's fields would be a tenth of such a hit's work.
+            // Outside the span, whose fields are formatted even if nothing is logged.
             if let Surface::Registry(_) = surface
                 && let Some(hit) = registry::serve_cleared(&self.gateway, &head, arrival).await
             {
                 return hit;
             }
             let request = Request::from_parts(head, Body::new(body));
-            Box::pin(
-                self.route(surface, request, peer, arrival)
-                    .instrument(span()),
-            )
-            .await
+            let routing = self.route(surface, request, peer, arrival);
+            Box::pin(routing.instrument(span())).await
         };
         let mut response = (AssertUnwindSafe(handling).catch_unwind().await).unwrap_or_else(|_| {
             span().in_scope(|| Problem::internal("the handler panicked").into_response())
