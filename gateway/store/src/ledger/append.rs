@@ -27,7 +27,7 @@ impl Store {
                 return transaction.commit().await;
             }
             Err(StoreError::Query(sqlx::Error::Database(error))) if error.is_unique_violation() => {
-                drop(transaction)
+                drop(transaction);
             }
             Err(error) => return Err(error),
         }
