@@ -1,0 +1,87 @@
+//! Which of a lockfile's packages the gateway would serve.
+
+use std::sync::Arc;
+
+use axum::{body::Body, extract::State};
+use bytes::Bytes;
+use gateway_lockfiles::{Broken, Format, Lockfile, MAX_BYTES};
+use gateway_model::DEFAULT_REPOSITORY;
+use serde::Deserialize;
+use tokio::sync::Semaphore;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::package::admit;
+use crate::{
+    Gateway, Problem,
+    api::{
+        extract::{Caller, Json, Query},
+        routes::Routes,
+    },
+    auth::Access,
+    registry::{self, LockfileReport},
+    request_body,
+};
+
+/// Files held in memory, whether arriving or waiting to be parsed.
+static UPLOADS: Semaphore = Semaphore::const_new(8);
+/// A file takes several times its size while it is parsed.
+static PARSERS: Semaphore = Semaphore::const_new(2);
+
+pub fn routes() -> Routes {
+    Routes::new().route(Access::AnyToken, routes!(check_lockfile))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct LockfileQuery {
+    /// The file's name or path, which tells its format.
+    #[param(example = "package-lock.json")]
+    filename: String,
+    /// The key of the repository for entries whose address names none.
+    #[param(default = "default")]
+    repository: Option<String>,
+}
+
+/// The file's bytes, in UTF-8 or UTF-16.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+struct LockfileBytes(Bytes);
+
+/// Check a lockfile
+///
+/// Reports what a download of each entry would meet. Nothing is served, cached or recorded, and no
+/// address in the file is fetched. It counts as one package check. A file that cannot be read gets
+/// a 400 with its `line`.
+#[utoipa::path(post, path = "/api/package-check/lockfile", tag = "Package check",
+    params(LockfileQuery),
+    request_body(content = inline(LockfileBytes), content_type = "application/octet-stream"),
+    responses((status = 200, body = LockfileReport)))]
+async fn check_lockfile(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Query(query): Query<LockfileQuery>,
+    body: Body,
+) -> Result<Json<LockfileReport>, Problem> {
+    let filename = query.filename;
+    let format = Format::of(&filename).map_err(|error| Problem::invalid("filename", error))?;
+    admit(&gateway, &caller).await?;
+    let upload = UPLOADS.acquire().await.map_err(Problem::internal)?;
+    let bytes = LockfileBytes(request_body::read(body, MAX_BYTES).await?);
+    let lockfile = parse(format, bytes).await?.map_err(|broken| {
+        Problem::bad_request(format!("{filename}, {broken}")).with_member("line", broken.line)
+    })?;
+    drop(upload);
+    let repository = query.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
+    let report = registry::check_lockfile(&gateway, (filename, format), lockfile, repository);
+    Ok(Json(report.await?))
+}
+
+async fn parse(format: Format, bytes: LockfileBytes) -> Result<Result<Lockfile, Broken>, Problem> {
+    let turn = PARSERS.acquire().await.map_err(Problem::internal)?;
+    let parsing = tokio::task::spawn_blocking(move || {
+        let _turn = turn;
+        format.read(&bytes.0)
+    });
+    parsing.await.map_err(Problem::internal)
+}

@@ -1,0 +1,15 @@
+//! Running the gateway: its cache, its jobs and its probes.
+
+mod artifact_cache;
+mod jobs;
+mod probes;
+
+pub(super) use self::{jobs::request_job, probes::metrics_route};
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(artifact_cache::routes())
+        .merge(jobs::routes())
+        .merge(probes::routes())
+}

@@ -1,0 +1,21 @@
+//! Policies and their exceptions, and what a policy would do before it is enforced.
+
+mod exceptions;
+mod monitor;
+mod monitor_export;
+mod records;
+mod replay;
+mod waivers;
+mod warnings;
+
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(records::routes())
+        .merge(replay::routes())
+        .merge(monitor::routes())
+        .merge(monitor_export::routes())
+        .merge(exceptions::routes())
+        .merge(waivers::routes())
+}

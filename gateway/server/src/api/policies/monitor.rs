@@ -1,0 +1,240 @@
+//! What policies in monitor mode would have done, and approving what should go on working.
+
+use std::{collections::HashMap, sync::Arc};
+
+use axum::extract::State;
+use chrono::{DateTime, NaiveDate, Utc};
+use gateway_model::{
+    Action, Ecosystem, Exception, ExceptionSpec, Invalid, Mode, PackageName, Policy, Version,
+};
+use gateway_store::{Days, MonitorGroup, MonitorRow, MonitorTotals, Page, PageRequest, StoreError};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::{
+    Gateway, Problem,
+    api::{
+        extract::{Caller, Created, Json, Path, Query},
+        routes::Routes,
+    },
+    auth::Access,
+};
+
+const MAX_APPROVALS: usize = 200;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(Access::Auditor, routes!(list_monitored_policies))
+        .route(Access::Auditor, routes!(report_matches))
+        .route(Access::Security, routes!(approve_packages))
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct MonitoredPolicy {
+    policy_id: Uuid,
+    policy_name: String,
+    mode: Mode,
+    decision: Action,
+    enabled: bool,
+    #[serde(flatten)]
+    totals: MonitorTotals,
+}
+
+/// List what each monitoring policy has matched
+///
+/// Has every policy that is in monitor mode, or that matched something while it was.
+#[utoipa::path(get, path = "/api/admin/monitor", tag = "Monitoring", params(Days),
+    responses((status = 200, body = Page<MonitoredPolicy>)))]
+async fn list_monitored_policies(
+    State(gateway): State<Arc<Gateway>>,
+    Query(days): Query<Days>,
+) -> Result<Json<Page<MonitoredPolicy>>, Problem> {
+    gateway.ledger.flush().await;
+    let mut totals: HashMap<_, _> = gateway
+        .store
+        .monitor_totals(days)
+        .await?
+        .into_iter()
+        .collect();
+    let policies = gateway.store.list(&PageRequest::default()).await?.items;
+    let monitored = policies.into_iter().filter_map(|Policy { id, spec, .. }| {
+        let totals = totals.remove(&id);
+        (totals.is_some() || spec.mode == Mode::Monitor).then(|| MonitoredPolicy {
+            policy_id: id,
+            policy_name: spec.name,
+            mode: spec.mode,
+            decision: spec.decision,
+            enabled: spec.enabled,
+            totals: totals.unwrap_or_default(),
+        })
+    });
+    Ok(Json(Page::whole(monitored.collect())))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+struct ReportQuery {
+    #[param(inline)]
+    group_by: Option<MonitorGroup>,
+    /// The first UTC day, such as 2026-01-31. By default the report covers 30 days.
+    from: Option<NaiveDate>,
+    /// The last day. Default: today.
+    to: Option<NaiveDate>,
+    #[param(minimum = 1, maximum = 200, default = 50)]
+    limit: Option<u32>,
+    offset: Option<u32>,
+    /// Only groups whose name contains this text.
+    search: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct ReportRow {
+    #[serde(flatten)]
+    row: MonitorRow,
+    /// An exception that now lifts the policy from this version, in every repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception_id: Option<Uuid>,
+}
+
+/// Report one policy's matches by package, repository or consumer
+#[utoipa::path(get, path = "/api/admin/monitor/{policyId}", tag = "Monitoring",
+    params(("policyId" = Uuid, Path), ReportQuery),
+    responses((status = 200, body = Page<ReportRow>)))]
+async fn report_matches(
+    State(gateway): State<Arc<Gateway>>,
+    Path(policy_id): Path<Uuid>,
+    Query(query): Query<ReportQuery>,
+) -> Result<Json<Page<ReportRow>>, Problem> {
+    let ReportQuery {
+        group_by,
+        from,
+        to,
+        limit,
+        offset,
+        search,
+    } = query;
+    let (days, page) = (
+        Days { from, to },
+        PageRequest {
+            limit,
+            offset,
+            search,
+        },
+    );
+    gateway.ledger.flush().await;
+    gateway.store.get::<Policy>(policy_id).await?;
+    let group = group_by.unwrap_or_default();
+    let report = gateway
+        .store
+        .monitor_report(policy_id, days, group, &page)
+        .await?;
+    let approved = Approved::among(
+        policy_id,
+        &gateway.snapshots.configuration().configuration().exceptions,
+    );
+    Ok(Json(report.map(|row| ReportRow {
+        exception_id: approved.covering(&row),
+        row,
+    })))
+}
+
+/// The exceptions that lift one policy everywhere, by package and version. `None` is any version.
+struct Approved(HashMap<(PackageName, Option<Version>), Uuid>);
+
+impl Approved {
+    fn among(policy_id: Uuid, exceptions: &[Exception]) -> Self {
+        let now = Utc::now();
+        let lifting = exceptions.iter().filter(|Exception { spec, .. }| {
+            now < spec.expires_at
+                && spec.repository_ids.is_empty()
+                && (spec.policy_ids.is_empty() || spec.policy_ids.contains(&policy_id))
+        });
+        let keyed = lifting.filter_map(|Exception { id, spec, .. }| {
+            Some(((spec.package().ok()?, spec.exact_version().ok()?), *id))
+        });
+        Self(keyed.collect())
+    }
+
+    fn covering(&self, row: &MonitorRow) -> Option<Uuid> {
+        let ecosystem = row.ecosystem.as_deref()?.parse().ok()?;
+        let name = PackageName::parse(ecosystem, row.package_name.as_deref()?).ok()?;
+        let version = Version::parse(ecosystem, row.version.as_deref()?).ok();
+        let find = |version| self.0.get(&(name.clone(), version)).copied();
+        find(version).or_else(|| find(None))
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct MonitorApproval {
+    /// Up to 200.
+    packages: Vec<ApprovedPackage>,
+    expires_at: DateTime<Utc>,
+    reason: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ApprovedPackage {
+    ecosystem: Ecosystem,
+    package_name: String,
+    /// An exact version, or `*` for all.
+    version: String,
+}
+
+/// Approve packages that a policy has matched
+///
+/// Each becomes an exception to this one policy. All are made, or none.
+#[utoipa::path(post, path = "/api/admin/monitor/{policyId}/approvals", tag = "Monitoring",
+    params(("policyId" = Uuid, Path)), request_body = MonitorApproval,
+    responses((status = 201, body = Page<Exception>)))]
+async fn approve_packages(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(policy_id): Path<Uuid>,
+    Json(approval): Json<MonitorApproval>,
+) -> Result<Created<Page<Exception>>, Problem> {
+    if approval.packages.is_empty() {
+        return Err(Problem::invalid("packages", "must not be empty"));
+    }
+    Invalid::check_count("packages", approval.packages.len(), MAX_APPROVALS)?;
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    if change.get::<Policy>(policy_id).await?.spec.decision == Action::Allow {
+        return Err(Problem::bad_request(
+            "An ALLOW policy stops nothing, so it has nothing to approve.",
+        ));
+    }
+    let mut exceptions = Vec::new();
+    for (position, package) in approval.packages.into_iter().enumerate() {
+        let spec = ExceptionSpec {
+            ecosystem: package.ecosystem,
+            package_name: package.package_name,
+            version: package.version,
+            expires_at: approval.expires_at,
+            reason: approval.reason.clone(),
+            repository_ids: Vec::new(),
+            policy_ids: vec![policy_id],
+        };
+        let created = change.create::<Exception>(spec).await;
+        exceptions.push(created.map_err(|error| locate(error, position))?);
+    }
+    gateway.commit(change).await?;
+    Ok(Created(Page::whole(exceptions)))
+}
+
+/// Says which of the packages is at fault.
+fn locate(error: StoreError, position: usize) -> Problem {
+    match error {
+        StoreError::Invalid(Invalid { field, message })
+            if field == "packageName" || field == "version" =>
+        {
+            Problem::invalid(format!("packages[{position}].{field}"), message)
+        }
+        other => other.into(),
+    }
+}

@@ -1,0 +1,166 @@
+//! What a policy would have done to past downloads.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::extract::State;
+use chrono::{DateTime, TimeDelta, Utc};
+use gateway_model::{Configuration, Invalid, Mode, PolicySpec, Span};
+use gateway_store::first_moment;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::warnings;
+use crate::{
+    Gateway, Problem,
+    api::{extract::Json, routes::Routes},
+    auth::Access,
+    registry::replay::{self, Draft, ReplayReport},
+};
+
+const DEFAULT_PERIOD: TimeDelta = TimeDelta::days(30);
+const DEFAULT_LIMIT: usize = 100;
+const MAX_LIMIT: usize = 10_000;
+const MOST_ALONGSIDE: usize = 1000;
+/// Ends before the minute after which proxies commonly give up.
+const DEFAULT_FACTS_TIMEOUT: Duration = Duration::from_secs(45);
+const LONGEST_FACTS_TIMEOUT: Duration = Duration::from_mins(8);
+const MOST_AT_ONCE: usize = 4;
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+
+static RUNNING: Semaphore = Semaphore::const_new(MOST_AT_ONCE);
+
+pub fn routes() -> Routes {
+    Routes::new().route(Access::Auditor, routes!(replay_policy))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ReplayRequest {
+    /// The draft. It is tried as if it were enabled and enforcing.
+    policy: PolicySpec,
+    /// The stored policy whose place it takes. Default: the one of the same name, if there is one.
+    policy_id: Option<Uuid>,
+    /// Other drafts that come with it. Each is put in place as it is written.
+    #[serde(default)]
+    #[schema(max_items = 1000)]
+    alongside: Vec<PolicySpec>,
+    /// An RFC 3339 time or a UTC date. Default: 30 days ago.
+    from: Option<String>,
+    /// How many packages, and how many consumers, to list.
+    #[schema(minimum = 1, maximum = 10_000, default = 100)]
+    limit: Option<usize>,
+    /// For how long registries are asked for facts: `45s` by default, `8m` at most. Downloads that
+    /// still need one then count as `unknown`.
+    facts_timeout: Option<Span>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ReplayAnswer {
+    from: DateTime<Utc>,
+    to: DateTime<Utc>,
+    /// The stored policy that the draft stood in for.
+    replaces: Option<Uuid>,
+    #[serde(flatten)]
+    report: ReplayReport,
+    /// Ways in which the policy does less than it seems to.
+    warnings: Vec<String>,
+}
+
+impl ReplayRequest {
+    fn validate(&self, configuration: &Configuration) -> Result<(), Invalid> {
+        validate_policy("policy", &self.policy, configuration)?;
+        Invalid::check_count("alongside", self.alongside.len(), MOST_ALONGSIDE)?;
+        for (index, policy) in self.alongside.iter().enumerate() {
+            validate_policy(&format!("alongside[{index}]"), policy, configuration)?;
+        }
+        if let Some(id) = self.policy_id
+            && !configuration.policies.iter().any(|it| it.id == id)
+        {
+            return Err(Invalid::new("policyId", format!("there is no policy {id}")));
+        }
+        if !(1..=MAX_LIMIT).contains(&self.limit()) {
+            let reason = format!("must be between 1 and {MAX_LIMIT}");
+            return Err(Invalid::new("limit", reason));
+        }
+        if self.facts_timeout() > LONGEST_FACTS_TIMEOUT {
+            return Err(Invalid::new("factsTimeout", "must be at most 8m"));
+        }
+        Ok(())
+    }
+
+    fn limit(&self) -> usize {
+        self.limit.unwrap_or(DEFAULT_LIMIT)
+    }
+
+    fn facts_timeout(&self) -> Duration {
+        (self.facts_timeout).map_or(DEFAULT_FACTS_TIMEOUT, Span::to_duration)
+    }
+}
+
+fn validate_policy(
+    field: &str,
+    policy: &PolicySpec,
+    configuration: &Configuration,
+) -> Result<(), Invalid> {
+    let nested = |it: Invalid| Invalid::new(format!("{field}.{}", it.field), it.message);
+    policy.validate().map_err(nested)?;
+    let exists = |id: &&Uuid| configuration.repositories.iter().any(|it| it.id == **id);
+    match policy.repository_ids.iter().find(|id| !exists(id)) {
+        Some(id) => {
+            let reason = format!("there is no repository {id}");
+            Err(nested(Invalid::new("repositoryIds", reason)))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Replay past downloads under a draft policy
+///
+/// Judges each download of the period again, as of its own time, with the draft in its place among
+/// the stored policies. Nothing is saved or recorded.
+#[utoipa::path(post, path = "/api/admin/policies/replay", tag = "Policies",
+    request_body = ReplayRequest, responses((status = 200, body = ReplayAnswer)))]
+async fn replay_policy(
+    State(gateway): State<Arc<Gateway>>,
+    Json(mut request): Json<ReplayRequest>,
+) -> Result<Json<ReplayAnswer>, Problem> {
+    let rulebook = gateway.snapshots.configuration();
+    let configuration = rulebook.configuration();
+    request.validate(configuration)?;
+    let to = Utc::now();
+    let from = match &request.from {
+        Some(text) => first_moment("from", text)?,
+        None => to - DEFAULT_PERIOD,
+    };
+    if from > to {
+        return Err(Problem::invalid("from", "must not be in the future"));
+    }
+    let _turn = RUNNING.try_acquire().map_err(|_| {
+        let message = format!("This replica is running {MOST_AT_ONCE} replays already.");
+        Problem::rate_limited(message, RETRY_AFTER)
+    })?;
+
+    (request.policy.mode, request.policy.enabled) = (Mode::Enforce, true);
+    let threats = gateway.threats.current();
+    let warnings = warnings::about(&request.policy, configuration, &threats);
+    let (limit, facts_timeout) = (request.limit(), request.facts_timeout());
+    let draft = Draft::new(
+        configuration,
+        request.policy,
+        request.policy_id,
+        request.alongside,
+    );
+    let replaces = draft.replaces();
+    gateway.ledger.flush().await;
+    let tally = Box::pin(replay::run(&gateway, draft, from..=to, facts_timeout)).await?;
+    Ok(Json(ReplayAnswer {
+        from,
+        to,
+        replaces,
+        report: tally.report(limit),
+        warnings,
+    }))
+}

@@ -1,0 +1,260 @@
+//! A blocked developer's way to ask for an exception.
+
+use std::sync::Arc;
+
+use axum::{extract::State, response::NoContent};
+use gateway_model::{Action, Invalid, LedgerEntry};
+use gateway_store::{
+    EventFilter, EventPage, Page, PageRequest, Role, WaiverApproval, WaiverRequest, WaiverSpec,
+    WaiverStatus,
+};
+use http::StatusCode;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::{
+    Gateway, Problem,
+    api::{
+        extract::{Caller, Created, Json, Path, Query},
+        routes::Routes,
+        subset::{Subset, subset_schema},
+    },
+    auth::Access,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(Access::SignedIn, routes!(list_own_blocks))
+        .route(Access::SignedIn, routes!(list_waiver_requests))
+        .route(Access::Requester, routes!(request_waiver))
+        .route(Access::SignedIn, routes!(show_waiver_request))
+        .route(
+            Access::Requester,
+            routes!(edit_waiver_request, withdraw_waiver_request),
+        )
+        .route(Access::Security, routes!(approve_waiver))
+        .route(Access::Security, routes!(reject_waiver))
+}
+
+subset_schema!(WaiverChanges of WaiverSpec);
+
+/// The only requester whose requests the caller may see, if they may not see all.
+fn sight(Caller(caller): &Caller) -> Option<Uuid> {
+    (caller.role() == Some(Role::Developer)).then_some(caller.account_id)
+}
+
+fn forbidden(message: &str) -> Problem {
+    Problem::new(StatusCode::FORBIDDEN, "forbidden", message)
+}
+
+fn require_requester(caller: &Caller, request: &WaiverRequest) -> Result<(), Problem> {
+    if request.requester_id != caller.0.account_id {
+        return Err(forbidden(
+            "Only its requester can edit or withdraw a request.",
+        ));
+    }
+    Ok(())
+}
+
+/// No exception lifts the malware list, so an approval would only mislead.
+fn refuse_malware(gateway: &Gateway, spec: &WaiverSpec) -> Result<(), Problem> {
+    let threats = gateway.threats.current();
+    for (position, (name, version)) in spec.releases()?.iter().enumerate() {
+        if let Some(version) = version
+            && let Some(entry) = threats.malware(name, version)
+        {
+            let reason = format!("is known malware ({}), which no waiver lifts", entry.id);
+            return Err(WaiverSpec::blame(position, Invalid::new("version", reason)).into());
+        }
+    }
+    Ok(())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct BlocksQuery {
+    #[param(minimum = 1, maximum = 1000, default = 50)]
+    limit: Option<u32>,
+    /// The `nextCursor` of the previous page.
+    cursor: Option<String>,
+}
+
+/// List your own blocked downloads, newest first
+#[utoipa::path(get, path = "/api/me/blocks", tag = "Waiver requests", params(BlocksQuery),
+    responses((status = 200, body = EventPage<LedgerEntry>)))]
+async fn list_own_blocks(
+    State(gateway): State<Arc<Gateway>>,
+    Caller(caller): Caller,
+    Query(query): Query<BlocksQuery>,
+) -> Result<Json<EventPage<LedgerEntry>>, Problem> {
+    let filter = EventFilter {
+        limit: query.limit,
+        cursor: query.cursor,
+        actor: Some(caller.actor.to_string()),
+        decision: Some(Action::Block.as_str().to_owned()),
+        ..EventFilter::default()
+    };
+    gateway.ledger.flush().await;
+    let mut page = gateway.store.ledger_entries(&filter).await?;
+    // A service account may have been named after someone's address.
+    page.items.retain(|entry| entry.token_name.is_none());
+    Ok(Json(page))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WaiverQuery {
+    #[param(inline)]
+    status: Option<WaiverStatus>,
+    /// Only your own, whatever your role.
+    mine: Option<bool>,
+    #[param(minimum = 1, maximum = 200, default = 50)]
+    limit: Option<u32>,
+    offset: Option<u32>,
+    /// Only requests whose packages or requester contains this text.
+    search: Option<String>,
+}
+
+/// List waiver requests, newest first
+///
+/// A developer sees only their own.
+#[utoipa::path(get, path = "/api/waiver-requests", tag = "Waiver requests", params(WaiverQuery),
+    responses((status = 200, body = Page<WaiverRequest>)))]
+async fn list_waiver_requests(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Query(query): Query<WaiverQuery>,
+) -> Result<Json<Page<WaiverRequest>>, Problem> {
+    let WaiverQuery {
+        status,
+        mine,
+        limit,
+        offset,
+        search,
+    } = query;
+    let page = PageRequest {
+        limit,
+        offset,
+        search,
+    };
+    let own = (mine == Some(true)).then_some(caller.0.account_id);
+    let requester = own.or(sight(&caller));
+    let requests = gateway.store.waiver_requests(requester, status, &page);
+    Ok(Json(requests.await?))
+}
+
+/// Request a waiver
+#[utoipa::path(post, path = "/api/waiver-requests", tag = "Waiver requests",
+    request_body = WaiverSpec, responses((status = 201, body = WaiverRequest)))]
+async fn request_waiver(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Json(spec): Json<WaiverSpec>,
+) -> Result<Created<WaiverRequest>, Problem> {
+    refuse_malware(&gateway, &spec)?;
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let request = change.request_waiver(caller.0.account_id, spec).await?;
+    change.commit().await?;
+    Ok(Created(request))
+}
+
+/// Show a waiver request
+#[utoipa::path(get, path = "/api/waiver-requests/{id}", tag = "Waiver requests",
+    params(("id" = Uuid, Path)), responses((status = 200, body = WaiverRequest)))]
+async fn show_waiver_request(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+) -> Result<Json<WaiverRequest>, Problem> {
+    Ok(Json(
+        gateway.store.waiver_request(id, sight(&caller)).await?,
+    ))
+}
+
+/// Edit your pending request
+#[utoipa::path(put, path = "/api/waiver-requests/{id}", tag = "Waiver requests",
+    params(("id" = Uuid, Path)), request_body = WaiverChanges,
+    responses((status = 200, body = WaiverRequest)))]
+async fn edit_waiver_request(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Json(changes): Json<Subset<WaiverSpec>>,
+) -> Result<Json<WaiverRequest>, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let request = change.waiver_request(id, sight(&caller)).await?;
+    require_requester(&caller, &request)?;
+    let spec = changes.apply_to(&request.spec)?;
+    refuse_malware(&gateway, &spec)?;
+    let request = change.edit_waiver_request(request, spec).await?;
+    change.commit().await?;
+    Ok(Json(request))
+}
+
+/// Withdraw your pending request
+#[utoipa::path(delete, path = "/api/waiver-requests/{id}", tag = "Waiver requests",
+    params(("id" = Uuid, Path)), responses((status = 204)))]
+async fn withdraw_waiver_request(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+) -> Result<NoContent, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let request = change.waiver_request(id, sight(&caller)).await?;
+    require_requester(&caller, &request)?;
+    change.withdraw_waiver_request(request).await?;
+    change.commit().await?;
+    Ok(NoContent)
+}
+
+/// Approve a request
+///
+/// Makes an exception that expires for each of its packages, or none at all. Nobody can approve their own request.
+#[utoipa::path(post, path = "/api/waiver-requests/{id}/approve", tag = "Waiver requests",
+    params(("id" = Uuid, Path)), request_body = Option<WaiverApproval>,
+    responses((status = 200, body = WaiverRequest)))]
+async fn approve_waiver(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    approval: Option<Json<WaiverApproval>>,
+) -> Result<Json<WaiverRequest>, Problem> {
+    let approval = approval.map(|Json(given)| given).unwrap_or_default();
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let request = change.waiver_request(id, None).await?;
+    if request.requester_id == caller.0.account_id {
+        return Err(forbidden(
+            "Another Security user has to approve your own request.",
+        ));
+    }
+    refuse_malware(&gateway, &request.spec)?;
+    let request = change.approve_waiver(request, approval).await?;
+    gateway.commit(change).await?;
+    Ok(Json(request))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct WaiverRejection {
+    /// Shown to the requester.
+    reason: String,
+}
+
+/// Reject a request
+#[utoipa::path(post, path = "/api/waiver-requests/{id}/reject", tag = "Waiver requests",
+    params(("id" = Uuid, Path)), request_body = WaiverRejection,
+    responses((status = 200, body = WaiverRequest)))]
+async fn reject_waiver(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Json(rejection): Json<WaiverRejection>,
+) -> Result<Json<WaiverRequest>, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let request = change.waiver_request(id, None).await?;
+    let request = change.reject_waiver(request, rejection.reason).await?;
+    change.commit().await?;
+    Ok(Json(request))
+}

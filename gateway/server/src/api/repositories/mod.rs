@@ -1,0 +1,16 @@
+//! Repositories, the names reserved in them, and how clients are pointed at them.
+
+mod collisions;
+mod namespaces;
+mod records;
+mod setup;
+
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(records::routes())
+        .merge(namespaces::routes())
+        .merge(collisions::routes())
+        .merge(setup::routes())
+}

@@ -1,0 +1,120 @@
+//! Remote and virtual repositories.
+
+use std::sync::Arc;
+
+use axum::{extract::State, response::NoContent};
+use gateway_model::{Repository, RepositorySpec};
+use gateway_store::{Page, PageRequest};
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use crate::{
+    Gateway, Problem,
+    api::{
+        extract::{Caller, Created, Json, Path, Query},
+        routes::Routes,
+        subset::{Subset, subset_schema},
+    },
+    auth::Access,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(Access::Auditor, routes!(list_repositories))
+        .route(Access::Security, routes!(create_repository))
+        .route(Access::Auditor, routes!(show_repository))
+        .route(
+            Access::Security,
+            routes!(update_repository, delete_repository),
+        )
+}
+
+subset_schema!(RepositoryChanges of RepositorySpec);
+
+/// List repositories
+#[utoipa::path(get, path = "/api/admin/repositories", tag = "Repositories", params(PageRequest),
+    responses((status = 200, body = Page<Repository>)))]
+async fn list_repositories(
+    State(gateway): State<Arc<Gateway>>,
+    Query(page): Query<PageRequest>,
+) -> Result<Json<Page<Repository>>, Problem> {
+    Ok(Json(gateway.store.list(&page).await?))
+}
+
+/// Add a repository
+#[utoipa::path(post, path = "/api/admin/repositories", tag = "Repositories",
+    request_body = RepositorySpec, responses((status = 201, body = Repository)))]
+async fn create_repository(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Json(spec): Json<RepositorySpec>,
+) -> Result<Created<Repository>, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let repository = change.create::<Repository>(spec).await?;
+    gateway.commit(change).await?;
+    Ok(Created(repository))
+}
+
+/// Show a repository
+#[utoipa::path(get, path = "/api/admin/repositories/{id}", tag = "Repositories",
+    params(("id" = Uuid, Path)), responses((status = 200, body = Repository)))]
+async fn show_repository(
+    State(gateway): State<Arc<Gateway>>,
+    Path(id): Path<Uuid>,
+) -> Result<Json<Repository>, Problem> {
+    Ok(Json(gateway.store.get(id).await?))
+}
+
+/// Change a repository
+///
+/// A remote with credentials moves to another host only if `auth` is given again, or is null.
+#[utoipa::path(put, path = "/api/admin/repositories/{id}", tag = "Repositories",
+    params(("id" = Uuid, Path)), request_body = RepositoryChanges,
+    responses((status = 200, body = Repository)))]
+async fn update_repository(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Json(changes): Json<Subset<RepositorySpec>>,
+) -> Result<Json<Repository>, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    let current = change.get::<Repository>(id).await?;
+    let spec = apply(changes, current.spec)?;
+    let repository = change.update::<Repository>(id, spec).await?;
+    gateway.commit(change).await?;
+    Ok(Json(repository))
+}
+
+/// Stored credentials stay with their origin. Otherwise anyone who can edit the address could
+/// have them sent to a server of their own.
+fn apply(
+    changes: Subset<RepositorySpec>,
+    current: RepositorySpec,
+) -> Result<RepositorySpec, Problem> {
+    let replaces_auth = changes.has("auth");
+    let mut spec = changes.apply_to(&current)?;
+    if replaces_auth || current.auth.is_none() {
+        return Ok(spec);
+    }
+    let origin = |spec: &RepositorySpec| spec.address().map(|url| url.map(|url| url.origin()));
+    if origin(&spec)? != origin(&current)? {
+        let reason = "must be given again, or be null, when url moves to another host";
+        return Err(Problem::invalid("auth", reason));
+    }
+    spec.auth = current.auth;
+    Ok(spec)
+}
+
+/// Delete a repository
+#[utoipa::path(delete, path = "/api/admin/repositories/{id}", tag = "Repositories",
+    params(("id" = Uuid, Path)), responses((status = 204)))]
+async fn delete_repository(
+    State(gateway): State<Arc<Gateway>>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+) -> Result<NoContent, Problem> {
+    let mut change = gateway.store.change(&caller.actor()).await?;
+    change.delete::<Repository>(id).await?;
+    gateway.commit(change).await?;
+    Ok(NoContent)
+}

@@ -1,0 +1,20 @@
+//! Signing in, with a password or through an identity provider.
+
+mod console_sessions;
+mod password_links;
+mod sessions;
+mod settings;
+mod sso_flows;
+mod sso_providers;
+
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(sessions::routes())
+        .merge(console_sessions::routes())
+        .merge(password_links::routes())
+        .merge(settings::routes())
+        .merge(sso_providers::routes())
+        .merge(sso_flows::routes())
+}

@@ -1,0 +1,16 @@
+//! Malware and advisories: where they come from, and who is exposed to them.
+
+mod exposure;
+mod exposure_alerts;
+mod feeds;
+mod malware;
+
+use super::routes::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .merge(malware::routes())
+        .merge(feeds::routes())
+        .merge(exposure::routes())
+        .merge(exposure_alerts::routes())
+}
