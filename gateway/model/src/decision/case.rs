@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::{Knowledge, Subject, license_test::Declared};
+use super::{Knowledge, Subject, license_condition::Declared};
 use crate::Advisory;
 
 pub(super) struct Case<'a> {

@@ -1,42 +1,42 @@
 //! A rule, compiled for one ecosystem.
 
 use super::{
-    Decision, Gap, Subject, Trial, advisory_test::AdvisoryTest, case::Case,
-    license_test::LicenseTest, package_test::PackageTest, timestamp,
+    Decision, Gap, Subject, Trial, advisory_condition::AdvisoryCondition, case::Case,
+    license_condition::LicenseCondition, package_condition::PackageCondition, timestamp,
 };
 use crate::{
     Action, Ecosystem, Fact, FactKind, Facts, InstallScripts, Relative, ReleaseType, Rule, Span,
 };
 
-/// Tests that must all match. A plain rule is an `allOf` of one.
-pub(super) struct Matcher(Vec<Test>);
+/// Conditions that must all match. A plain rule is an `allOf` of one.
+pub(super) struct Matcher(Vec<Condition>);
 
-enum Test {
-    Packages(PackageTest),
-    Advisory(AdvisoryTest),
+enum Condition {
+    Packages(PackageCondition),
+    Advisory(AdvisoryCondition),
     ReleaseTypes(Vec<ReleaseType>),
-    Fact(FactTest),
+    Fact(FactCondition),
 }
 
-enum FactTest {
+enum FactCondition {
     YoungerThan(Span),
     UnmaintainedFor(Span),
     Deprecated,
-    License(LicenseTest),
+    License(LicenseCondition),
     InstallScripts(InstallScripts),
     ProvenanceLost,
 }
 
 impl Matcher {
     pub fn compile(rule: &Rule, ecosystem: Ecosystem, action: Action) -> Self {
-        let mut tests = Vec::new();
-        let mut advisory = AdvisoryTest::default();
+        let mut conditions = Vec::new();
+        let mut advisory = AdvisoryCondition::default();
         let mut pending = vec![rule];
         while let Some(rule) = pending.pop() {
             match rule {
                 Rule::AllOf(parts) => pending.extend(parts.iter().rev()),
                 Rule::Packages(selectors) => {
-                    tests.push(Test::Packages(PackageTest::new(
+                    conditions.push(Condition::Packages(PackageCondition::new(
                         selectors, ecosystem, action,
                     )));
                 }
@@ -44,47 +44,55 @@ impl Matcher {
                 Rule::EpssMin(chance) => advisory.require_epss(*chance),
                 Rule::KnownExploited(_) => advisory.require_known_exploited(),
                 Rule::Advisories(ids) => advisory.require_one_of(ids),
-                Rule::ReleaseTypes(kinds) => tests.push(Test::ReleaseTypes(kinds.clone())),
-                Rule::YoungerThan(span) => tests.push(Test::Fact(FactTest::YoungerThan(*span))),
-                Rule::UnmaintainedFor(span) => {
-                    tests.push(Test::Fact(FactTest::UnmaintainedFor(*span)));
+                Rule::ReleaseTypes(kinds) => {
+                    conditions.push(Condition::ReleaseTypes(kinds.clone()));
                 }
-                Rule::Deprecated(_) => tests.push(Test::Fact(FactTest::Deprecated)),
+                Rule::YoungerThan(span) => {
+                    conditions.push(Condition::Fact(FactCondition::YoungerThan(*span)));
+                }
+                Rule::UnmaintainedFor(span) => {
+                    conditions.push(Condition::Fact(FactCondition::UnmaintainedFor(*span)));
+                }
+                Rule::Deprecated(_) => conditions.push(Condition::Fact(FactCondition::Deprecated)),
                 Rule::Licenses(list) => {
-                    tests.push(Test::Fact(FactTest::License(LicenseTest::new(list))));
+                    conditions.push(Condition::Fact(FactCondition::License(
+                        LicenseCondition::new(list),
+                    )));
                 }
                 Rule::InstallScripts(when) => {
-                    tests.push(Test::Fact(FactTest::InstallScripts(*when)));
+                    conditions.push(Condition::Fact(FactCondition::InstallScripts(*when)));
                 }
-                Rule::ProvenanceLost(_) => tests.push(Test::Fact(FactTest::ProvenanceLost)),
+                Rule::ProvenanceLost(_) => {
+                    conditions.push(Condition::Fact(FactCondition::ProvenanceLost));
+                }
             }
         }
-        tests.extend(advisory.into_required().map(Test::Advisory));
-        // Tests that cost no request go first: when one fails, no fact is fetched.
-        tests.sort_by_key(|test| matches!(test, Test::Fact(_)));
-        Self(tests)
+        conditions.extend(advisory.into_required().map(Condition::Advisory));
+        // Conditions that cost no request go first: when one fails, no fact is fetched.
+        conditions.sort_by_key(|condition| matches!(condition, Condition::Fact(_)));
+        Self(conditions)
     }
 
     /// The keys of the only packages that can match, if the rule is that narrow.
     pub fn only_names(&self) -> Option<impl Iterator<Item = &str>> {
-        self.0.iter().find_map(|test| match test {
-            Test::Packages(packages) => packages.only_names(),
+        self.0.iter().find_map(|condition| match condition {
+            Condition::Packages(packages) => packages.only_names(),
             _ => None,
         })
     }
 
     /// Notes in `decision` which facts it lacked, and when its answer may change.
-    pub fn test<'a>(&self, case: &Case<'a>, decision: &mut Decision) -> Trial<'a> {
+    pub fn evaluate<'a>(&self, case: &Case<'a>, decision: &mut Decision) -> Trial<'a> {
         let subject = case.subject;
         let mut reasons = Vec::new();
         let mut gap = None;
-        for test in &self.0 {
-            let trial = match test {
-                Test::Packages(test) => test.test(subject),
-                Test::Advisory(test) => test.test(case, decision),
-                Test::ReleaseTypes(kinds) => release_type(kinds, subject),
-                Test::Fact(test) => test
-                    .test(&mut Inquiry { case, decision })
+        for condition in &self.0 {
+            let trial = match condition {
+                Condition::Packages(condition) => condition.evaluate(subject),
+                Condition::Advisory(condition) => condition.evaluate(case, decision),
+                Condition::ReleaseTypes(kinds) => release_type(kinds, subject),
+                Condition::Fact(condition) => condition
+                    .evaluate(&mut FactReader { case, decision })
                     .map_or_else(Trial::Unknown, Trial::because),
             };
             match trial {
@@ -113,13 +121,13 @@ fn release_type(kinds: &[ReleaseType], subject: Subject<'_>) -> Trial<'static> {
     )
 }
 
-/// Reads facts on a test's behalf, and keeps track of those that are missing.
-struct Inquiry<'a, 'd> {
+/// Reads facts on a condition's behalf, and keeps track of those that are missing.
+struct FactReader<'a, 'd> {
     case: &'d Case<'a>,
     decision: &'d mut Decision,
 }
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> FactReader<'a, '_> {
     fn read<T>(
         &mut self,
         relative: Relative,
@@ -156,31 +164,30 @@ impl<'a> Inquiry<'a, '_> {
     }
 }
 
-impl FactTest {
+impl FactCondition {
     /// The reason when it matches; the missing data as the error.
-    fn test<'a>(&self, inquiry: &mut Inquiry<'a, '_>) -> Result<Option<String>, Gap<'a>> {
+    fn evaluate<'a>(&self, reader: &mut FactReader<'a, '_>) -> Result<Option<String>, Gap<'a>> {
         use Relative::{Itself, Newest};
-        let now = inquiry.case.knowledge.now;
+        let now = reader.case.knowledge.now;
         Ok(match self {
             Self::YoungerThan(span) => {
-                let published =
-                    *inquiry.read(Itself, FactKind::PublishTime, |f| &f.published_at)?;
-                let (event, born) = match inquiry.case.knowledge.evidence.first_seen {
+                let published = *reader.read(Itself, FactKind::PublishTime, |f| &f.published_at)?;
+                let (event, born) = match reader.case.knowledge.evidence.first_seen {
                     Some(seen) if seen > published => ("first seen in the registry", seen),
                     _ => ("published", published),
                 };
                 let of_age = span.after(born);
                 (now < of_age).then(|| {
-                    inquiry.decision.revisit_at(of_age);
+                    reader.decision.revisit_at(of_age);
                     let (born, of_age) = (timestamp(born), timestamp(of_age));
                     format!("{event} {born}, less than {span} ago; old enough at {of_age}")
                 })
             }
             Self::UnmaintainedFor(span) => {
-                let last = *inquiry.read(Newest, FactKind::PublishTime, |f| &f.published_at)?;
+                let last = *reader.read(Newest, FactKind::PublishTime, |f| &f.published_at)?;
                 let abandoned = span.after(last);
                 if now < abandoned {
-                    inquiry.decision.revisit_at(abandoned);
+                    reader.decision.revisit_at(abandoned);
                 }
                 (now >= abandoned).then(|| {
                     format!(
@@ -189,21 +196,21 @@ impl FactTest {
                     )
                 })
             }
-            Self::Deprecated => inquiry
+            Self::Deprecated => reader
                 .read(Itself, FactKind::Deprecation, |f| &f.deprecation)?
                 .as_ref()
                 .map(|why| format!("deprecated: {}", why.chars().take(200).collect::<String>())),
-            Self::License(test) => {
-                let declared = inquiry.read(Itself, FactKind::License, |f| &f.license)?;
-                test.objection(declared.as_deref().map(|it| inquiry.case.license(it)))
+            Self::License(condition) => {
+                let declared = reader.read(Itself, FactKind::License, |f| &f.license)?;
+                condition.objection(declared.as_deref().map(|it| reader.case.license(it)))
             }
-            Self::InstallScripts(InstallScripts::Any) => inquiry
+            Self::InstallScripts(InstallScripts::Any) => reader
                 .read(Itself, FactKind::InstallScripts, |f| &f.install_scripts)?
                 .then(|| "runs code when installed".to_owned()),
-            Self::InstallScripts(InstallScripts::Added) => inquiry
+            Self::InstallScripts(InstallScripts::Added) => reader
                 .turned(true, FactKind::InstallScripts, |f| &f.install_scripts)?
                 .then(|| "runs code when installed, which the version before did not".to_owned()),
-            Self::ProvenanceLost => inquiry
+            Self::ProvenanceLost => reader
                 .turned(false, FactKind::Provenance, |f| &f.provenance)?
                 .then(|| "lacks the provenance attestation that the version before had".to_owned()),
         })

@@ -5,12 +5,12 @@
 //! `wanted`, and the caller fetches it and asks again. So a download costs the registry nothing
 //! for rules that never come into play.
 
-mod advisory_test;
+mod advisory_condition;
 mod case;
 mod gap;
-mod license_test;
+mod license_condition;
 mod matcher;
-mod package_test;
+mod package_condition;
 mod rulebook;
 #[cfg(test)]
 mod tests;

@@ -20,13 +20,13 @@ pub(super) fn policies<'a>(
         if let Some(exception) = exceptions.iter().find(|exception| exception.lifts(policy)) {
             decision.revisit_at(exception.expires_at);
             // Tried on the side, so that a lifted policy never makes us fetch a fact.
-            let trial = policy.matcher.test(&case, &mut Decision::default());
+            let trial = policy.matcher.evaluate(&case, &mut Decision::default());
             if policy.mode == Mode::Enforce && trial != Trial::NoMatch {
                 decision.exception_id.get_or_insert(exception.id);
             }
             continue;
         }
-        match (policy.matcher.test(&case, &mut decision), policy.mode) {
+        match (policy.matcher.evaluate(&case, &mut decision), policy.mode) {
             (Trial::NoMatch, _) | (Trial::Unknown(_), Mode::Monitor) => {}
             (Trial::Match(reasons), Mode::Monitor) => decision.monitored.push(Monitored {
                 policy_id: policy.id,
@@ -45,7 +45,7 @@ pub(super) fn policies<'a>(
             (Trial::Unknown(gap), Mode::Enforce) => {
                 if decision.needed.is_none() && !decision.wanted.is_empty() {
                     let mut alone = Decision::default();
-                    policy.matcher.test(&case, &mut alone);
+                    policy.matcher.evaluate(&case, &mut alone);
                     decision.needed = alone.wanted.first().copied();
                 }
                 let finding = || finding(policy, vec![gap.to_string()]);

@@ -10,7 +10,7 @@ const MOST_REASONS: usize = 5;
 
 /// Conditions that one and the same advisory must meet.
 #[derive(Default, PartialEq)]
-pub(super) struct AdvisoryTest {
+pub(super) struct AdvisoryCondition {
     cvss_min: Option<f64>,
     epss_min: Option<f64>,
     known_exploited: bool,
@@ -18,7 +18,7 @@ pub(super) struct AdvisoryTest {
     named_in: Vec<HashSet<String>>,
 }
 
-impl AdvisoryTest {
+impl AdvisoryCondition {
     pub fn require_cvss(&mut self, score: f64) {
         self.cvss_min = Some(self.cvss_min.map_or(score, |min| min.max(score)));
     }
@@ -41,7 +41,7 @@ impl AdvisoryTest {
         (self != Self::default()).then_some(self)
     }
 
-    pub fn test(&self, case: &Case<'_>, decision: &mut Decision) -> Trial<'static> {
+    pub fn evaluate(&self, case: &Case<'_>, decision: &mut Decision) -> Trial<'static> {
         let Knowledge { threats, now, .. } = case.knowledge;
         let affecting = case.advisories().iter().copied();
         let mut matches: Vec<_> = affecting

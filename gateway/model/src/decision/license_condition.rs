@@ -13,7 +13,7 @@ const AS_AUTHORS_WRITE: ParseMode = ParseMode {
     ..ParseMode::LAX
 };
 
-pub(super) struct LicenseTest {
+pub(super) struct LicenseCondition {
     entries: Vec<WildMatch>,
     /// Whether the entries are the usable licences, or the unusable ones.
     lists_usable: bool,
@@ -34,7 +34,7 @@ enum Step {
     Or,
 }
 
-impl LicenseTest {
+impl LicenseCondition {
     pub fn new(list: &LicenseList) -> Self {
         let entries = list.allow.iter().chain(&list.deny).flatten();
         Self {

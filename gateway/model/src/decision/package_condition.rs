@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Subject, Trial};
 use crate::{Action, Ecosystem, NamePattern, PackageSelector, Version, VersionRange};
 
-pub(super) struct PackageTest {
+pub(super) struct PackageCondition {
     exact: HashMap<String, Vec<Entry>>,
     wildcards: Vec<(NamePattern, Entry)>,
     /// A version that cannot be compared is never cleared by a range, nor let in by one.
@@ -24,7 +24,7 @@ enum Versions {
     Unreadable,
 }
 
-impl PackageTest {
+impl PackageCondition {
     pub fn new(selectors: &[PackageSelector], ecosystem: Ecosystem, action: Action) -> Self {
         let mut compiled = Self {
             exact: HashMap::new(),
@@ -66,7 +66,7 @@ impl PackageTest {
             .then(|| self.exact.keys().map(String::as_str))
     }
 
-    pub fn test(&self, Subject { name, version, .. }: Subject<'_>) -> Trial<'static> {
+    pub fn evaluate(&self, Subject { name, version, .. }: Subject<'_>) -> Trial<'static> {
         let exact = self.exact.get(name.key()).into_iter().flatten();
         let wildcards = self
             .wildcards
