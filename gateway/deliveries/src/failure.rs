@@ -1,8 +1,8 @@
 use std::{error::Error, iter, time::Duration};
 
 use chrono::{DateTime, Utc};
+use gateway_outbound::ForbiddenAddress;
 use gateway_store::Attempt;
-use gateway_upstream::Forbidden;
 
 const MAX_MESSAGE_CHARS: usize = 300;
 pub(crate) const LINK_LOCAL: &str = "leads to a link-local address, to which nothing is sent";
@@ -32,11 +32,11 @@ impl Failure {
 
     /// The innermost cause is the telling one, such as "Connection refused".
     pub fn caused_by(error: &(dyn Error + 'static)) -> Self {
-        let causes = iter::successors(Some(error), |&error| error.source());
-        match causes.last().unwrap_or(error) {
-            cause if cause.is::<Forbidden>() => Self::new(format!("the host {LINK_LOCAL}")),
-            cause => Self::new(cause.to_string()),
+        if ForbiddenAddress::caused(error) {
+            return Self::new(format!("the host {LINK_LOCAL}"));
         }
+        let causes = iter::successors(Some(error), |&error| error.source());
+        Self::new(causes.last().unwrap_or(error).to_string())
     }
 }
 

@@ -1,26 +1,16 @@
-//! The way out: to any address but a link-local one, and never on to a redirect.
+//! Connections to receivers. They go to any address but a link-local one, and follow no redirect.
 
-use std::{
-    net::SocketAddr,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::time::Duration;
 
-use gateway_model::{Invalid, Visibility};
+use gateway_model::Invalid;
+use gateway_outbound::{AddressGuard, Outbound, PrivateAddresses, retry_after};
 use gateway_store::{ReceiverAuth, ReceiverSecrets};
-use gateway_upstream::{Guard, Outbound};
-use reqwest::{
-    Client, RequestBuilder, StatusCode,
-    dns::{Name, Resolve},
-};
-use rustls::{
-    ClientConfig, RootCertStore,
-    crypto::aws_lc_rs::default_provider,
-    pki_types::{CertificateDer, ServerName, pem::PemObject},
-};
+use reqwest::{Client, RequestBuilder, StatusCode};
 use serde_json::Value;
-use tokio::net::TcpStream;
-use tokio_rustls::{TlsConnector, client::TlsStream};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
 use url::Url;
 
 use crate::{
@@ -33,9 +23,8 @@ const MAX_ANSWER_BYTES: usize = 2 * 1024 * 1024;
 
 pub struct Network {
     client: Client,
-    guard: Guard,
-    extra_ca_pem: Vec<u8>,
-    tls: OnceLock<TlsConnector>,
+    guard: AddressGuard,
+    outbound: Outbound,
 }
 
 pub(crate) struct Answer {
@@ -47,13 +36,11 @@ pub(crate) struct Answer {
 
 impl Network {
     pub fn new(outbound: &Outbound) -> Result<Self, SetupError> {
-        let guard = Guard::new(Visibility::Internal);
-        let client = outbound.builder().dns_resolver(guard.clone());
+        let guard = AddressGuard::new(PrivateAddresses::Allow);
         Ok(Self {
-            client: client.timeout(TIMEOUT).build()?,
+            client: outbound.guarded_http(&guard).timeout(TIMEOUT).build()?,
             guard,
-            extra_ca_pem: outbound.extra_ca_pem().to_vec(),
-            tls: OnceLock::new(),
+            outbound: outbound.clone(),
         })
     }
 
@@ -94,44 +81,23 @@ impl Network {
     }
 
     pub(crate) async fn connect(&self, host: &str, port: u16) -> Result<TcpStream, Failure> {
-        let name: Name = host.parse().map_err(|_| not_a_host())?;
-        let found = self.guard.resolve(name).await;
-        let found = found.map_err(|error| Failure::caused_by(&*error))?;
-        let addresses: Vec<_> = found.map(|it| SocketAddr::new(it.ip(), port)).collect();
-        Ok(TcpStream::connect(addresses.as_slice()).await?)
+        Ok(self.guard.connect(host, port).await?)
     }
 
-    pub(crate) async fn secure(
+    pub(crate) async fn connect_tls(
         &self,
         host: &str,
-        stream: TcpStream,
-    ) -> Result<TlsStream<TcpStream>, Failure> {
-        let name = ServerName::try_from(host.to_owned()).map_err(|_| not_a_host())?;
-        let connector = self.tls.get_or_init(|| connector(&self.extra_ca_pem));
-        Ok(connector.connect(name, stream).await?)
+        port: u16,
+    ) -> Result<impl AsyncRead + AsyncWrite + Unpin, Failure> {
+        let stream = self.connect(host, port).await?;
+        Ok(self.outbound.start_tls(host, stream).await?)
     }
-}
-
-fn not_a_host() -> Failure {
-    Failure::new("the address has no valid host name")
-}
-
-fn connector(extra_ca_pem: &[u8]) -> TlsConnector {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(extra_ca_pem).flatten());
-    let config = ClientConfig::builder_with_provider(default_provider().into())
-        .with_safe_default_protocol_versions()
-        .expect("the provider supports the default versions")
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Arc::new(config).into()
 }
 
 impl Answer {
     pub async fn to(request: RequestBuilder) -> Result<Self, Failure> {
         let mut response = request.send().await?;
-        let retry_after = gateway_upstream::retry_after(response.headers());
+        let retry_after = retry_after(response.headers());
         let mut body = Vec::new();
         while body.len() < MAX_ANSWER_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
@@ -177,11 +143,14 @@ impl Answer {
 
 #[cfg(test)]
 mod tests {
+    use gateway_outbound::TrustRoots;
+
     use super::*;
 
     #[test]
     fn private_addresses_are_admitted_and_link_local_ones_are_not() {
-        let network = Network::new(&Outbound::new(None).unwrap()).unwrap();
+        let outbound = Outbound::new(TrustRoots::new(None).unwrap()).unwrap();
+        let network = Network::new(&outbound).unwrap();
         let admitted = ["10.0.0.1", "127.0.0.1", "[fd12::1]", "logs.example"];
         let refused = [
             "169.254.1.1",

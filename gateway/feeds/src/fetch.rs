@@ -8,8 +8,9 @@ use std::{
     time::Duration,
 };
 
+use gateway_outbound::Outbound;
 use reqwest::{
-    Client, ClientBuilder, Response, StatusCode,
+    Client, Response, StatusCode,
     header::{ETAG, IF_NONE_MATCH},
     redirect::{Action, Attempt, Policy},
 };
@@ -18,7 +19,6 @@ use url::Url;
 
 use crate::{FeedError, Location, Progress, error::with_causes};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_hours(1);
 const MAX_REDIRECTS: usize = 10;
@@ -38,12 +38,12 @@ pub(crate) struct Download {
 
 impl Fetcher {
     /// Downloads go to nameless files in `scratch`, so not even a crash leaves one behind.
-    pub fn new(client: ClientBuilder, scratch: PathBuf) -> reqwest::Result<Self> {
-        let client = client
+    pub fn new(outbound: &Outbound, scratch: PathBuf) -> reqwest::Result<Self> {
+        let client = outbound
+            .http()
             .redirect(Policy::custom(follow))
             .referer(false)
             .gzip(true)
-            .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(SILENCE_TIMEOUT)
             .timeout(DOWNLOAD_TIMEOUT)
             .build()?;

@@ -4,10 +4,12 @@ use url::Url;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Ecosystem, Invalid, Secret, nullable, secret};
+use crate::{Ecosystem, Invalid, NamePattern, Secret, nullable, secret};
 
 /// The key of the remote that every ecosystem starts with.
 pub const DEFAULT_REPOSITORY: &str = "default";
+
+const MAX_NAMES: usize = 1000;
 
 /// A stored repository.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -25,6 +27,8 @@ pub struct Repository {
 }
 
 /// An address that clients use: one upstream registry, or a search through several.
+// It is stored as this JSON, and an earlier release refuses fields that it does not know. So a new
+// field must be left out while it is unset.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RepositorySpec {
@@ -47,6 +51,18 @@ pub struct RepositorySpec {
     )]
     #[schema(write_only)]
     pub auth: Option<UpstreamAuth>,
+    /// Remote: name patterns, such as `@acme/*`. It is asked for no other name. Left out: any name.
+    #[serde(
+        default,
+        deserialize_with = "nullable::or_default",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    #[schema(max_items = 1000)]
+    pub names: Vec<String>,
+    /// Remote: whether its links and redirects may lead to private addresses other than its own.
+    /// Left out: true for an internal remote, and false for a public one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow_private_addresses: Option<bool>,
     /// Virtual: keys of the repositories to search, in order.
     #[serde(default, deserialize_with = "nullable::or_default")]
     pub members: Vec<String>,
@@ -114,6 +130,8 @@ impl RepositorySpec {
             url,
             visibility: Visibility::default(),
             auth: None,
+            names: Vec::new(),
+            allow_private_addresses: None,
             members: Vec::new(),
             blocked_versions: BlockedVersions::default(),
             direct_access: true,
@@ -134,6 +152,22 @@ impl RepositorySpec {
     /// The upstream's address, if it has one.
     pub fn address(&self) -> Result<Option<Url>, Invalid> {
         self.url.as_deref().map(Self::parse_address).transpose()
+    }
+
+    /// The patterns of the names that this remote may be asked for. With none, it may be asked for
+    /// any name.
+    pub fn name_patterns(&self) -> Result<Vec<NamePattern>, Invalid> {
+        let parse = |(i, text): (usize, &String)| {
+            NamePattern::parse(self.ecosystem, text)
+                .map_err(|error| Invalid::new(format!("names[{i}]"), error))
+        };
+        self.names.iter().enumerate().map(parse).collect()
+    }
+
+    /// Whether this remote's links and redirects may lead to private addresses on other origins.
+    pub fn allows_private_addresses(&self) -> bool {
+        self.allow_private_addresses
+            .unwrap_or(self.visibility == Visibility::Internal)
     }
 
     /// Reads an upstream's address. Cargo's `sparse+` prefix may be there or not.
@@ -166,6 +200,8 @@ impl RepositorySpec {
         if self.address()?.is_none() && self.key != DEFAULT_REPOSITORY {
             return Err(Invalid::new("url", "a remote repository needs one"));
         }
+        Invalid::check_count("names", self.names.len(), MAX_NAMES)?;
+        self.name_patterns()?;
         match &self.auth {
             None => Ok(()),
             Some(UpstreamAuth::Token { token }) => {
@@ -182,7 +218,15 @@ impl RepositorySpec {
     }
 
     fn validate_virtual(&self) -> Result<(), Invalid> {
-        for (field, is_set) in [("url", self.url.is_some()), ("auth", self.auth.is_some())] {
+        for (field, is_set) in [
+            ("url", self.url.is_some()),
+            ("auth", self.auth.is_some()),
+            ("names", !self.names.is_empty()),
+            (
+                "allowPrivateAddresses",
+                self.allow_private_addresses.is_some(),
+            ),
+        ] {
             if is_set {
                 return Err(Invalid::new(field, "only a remote repository has one"));
             }
@@ -219,4 +263,58 @@ fn check_key(field: &str, key: &str) -> Result<(), Invalid> {
         field,
         "must be 1 to 128 lower-case letters, digits, '-', '_' or '.', starting with a letter or digit",
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn remote() -> RepositorySpec {
+        let url = "https://registry.example/".to_owned();
+        RepositorySpec::remote(Ecosystem::Npm, "vendor", Some(url))
+    }
+
+    #[test]
+    fn private_addresses_follow_the_visibility_unless_the_remote_says() {
+        for (visibility, allow_private_addresses, is_allowed) in [
+            (Visibility::Public, None, false),
+            (Visibility::Public, Some(true), true),
+            (Visibility::Internal, None, true),
+            (Visibility::Internal, Some(false), false),
+        ] {
+            let spec = RepositorySpec {
+                visibility,
+                allow_private_addresses,
+                ..remote()
+            };
+            assert_eq!(spec.allows_private_addresses(), is_allowed, "{spec:?}");
+        }
+    }
+
+    #[test]
+    fn names_are_a_bounded_list_of_patterns() {
+        let refused_field = |names: &[&str]| {
+            let names = names.iter().map(ToString::to_string).collect();
+            let spec = RepositorySpec { names, ..remote() };
+            spec.validate().err().map(|invalid| invalid.field)
+        };
+        assert_eq!(refused_field(&["@acme/*"; MAX_NAMES]), None);
+        assert_eq!(refused_field(&["@acme/*"; MAX_NAMES + 1]).unwrap(), "names");
+        assert_eq!(refused_field(&["@acme/*", "a b"]).unwrap(), "names[1]");
+    }
+
+    #[test]
+    fn a_virtual_repository_has_neither_names_nor_an_address_rule() {
+        let mut spec = RepositorySpec {
+            kind: RepositoryKind::Virtual,
+            url: None,
+            members: vec!["default".into()],
+            names: vec!["@acme/*".into()],
+            allow_private_addresses: Some(false),
+            ..remote()
+        };
+        assert_eq!(spec.validate().unwrap_err().field, "names");
+        spec.names.clear();
+        assert_eq!(spec.validate().unwrap_err().field, "allowPrivateAddresses");
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use clap::{Args, value_parser};
 use gateway_deliveries::{Courier, Network, Retries, SetupError};
 use gateway_model::Span;
+use gateway_outbound::Outbound;
 use gateway_store::Store;
-use gateway_upstream::Outbound;
 
 #[derive(Debug, Clone, Copy, Args)]
 pub struct WebhookSettings {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use gateway_deliveries::Courier;
 use gateway_signin::workload::Verifier;
 use gateway_store::{Change, Store, StoreError};
-use gateway_upstream::Outbound;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
 
@@ -25,7 +24,6 @@ pub struct Gateway {
     pub ledger: Ledger,
     pub artifacts: Artifacts,
     pub peers: Peers,
-    pub outbound: Outbound,
     pub registries: Registries,
     pub sightings: Arc<Sightings>,
     pub threats: Arc<Threats>,

@@ -1,9 +1,8 @@
-//! Requests to identity providers: encrypted, bounded, and never on to a redirect.
+//! Requests to identity providers: encrypted, limited in time and size, and following no redirect.
 
 use std::{pin::Pin, time::Duration};
 
-use gateway_model::Visibility;
-use gateway_upstream::{Guard, Outbound};
+use gateway_outbound::{AddressGuard, Outbound, PrivateAddresses};
 use openidconnect::{AsyncHttpClient, HttpRequest, HttpResponse};
 use reqwest::{Client, Request};
 use url::{Host, Url};
@@ -32,15 +31,15 @@ pub fn check_address(text: &str) -> Result<Url, &'static str> {
     if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {
         return Err("must hold neither credentials nor a fragment");
     }
-    let reachable = Guard::new(Visibility::Internal).check(&url);
+    let reachable = AddressGuard::new(PrivateAddresses::Allow).check(&url);
     reachable.map_err(|_| "must not be a link-local address")?;
     Ok(url)
 }
 
 impl Network {
     pub fn new(outbound: &Outbound) -> reqwest::Result<Self> {
-        let guard = Guard::new(Visibility::Internal);
-        let client = outbound.builder().dns_resolver(guard).timeout(TIMEOUT);
+        let guard = AddressGuard::new(PrivateAddresses::Allow);
+        let client = outbound.guarded_http(&guard).timeout(TIMEOUT);
         Ok(Self {
             client: client.build()?,
         })

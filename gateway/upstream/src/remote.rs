@@ -40,7 +40,7 @@ impl Remote {
             .auth
             .as_ref()
             .and_then(|auth| authorization(auth, protocol));
-        let clients = shared.clients(spec.visibility).clone();
+        let clients = shared.clients(spec);
         let limits = &shared.limits;
         Self {
             id: *id,

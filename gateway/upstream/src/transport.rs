@@ -7,42 +7,40 @@ use std::{
 };
 
 use bytes::Bytes;
-use gateway_model::Visibility;
+use gateway_outbound::{AddressGuard, ForbiddenAddress, Outbound, PrivateAddresses, retry_after};
 use gateway_protocols::UpstreamError;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use moka::sync::Cache;
 use reqwest::{Client, Response};
 use url::{Origin, Url};
 
-use crate::{
-    Outbound, OutboundError,
-    breaker::Breaker,
-    guard::{Forbidden, Guard},
-    public::PublicRegistries,
-};
+use crate::{breaker::Breaker, public::PublicRegistries};
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_ORIGINS: u64 = 256;
 
-/// The clients for remotes of one visibility.
+/// The HTTP clients of a remote. Clones share their connections.
 #[derive(Clone)]
 pub(crate) struct Clients {
     /// For the origin that an administrator configured, wherever it is.
     own: Client,
     /// For the origins that a registry names.
     foreign: Client,
-    guard: Guard,
+    guard: AddressGuard,
     /// Empty for public remotes, which may lead to one another.
     pub off_limits: Arc<PublicRegistries>,
 }
 
 impl Clients {
-    pub fn new(outbound: &Outbound, visibility: Visibility) -> Result<Self, OutboundError> {
-        let guard = Guard::new(visibility);
-        let foreign = outbound.builder().dns_resolver(guard.clone()).build()?;
+    pub fn new(
+        outbound: &Outbound,
+        own: Client,
+        private: PrivateAddresses,
+    ) -> reqwest::Result<Self> {
+        let guard = AddressGuard::new(private);
         Ok(Self {
-            own: outbound.client().clone(),
-            foreign,
+            own,
+            foreign: outbound.guarded_http(&guard).build()?,
             guard,
             off_limits: Arc::default(),
         })
@@ -212,8 +210,8 @@ impl Transport {
                 breaker.succeeded();
                 return Ok(response);
             }
-            Ok(Err(error)) if causes(&error).any(<dyn Error>::is::<Forbidden>) => {
-                return Err(self.bad_link(&Forbidden));
+            Ok(Err(error)) if ForbiddenAddress::caused(&error) => {
+                return Err(self.bad_link(&ForbiddenAddress));
             }
             Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
             Err(_) => format!("did not answer within {:?}", self.timeout),
@@ -292,7 +290,7 @@ fn asked_rest(status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
     if status != StatusCode::TOO_MANY_REQUESTS {
         return None;
     }
-    crate::retry_after(headers).filter(|rest| !rest.is_zero())
+    retry_after(headers).filter(|rest| !rest.is_zero())
 }
 
 fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    io,
     path::Path,
     sync::{
         Arc, Weak,
@@ -10,7 +11,8 @@ use std::{
     time::Duration,
 };
 
-use gateway_model::{FactKind, Facts, Repository, Visibility};
+use gateway_model::{FactKind, Facts, Repository, RepositorySpec, Visibility};
+use gateway_outbound::{Outbound, PrivateAddresses};
 use gateway_protocols::{Document, Listing, Protocol, UpstreamError};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
@@ -18,10 +20,11 @@ use url::Url;
 use uuid::Uuid;
 
 use crate::{
-    Memo, Outbound, OutboundError, Remote, Workers,
+    Memo, Remote, Workers,
     body::LARGE_AT_ONCE,
     documents::Found,
     last_good::{DocumentId, LastGood},
+    public::PublicRegistries,
     transport::Clients,
 };
 
@@ -39,6 +42,14 @@ pub struct Limits {
     /// For documents, listings and facts together.
     pub memory_bytes: u64,
     pub disk_bytes: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot set up an HTTP client")]
+    Client(#[from] reqwest::Error),
+    #[error("cannot start threads")]
+    Threads(#[from] io::Error),
 }
 
 pub struct Upstreams {
@@ -60,8 +71,9 @@ pub(crate) struct Shared {
     /// Connections belong to the runtime that opens them, so none is opened on the parsing threads.
     pub network: Workers,
     parsing: Workers,
-    public_clients: Clients,
-    internal_clients: Clients,
+    clients_denying_private: Clients,
+    clients_allowing_private: Clients,
+    public_registries: Arc<PublicRegistries>,
     serials: AtomicU64,
 }
 
@@ -73,8 +85,9 @@ impl Upstreams {
         outbound: &Outbound,
         directory: &Path,
         limits: Limits,
-    ) -> Result<Self, OutboundError> {
+    ) -> Result<Self, StartError> {
         let (network, parsing) = (Workers::current(), Workers::start()?);
+        let own = outbound.http().build()?;
         let eighth = limits.memory_bytes / 8;
         let shared = Arc::new(Shared {
             documents: Memo::new(4 * eighth, network.clone(), |found| match found {
@@ -91,8 +104,9 @@ impl Upstreams {
             inflation_turns: Semaphore::new(LARGE_AT_ONCE),
             network,
             parsing,
-            public_clients: Clients::new(outbound, Visibility::Public)?,
-            internal_clients: Clients::new(outbound, Visibility::Internal)?,
+            clients_denying_private: Clients::new(outbound, own.clone(), PrivateAddresses::Deny)?,
+            clients_allowing_private: Clients::new(outbound, own, PrivateAddresses::Allow)?,
+            public_registries: Arc::default(),
             serials: AtomicU64::new(0),
             limits,
         });
@@ -134,7 +148,7 @@ impl Upstreams {
 
     /// A redirect from an internal remote to one of `addresses` then counts as a 404.
     pub fn set_public_registries(&self, addresses: impl IntoIterator<Item = Url>) {
-        self.shared.internal_clients.off_limits.replace(addresses);
+        self.shared.public_registries.replace(addresses);
     }
 
     /// The threads on which metadata is parsed and written.
@@ -148,11 +162,16 @@ impl Upstreams {
 }
 
 impl Shared {
-    pub fn clients(&self, visibility: Visibility) -> &Clients {
-        match visibility {
-            Visibility::Public => &self.public_clients,
-            Visibility::Internal => &self.internal_clients,
+    pub fn clients(&self, remote: &RepositorySpec) -> Clients {
+        let mut clients = if remote.allows_private_addresses() {
+            self.clients_allowing_private.clone()
+        } else {
+            self.clients_denying_private.clone()
+        };
+        if remote.visibility == Visibility::Internal {
+            clients.off_limits = Arc::clone(&self.public_registries);
         }
+        clients
     }
 
     pub fn next_serial(&self) -> u64 {

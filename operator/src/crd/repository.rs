@@ -65,6 +65,13 @@ pub struct RepositorySpec {
     /// Remote: a Secret with the key `token`, or with `username` and `password`. A change to the
     /// Secret takes effect by itself.
     pub secret_ref: Option<NameRef>,
+    /// Remote: name patterns, such as `@acme/*`. It is asked for no other name. Left out: any name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), extend("x-kubernetes-list-type" = "set"))]
+    pub names: Vec<String>,
+    /// Remote: whether its links and redirects may lead to private addresses other than its own.
+    /// Left out: true for an internal remote, and false for a public one.
+    pub allow_private_addresses: Option<bool>,
     /// Virtual: keys of the repositories to search, in order.
     #[serde(default)]
     #[schemars(length(max = 64), inner(length(max = 128), pattern(KEY)))]
@@ -111,6 +118,10 @@ fn rules() -> Vec<Value> {
         must(
             "self.type == 'remote' || !(has(self.url) || has(self.secretRef))",
             "only a remote repository has a url or a secretRef",
+        ),
+        must(
+            "self.type == 'remote' || !(has(self.allowPrivateAddresses) || (has(self.names) && size(self.names) > 0))",
+            "only a remote repository has names or allowPrivateAddresses",
         ),
         must(
             "!has(self.reservedNamespaces) || size(self.reservedNamespaces) == 0 || (self.type == 'remote' && self.visibility == 'internal')",

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use gateway_model::{CacheState, RedisKeys, ReplicaReport, Secret};
+use gateway_outbound::{TrustRoots, redis_client};
 use redis::{RedisResult, aio::MultiplexedConnection};
 use tokio::time::timeout;
 use uuid::Uuid;
@@ -45,8 +46,8 @@ pub async fn run(context: &Context) {
 async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCache>> {
     let keys = RedisKeys::new(address.installation);
     let visit = async {
-        let ca_bundle = address.ca_bundle.as_deref().map(str::as_bytes);
-        let client = gateway_redis::client(address.url.expose(), ca_bundle)?;
+        let roots = TrustRoots::new(address.ca_bundle.as_deref().map(str::as_bytes))?;
+        let client = redis_client(address.url.expose(), &roots)?;
         let mut redis = client.get_multiplexed_async_connection().await?;
         if nudge {
             redis::cmd("PUBLISH")

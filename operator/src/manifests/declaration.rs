@@ -58,6 +58,8 @@ fn repository(
             kind: manifest.kind,
             visibility: manifest.visibility,
             auth: auth.transpose()?,
+            names: manifest.names,
+            allow_private_addresses: manifest.allow_private_addresses,
             members: manifest.members,
             blocked_versions: manifest.blocked_versions,
             direct_access: manifest.direct_access,

@@ -33,17 +33,11 @@ pub(super) async fn send(to: &Destination<'_>, events: &[Envelope]) -> Result<()
     let frames: String = events.iter().map(frame).collect();
     let sending = async {
         if url.scheme() == "tls" {
-            let stream = to
-                .network
-                .connect(host, url.port().unwrap_or(TLS_PORT))
-                .await?;
-            hand_over(to.network.secure(host, stream).await?, &frames).await
+            let port = url.port().unwrap_or(TLS_PORT);
+            hand_over(to.network.connect_tls(host, port).await?, &frames).await
         } else {
-            let stream = to
-                .network
-                .connect(host, url.port().unwrap_or(TCP_PORT))
-                .await?;
-            hand_over(stream, &frames).await
+            let port = url.port().unwrap_or(TCP_PORT);
+            hand_over(to.network.connect(host, port).await?, &frames).await
         }
     };
     let sent = timeout(TIMEOUT, sending).await;

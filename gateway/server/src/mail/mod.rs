@@ -6,17 +6,12 @@ mod settings;
 use std::{num::NonZeroU16, time::Duration};
 
 use anyhow::Context;
-use gateway_model::WithoutBom;
+use gateway_outbound::Outbound;
 use gateway_store::PasswordLink;
 use lettre::{
     Address, AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
     message::{Mailbox, SinglePart},
-    transport::smtp::{
-        self,
-        authentication::Credentials,
-        client::{Certificate, Tls, TlsParameters},
-        extension::ClientId,
-    },
+    transport::smtp::{authentication::Credentials, client::Tls, extension::ClientId},
 };
 use tokio::time::timeout;
 use url::Url;
@@ -39,13 +34,14 @@ impl Mailer {
     pub fn new(
         settings: &MailSettings,
         public_url: &Url,
-        extra_ca_pem: Option<&[u8]>,
+        outbound: &Outbound,
     ) -> Result<Option<Self>, InvalidSetting> {
         let (Some(host), Some(from)) = (&settings.host, &settings.from) else {
             return Ok(None);
         };
         let parameters = || {
-            tls_parameters(host, extra_ca_pem)
+            outbound
+                .smtp_tls(host)
                 .map_err(|error| InvalidSetting::new("SMTP_TLS", error))
         };
         let tls = match settings.tls {
@@ -96,12 +92,4 @@ impl Mailer {
         sent.context("the mail server did not answer in time")??;
         Ok(())
     }
-}
-
-fn tls_parameters(host: &str, extra_ca_pem: Option<&[u8]>) -> Result<TlsParameters, smtp::Error> {
-    let mut parameters = TlsParameters::builder(host.to_owned());
-    if let Some(pem) = extra_ca_pem {
-        parameters = parameters.add_root_certificate(Certificate::from_pem(pem.without_bom())?);
-    }
-    parameters.build_rustls()
 }

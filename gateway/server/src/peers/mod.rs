@@ -6,12 +6,12 @@
 mod link;
 mod rate_limit;
 mod replicas;
-mod trust;
 
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use gateway_model::RedisKeys;
+use gateway_outbound::{Outbound, redis_client};
 use prometheus::{IntGauge, Registry};
 use serde::Serialize;
 use tokio::sync::Notify;
@@ -19,7 +19,10 @@ use utoipa::ToSchema;
 
 pub use self::replicas::replicas;
 use self::{link::Link, rate_limit::LocalWindows, replicas::Identity};
-use crate::{Gateway, settings::Settings};
+use crate::{
+    Gateway,
+    settings::{InvalidSetting, Settings},
+};
 
 pub struct Peers {
     client: Option<redis::Client>,
@@ -40,14 +43,22 @@ pub enum RedisState {
 
 impl Peers {
     /// Checks the address, and connects to nothing.
-    pub fn new(settings: &Settings, port: u16, metrics: &Registry) -> anyhow::Result<Self> {
-        let client = trust::client(settings);
+    pub fn new(
+        settings: &Settings,
+        outbound: &Outbound,
+        port: u16,
+        metrics: &Registry,
+    ) -> anyhow::Result<Self> {
+        let client = (settings.redis_url.as_ref())
+            .map(|url| redis_client(url.expose(), outbound.trust_roots()))
+            .transpose()
+            .map_err(|error| InvalidSetting::new("REDIS_URL", error))?;
         let connected = IntGauge::new("gateway_redis_connected", "1 while Redis answers.")?;
         if client.is_some() {
             metrics.register(Box::new(connected.clone()))?;
         }
         Ok(Self {
-            client: client.transpose()?,
+            client,
             link: ArcSwapOption::empty(),
             connected,
             identity: Identity::new(settings.replica_name.clone(), port),

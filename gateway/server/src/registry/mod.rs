@@ -29,8 +29,9 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use axum::{body::Body, extract::Request, response::Response};
 use gateway_model::Ecosystem;
+use gateway_outbound::Outbound;
 use gateway_protocols::{ClientRequest, Protocol, Route, RouteError};
-use gateway_upstream::{Outbound, OutboundError, Upstreams};
+use gateway_upstream::{StartError, Upstreams};
 use http::{HeaderMap, HeaderValue, header, request::Parts};
 
 pub use self::{
@@ -59,7 +60,7 @@ pub struct Registries {
 }
 
 impl Registries {
-    pub fn start(settings: &Settings, outbound: &Outbound) -> Result<Self, OutboundError> {
+    pub fn start(settings: &Settings, outbound: &Outbound) -> Result<Self, StartError> {
         let directory = settings.data_dir.join("metadata");
         let upstreams = Upstreams::start(outbound, &directory, settings.upstream.limits())?;
         let replies = Replies::new(settings.upstream.reply_bytes(), upstreams.workers().clone());

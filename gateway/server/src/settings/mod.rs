@@ -11,6 +11,7 @@ use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, builder::BoolishValueParser};
 use gateway_model::{Secret, WithoutBom};
+use gateway_outbound::TrustRoots;
 use ipnet::IpNet;
 use url::Url;
 
@@ -193,6 +194,12 @@ impl Settings {
             InvalidSetting::new("EXTRA_CA_FILE", reason)
         })?;
         Ok(Some(pem.without_bom().to_vec()))
+    }
+
+    /// The system's certificate authorities, and those of `EXTRA_CA_FILE`.
+    pub fn trust_roots(&self) -> Result<TrustRoots, InvalidSetting> {
+        TrustRoots::new(self.extra_ca()?.as_deref())
+            .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))
     }
 
     /// Checks what no single value can tell.

@@ -10,9 +10,9 @@ mod provider;
 
 use std::{sync::Arc, time::Duration};
 
+use gateway_outbound::Outbound;
 use gateway_signin::{Network, Person, Reason, oidc::RelyingParty};
 use gateway_store::{Actor, KeyRing, User, Vouched};
-use gateway_upstream::Outbound;
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Semaphore, time::timeout};
 use uuid::Uuid;

@@ -13,9 +13,9 @@ mod starter_policies;
 use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Arc};
 
 use anyhow::Context;
+use gateway_outbound::Outbound;
 use gateway_signin::{Network, workload::Verifier};
 use gateway_store::Store;
-use gateway_upstream::Outbound;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use url::Url;
@@ -85,18 +85,16 @@ async fn assemble(
     let snapshots = Snapshots::start(store.clone(), &metrics, &tasks, &shutdown).await?;
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
     let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
-    let peers = Peers::new(&settings, address.port(), &metrics)?;
-    let extra_ca = settings.extra_ca()?;
-    let outbound = Outbound::new(extra_ca.as_deref())
-        .map_err(|error| InvalidSetting::new("EXTRA_CA_FILE", error))?;
-    let mailer = Mailer::new(&settings.mail, &public_url, extra_ca.as_deref())?;
+    let outbound = Outbound::new(settings.trust_roots()?)?;
+    let peers = Peers::new(&settings, &outbound, address.port(), &metrics)?;
+    let mailer = Mailer::new(&settings.mail, &public_url, &outbound)?;
     let sso = SingleSignOn::new(store.keys(), &outbound, &public_url)?;
     let workloads = Verifier::new(Network::new(&outbound)?);
     let registries = Registries::start(&settings, &outbound)?;
     let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
-    let syncs = threats::sync_workers(&threats, outbound.builder(), &settings.data_dir)?;
+    let syncs = threats::sync_workers(&threats, &outbound, &settings.data_dir)?;
     let courier = deliveries::courier(settings.webhooks, &store, &outbound, &metrics)?;
     tasks.spawn(Arc::clone(&courier).run(shutdown.clone()));
     let replica = peers.replica_name().to_owned();
@@ -112,7 +110,6 @@ async fn assemble(
         ledger,
         artifacts,
         peers,
-        outbound,
         registries,
         sightings,
         threats,

@@ -6,8 +6,8 @@ use anyhow::ensure;
 use async_trait::async_trait;
 use gateway_feeds::{Fetcher, Location, Syncer};
 use gateway_model::Feed;
+use gateway_outbound::Outbound;
 use gateway_store::JobDefinition;
-use reqwest::ClientBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::IntoParams;
@@ -34,12 +34,12 @@ struct SyncWorker {
 /// A worker for each group of feeds that is not off. Downloads are parked in `scratch`.
 pub fn sync_workers(
     threats: &Arc<Threats>,
-    client: ClientBuilder,
+    outbound: &Outbound,
     scratch: &Path,
 ) -> reqwest::Result<Vec<Arc<dyn Worker>>> {
     let syncer = Syncer {
         store: threats.store.clone(),
-        fetcher: Fetcher::new(client, scratch.to_owned())?,
+        fetcher: Fetcher::new(outbound, scratch.to_owned())?,
     };
     let workers = FeedGroup::ALL.into_iter().map(|group| SyncWorker {
         group,

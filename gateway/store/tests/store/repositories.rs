@@ -119,6 +119,38 @@ async fn credentials_are_nowhere_in_clear_and_go_with_their_repository() {
     );
 }
 
+/// Release 0.1.0 may run beside this one, and cannot load a spec with a field that it does not know.
+#[tokio::test]
+async fn newer_fields_are_stored_only_while_they_are_set() {
+    const FIELDS_OF_0_1_0: &str = "blockedVersions directAccess ecosystem enabled key members trustAuthorDates type url visibility";
+    let scene = Scene::new().await;
+    let stored_fields = async || {
+        let query = "SELECT string_agg(field, ' ' ORDER BY field)
+                     FROM repositories, jsonb_object_keys(spec) AS field";
+        scene.database.sql(query).await
+    };
+    let mut change = scene.change().await;
+    let created: Repository = change.create(remote("a")).await.unwrap();
+    change.commit().await.unwrap();
+    assert_eq!(stored_fields().await, FIELDS_OF_0_1_0);
+
+    let update = async |spec: RepositorySpec| {
+        let mut change = scene.change().await;
+        change.update::<Repository>(created.id, spec).await.unwrap();
+        change.commit().await.unwrap();
+        let stored: Repository = scene.store.get(created.id).await.unwrap();
+        stored.spec
+    };
+    let newer = RepositorySpec {
+        names: vec!["@acme/*".into()],
+        allow_private_addresses: Some(false),
+        ..remote("a")
+    };
+    assert_eq!(update(newer.clone()).await, newer);
+    update(remote("a")).await;
+    assert_eq!(stored_fields().await, FIELDS_OF_0_1_0);
+}
+
 #[tokio::test]
 async fn rotation_moves_secrets_to_the_new_key() {
     let scene = Scene::new().await;
