@@ -1,7 +1,13 @@
+mod capabilities;
+#[cfg(test)]
+mod tests;
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+pub use self::capabilities::Capabilities;
 
 /// A family of package managers that share one registry protocol.
 #[derive(

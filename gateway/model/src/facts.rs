@@ -98,12 +98,12 @@ pub enum FactKind {
 impl FactKind {
     /// Whether that ecosystem's registries have such a fact at all.
     pub fn exists_in(self, ecosystem: Ecosystem) -> bool {
-        use Ecosystem::{Cargo, Composer, Maven, Npm, Pypi, Rubygems};
+        let capabilities = ecosystem.capabilities();
         match self {
             Self::PublishTime | Self::License => true,
-            Self::Deprecation => !matches!(ecosystem, Maven | Rubygems),
-            Self::InstallScripts => matches!(ecosystem, Npm | Pypi | Cargo | Composer | Rubygems),
-            Self::Provenance => matches!(ecosystem, Npm | Pypi),
+            Self::Deprecation => capabilities.has_deprecation,
+            Self::InstallScripts => capabilities.has_install_scripts,
+            Self::Provenance => capabilities.has_provenance,
         }
     }
 }
@@ -111,7 +111,7 @@ impl FactKind {
 impl Ecosystem {
     /// Whether a release's date comes from its author's commit, not from the registry's clock.
     pub const fn authors_set_dates(self) -> bool {
-        matches!(self, Self::Go | Self::Composer)
+        self.capabilities().authors_set_dates
     }
 }
 

@@ -29,7 +29,7 @@ pub use cache_settings::CacheSettings;
 pub use configuration::{Configuration, Source};
 pub use decision::{Decision, FileRole, Finding, Knowledge, Rulebook, Subject, Verdict};
 pub use digest::{Digest, DigestAlgorithm};
-pub use ecosystem::{Ecosystem, UnknownEcosystem};
+pub use ecosystem::{Capabilities, Ecosystem, UnknownEcosystem};
 pub use exception::{Exception, ExceptionSpec};
 pub use facts::{Evidence, Fact, FactKind, Facts, Relative};
 pub use invalid::Invalid;

@@ -103,11 +103,20 @@ impl Rule {
     /// Whether that ecosystem has the facts that the rule asks about.
     pub fn works_in(&self, ecosystem: Ecosystem) -> bool {
         match self {
+            Self::YoungerThan(_) | Self::UnmaintainedFor(_) => {
+                FactKind::PublishTime.exists_in(ecosystem)
+            }
+            Self::Licenses(_) => FactKind::License.exists_in(ecosystem),
             Self::Deprecated(_) => FactKind::Deprecation.exists_in(ecosystem),
             Self::InstallScripts(_) => FactKind::InstallScripts.exists_in(ecosystem),
             Self::ProvenanceLost(_) => FactKind::Provenance.exists_in(ecosystem),
             Self::AllOf(parts) => parts.iter().all(|part| part.works_in(ecosystem)),
-            _ => true,
+            Self::Packages(_)
+            | Self::ReleaseTypes(_)
+            | Self::CvssMin(_)
+            | Self::Advisories(_)
+            | Self::EpssMin(_)
+            | Self::KnownExploited(_) => true,
         }
     }
 

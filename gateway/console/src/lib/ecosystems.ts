@@ -1,17 +1,21 @@
 import type { Schemas } from "@/api/client";
 
+import table from "./ecosystems.json";
+
 export type Ecosystem = Schemas["Ecosystem"];
 
-export const ECOSYSTEMS: Record<Ecosystem, { label: string; example: string }> = {
-  npm: { label: "npm", example: "lodash" },
-  pypi: { label: "PyPI", example: "requests" },
-  go: { label: "Go", example: "golang.org/x/text" },
-  maven: { label: "Maven", example: "com.google.guava:guava" },
-  nuget: { label: "NuGet", example: "Newtonsoft.Json" },
-  cargo: { label: "Cargo", example: "serde" },
-  composer: { label: "Composer", example: "monolog/monolog" },
-  rubygems: { label: "RubyGems", example: "rails" },
-};
+interface Capabilities {
+  label: string;
+  exampleName: string;
+  examplePattern: string;
+  /** Has `{name}` and `{version}` in it. */
+  installCommand: string | null;
+  authorsSetDates: boolean;
+  unsupportedRules: string[];
+}
+
+/** The gateway's own table, which `npm run ecosystems` copies. */
+export const ECOSYSTEMS: Record<Ecosystem, Capabilities> = table;
 
 /** For a `Select`. */
 export const ECOSYSTEM_OPTIONS = Object.entries(ECOSYSTEMS).map(([value, { label }]) => ({

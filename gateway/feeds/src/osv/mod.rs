@@ -23,7 +23,7 @@ pub(crate) async fn sync(
     attempt: &Attempt<'_>,
     ecosystem: Ecosystem,
 ) -> Result<SyncReport, FeedError> {
-    let folder = attempt.source.child(osv_name(ecosystem));
+    let folder = attempt.source.child(ecosystem.capabilities().osv_name);
     let read_whole_at = attempt.earlier.as_ref().and_then(|it| it.read_whole_at);
     let archive_due = read_whole_at.is_none_or(|at| Utc::now() - at > ARCHIVE_INTERVAL);
     // On disk the archive costs no download, and it may be all that was copied there.
@@ -36,19 +36,6 @@ pub(crate) async fn sync(
         }
     }
     archive::sync(attempt, ecosystem, &folder.child("all.zip")).await
-}
-
-fn osv_name(ecosystem: Ecosystem) -> &'static str {
-    match ecosystem {
-        Ecosystem::Npm => "npm",
-        Ecosystem::Pypi => "PyPI",
-        Ecosystem::Go => "Go",
-        Ecosystem::Maven => "Maven",
-        Ecosystem::Nuget => "NuGet",
-        Ecosystem::Cargo => "crates.io",
-        Ecosystem::Composer => "Packagist",
-        Ecosystem::Rubygems => "RubyGems",
-    }
 }
 
 /// Whether text can be a record's id. Ids end up in addresses, headers and terminals.

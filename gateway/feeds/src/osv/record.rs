@@ -8,7 +8,7 @@ use gateway_store::OsvRecord;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use super::{MAX_RECORD_BYTES, is_id, osv_name};
+use super::{MAX_RECORD_BYTES, is_id};
 
 const MAX_SUMMARY_CHARS: usize = 200;
 const EMBEDDED_MALICIOUS_CODE: &str = "CWE-506";
@@ -244,7 +244,7 @@ impl Package {
             Some((name, _)) if ecosystem == Ecosystem::Maven => name,
             _ => &self.ecosystem,
         };
-        name.eq_ignore_ascii_case(osv_name(ecosystem))
+        name.eq_ignore_ascii_case(ecosystem.capabilities().osv_name)
     }
 }
 

@@ -110,9 +110,7 @@ impl Component {
 }
 
 fn ecosystem(purl_type: &str) -> Option<Ecosystem> {
-    match purl_type {
-        "golang" => Some(Ecosystem::Go),
-        "gem" => Some(Ecosystem::Rubygems),
-        other => other.parse().ok(),
-    }
+    // The ecosystem's own name is accepted too, such as `rubygems` for `gem`.
+    let is_named = |it: &Ecosystem| [it.capabilities().purl_type, it.as_str()].contains(&purl_type);
+    Ecosystem::ALL.into_iter().find(is_named)
 }

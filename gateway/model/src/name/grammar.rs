@@ -72,12 +72,13 @@ pub(super) fn fold(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
             .any(|byte| byte.is_ascii_uppercase() || folded.contains(&byte))
     };
     match ecosystem {
-        Ecosystem::Pypi if !is_plain(b"_.") || name.contains("--") => fold_pypi(name).into(),
-        Ecosystem::Cargo if !is_plain(b"_") => name.to_ascii_lowercase().replace('_', "-").into(),
-        Ecosystem::Nuget | Ecosystem::Composer if !is_plain(b"") => {
-            name.to_ascii_lowercase().into()
-        }
-        _ => name.into(),
+        Ecosystem::Pypi if is_plain(b"_.") && !name.contains("--") => name.into(),
+        Ecosystem::Pypi => fold_pypi(name).into(),
+        Ecosystem::Cargo if is_plain(b"_") => name.into(),
+        Ecosystem::Cargo => name.to_ascii_lowercase().replace('_', "-").into(),
+        Ecosystem::Nuget | Ecosystem::Composer if is_plain(b"") => name.into(),
+        Ecosystem::Nuget | Ecosystem::Composer => name.to_ascii_lowercase().into(),
+        Ecosystem::Npm | Ecosystem::Go | Ecosystem::Maven | Ecosystem::Rubygems => name.into(),
     }
 }
 

@@ -14,31 +14,29 @@ use crate::{
     settings::{DefaultRemoteSettings, RemoteAddress},
 };
 
-/// The ecosystems whose public registry is not built in.
-const ASKED_OF_CLIENTS: [Ecosystem; 3] = [Ecosystem::Npm, Ecosystem::Pypi, Ecosystem::Cargo];
-
 /// The remote as it would be made now. `listening` is the gateway's own socket.
 pub async fn describe(
     gateway: &Gateway,
     listening: SocketAddr,
     ecosystem: Ecosystem,
 ) -> RepositorySpec {
-    let built_in = || protocol(ecosystem).public_registry()?.parse().ok();
+    let built_in = protocol(ecosystem).public_registry();
     let url = match gateway.settings.first_start.default_remotes.get(ecosystem) {
         Some(RemoteAddress::Url(url)) => Some(url.clone()),
         Some(RemoteAddress::None) => None,
-        None if ASKED_OF_CLIENTS.contains(&ecosystem) => {
+        None if built_in.is_none() => {
             let is_elsewhere = |url: &Url| !is_own(url, &gateway.public_url, listening);
             client_registries::find(ecosystem, is_elsewhere).await
         }
-        None => built_in(),
+        None => built_in.and_then(|address| address.parse().ok()),
     };
     remote_at(ecosystem, url)
 }
 
 /// Lines of `DEFAULT_REMOTE_<ECOSYSTEM>=<address>` for what this machine's clients use.
 pub async fn list_client_registries() -> String {
-    let lines = ASKED_OF_CLIENTS.map(async |ecosystem| {
+    let not_built_in = (Ecosystem::ALL.into_iter()).filter(|&it| protocol(it).public_registry().is_none());
+    let lines = not_built_in.map(async |ecosystem| {
         let url = client_registries::find(ecosystem, |_| true).await;
         let variable = DefaultRemoteSettings::variable(ecosystem);
         Some(format!("{variable}={}", remote_at(ecosystem, url).url?))

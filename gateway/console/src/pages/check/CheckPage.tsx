@@ -67,7 +67,7 @@ function SubjectForm({ subject }: { subject: Subject }) {
         <TextInput
           label="Package"
           flex="6 1 11rem"
-          placeholder={ECOSYSTEMS[form.values.ecosystem].example}
+          placeholder={ECOSYSTEMS[form.values.ecosystem].exampleName}
           required
           withAsterisk={false}
           autoFocus={!subject.package}

@@ -12,7 +12,7 @@ import { VersionStatus } from "@/components/VersionStatus";
 
 import { requestWaiver } from "../waivers/WaiverForm";
 import { releasesOf, useMayRequest, useOwnWaivers } from "../waivers/waivers";
-import { installCommand, licenceOf, type Report, type VersionReport } from "./check";
+import { installSnippet, licenceOf, type Report, type VersionReport } from "./check";
 import { Monitored } from "./VersionTable";
 import { Vulnerabilities } from "./Vulnerabilities";
 
@@ -96,10 +96,7 @@ export function Recommendation({ report, instead }: { report: Report; instead?: 
           The newest stable version that the gateway would serve.
         </Text>
         <Facts items={{ Licence: licenceOf(recommended) ?? "Could not be loaded" }} />
-        <CodeBlock
-          label={report.ecosystem === "maven" ? "Coordinates" : "Command"}
-          code={installCommand(report, version)}
-        />
+        <CodeBlock {...installSnippet(report, version)} />
       </Stack>
     </Panel>
   );

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
-import type { Ecosystem } from "@/lib/ecosystems";
+import { type Ecosystem, ECOSYSTEMS } from "@/lib/ecosystems";
 
 export type Report = Schemas["PackageReport"];
 export type VersionReport = Schemas["VersionReport"];
@@ -31,22 +31,16 @@ export function licenceOf({ license }: { license?: string | null }): string | un
   return license === null ? "None declared" : license;
 }
 
-const COMMANDS: Record<Ecosystem, (name: string, version: string) => string> = {
-  npm: (name, version) => `npm install ${word(`${name}@${version}`)}`,
-  pypi: (name, version) => `pip install ${word(`${name}==${version}`)}`,
-  go: (name, version) => `go get ${word(`${name}@${version}`)}`,
-  maven: (name, version) => `${name}:${version}`,
-  nuget: (name, version) => `dotnet add package ${word(name)} --version ${word(version)}`,
-  cargo: (name, version) => `cargo add ${word(`${name}@${version}`)}`,
-  composer: (name, version) => `composer require ${word(`${name}:${version}`)}`,
-  rubygems: (name, version) => `bundle add ${word(name)} --version ${word(version)}`,
-};
-
 /** The text ends up in a shell, and a registry chose it. */
 function word(text: string): string {
   return /^[\w@./:=+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-export function installCommand(report: Report, version: string): string {
-  return COMMANDS[report.ecosystem](report.package, version);
+/** A command that installs the version, or its coordinates where the client has no such command. */
+export function installSnippet(report: Report, version: string): { label: string; code: string } {
+  const template = ECOSYSTEMS[report.ecosystem].installCommand;
+  if (template === null) return { label: "Coordinates", code: `${report.package}:${version}` };
+  const fill = (part: string) =>
+    part.replace(/\{name\}|\{version\}/g, (slot) => (slot === "{name}" ? report.package : version));
+  return { label: "Command", code: template.split(" ").map(fill).map(word).join(" ") };
 }

@@ -147,7 +147,7 @@ async fn list_exposure(
     let releases = releases.unwrap_or_default();
     let page = gateway.store.exposure(&releases, limit, offset).await?;
     let has_descriptors =
-        |it: &RecordedRelease| matches!(it.name.ecosystem(), Ecosystem::Go | Ecosystem::Maven);
+        |it: &RecordedRelease| it.name.ecosystem().capabilities().has_graph_descriptors;
     if page.total == 0 && releases.iter().any(has_descriptors) {
         notice = Some(DESCRIPTORS_LEFT_OUT.to_owned());
     }

@@ -9,7 +9,7 @@ import { Page } from "@/components/Page";
 import { Empty } from "@/components/QueryState";
 import { SecurityOnly } from "@/components/SecurityOnly";
 import { Time } from "@/components/Time";
-import { type Ecosystem, ECOSYSTEMS } from "@/lib/ecosystems";
+import { ECOSYSTEMS } from "@/lib/ecosystems";
 
 import { AddButton, menuColumn } from "../shared/actions";
 import { Name } from "../shared/cells";
@@ -20,17 +20,6 @@ import { RecordForm } from "../shared/RecordForm";
 import { CollisionCheck, NameCheck } from "./checks";
 
 type Namespace = Schemas["Namespace"];
-
-const EXAMPLES: Record<Ecosystem, string> = {
-  npm: "@acme/*",
-  pypi: "acme-*",
-  go: "git.example.com/acme/*",
-  maven: "com.acme:*",
-  nuget: "Acme.*",
-  cargo: "acme-*",
-  composer: "acme/*",
-  rubygems: "acme-*",
-};
 
 function edit(namespace?: Namespace): void {
   openDialog(namespace ? "Edit reserved names" : "Reserve names", (close) => (
@@ -123,7 +112,7 @@ function NamespaceForm({ namespace, close }: DialogProps & { namespace?: Namespa
         description="A name, in which * stands for any text."
         required
         data-autofocus
-        placeholder={EXAMPLES[form.values.ecosystem]}
+        placeholder={ECOSYSTEMS[form.values.ecosystem].examplePattern}
         {...form.getInputProps("pattern")}
       />
     </RecordForm>

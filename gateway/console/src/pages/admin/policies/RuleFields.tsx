@@ -14,14 +14,13 @@ import {
 } from "@mantine/core";
 import { type ClipboardEvent, Fragment, useState } from "react";
 
-import { ECOSYSTEMS } from "@/lib/ecosystems";
 import { formatCount } from "@/lib/format";
 
 import { Note } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
 import { AddRow, Choice, DurationInput } from "../shared/inputs";
 import type { PolicyForm } from "./draft";
-import { blankRule, type RuleDraft, RULES } from "./rules";
+import { blankRule, limitedTo, type RuleDraft, RULES } from "./rules";
 
 const MAX_RULES = 16;
 const FIRST_PACKAGES = 30;
@@ -48,8 +47,8 @@ export function RuleFields({ form, readOnly }: { form: PolicyForm; readOnly: boo
   return (
     <Stack gap="xs">
       {rules.map((rule, index) => {
-        const { explanation, worksIn } = RULES[rule.kind];
-        const only = worksIn?.map((ecosystem) => ECOSYSTEMS[ecosystem].label).join(", ");
+        const { explanation } = RULES[rule.kind];
+        const only = limitedTo(rule.kind)?.join(", ");
         return (
           <Fragment key={index}>
             {index > 0 && <Divider label="and" />}

@@ -1,5 +1,5 @@
 import type { Schemas } from "@/api/client";
-import type { Ecosystem } from "@/lib/ecosystems";
+import { ECOSYSTEMS } from "@/lib/ecosystems";
 
 import { listed } from "../shared/cells";
 import { formatSpan } from "../shared/duration";
@@ -12,8 +12,6 @@ interface About {
   group: string;
   label: string;
   explanation: string;
-  /** Left out: it works in every ecosystem. */
-  worksIn?: Ecosystem[];
 }
 
 export const RULES: Record<RuleKind, About> = {
@@ -46,13 +44,11 @@ export const RULES: Record<RuleKind, About> = {
     group: "Supply chain",
     label: "Install scripts",
     explanation: "Runs code when it is installed.",
-    worksIn: ["npm", "pypi", "cargo", "composer", "rubygems"],
   },
   provenanceLost: {
     group: "Supply chain",
     label: "Provenance lost",
     explanation: "Lacks the attestation that the version before it had.",
-    worksIn: ["npm", "pypi"],
   },
   packages: {
     group: "Package",
@@ -73,7 +69,6 @@ export const RULES: Record<RuleKind, About> = {
     group: "Package",
     label: "Deprecated",
     explanation: "Is deprecated, yanked, retracted or abandoned.",
-    worksIn: ["npm", "pypi", "go", "nuget", "cargo", "composer"],
   },
   unmaintainedFor: {
     group: "Package",
@@ -81,6 +76,13 @@ export const RULES: Record<RuleKind, About> = {
     explanation: "Belongs to a package that has had no release for this long.",
   },
 };
+
+/** The labels of the ecosystems where a rule can match, unless that is all of them. */
+export function limitedTo(kind: RuleKind): string[] | undefined {
+  const all = Object.values(ECOSYSTEMS);
+  const supporting = all.filter(({ unsupportedRules }) => !unsupportedRules.includes(kind));
+  return supporting.length < all.length ? supporting.map(({ label }) => label) : undefined;
+}
 
 /** A rule as the form holds it: the inputs of every kind, so that trying another loses nothing. */
 export interface RuleDraft {

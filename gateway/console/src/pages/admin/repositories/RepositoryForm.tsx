@@ -2,6 +2,7 @@ import { MultiSelect, Switch, TextInput } from "@mantine/core";
 import { useForm, type UseFormReturnType } from "@mantine/form";
 
 import { api, type Schemas } from "@/api/client";
+import { ECOSYSTEMS } from "@/lib/ecosystems";
 import { useCanEdit } from "@/session/session";
 
 import { ManagedNotice } from "../shared/cells";
@@ -144,7 +145,7 @@ function RemoteFields({ form, hasAuth }: { form: UseFormReturnType<Values>; hasA
         {...form.getInputProps("url")}
       />
       <Credentials form={form} hasAuth={hasAuth} />
-      {["go", "composer"].includes(form.values.ecosystem) && (
+      {ECOSYSTEMS[form.values.ecosystem].authorsSetDates && (
         <Switch
           label="Trust authors’ dates"
           description="When off, a package that is new to the gateway counts as published when it was first seen."

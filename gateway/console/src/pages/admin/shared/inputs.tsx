@@ -89,7 +89,7 @@ export function PackageFields(props: { form: FormWith<PackageValues>; versionHin
         flex="3 1 12rem"
         required
         data-autofocus
-        placeholder={ECOSYSTEMS[form.values.ecosystem].example}
+        placeholder={ECOSYSTEMS[form.values.ecosystem].exampleName}
         {...form.getInputProps("packageName")}
       />
       <TextInput
