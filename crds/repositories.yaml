@@ -52,6 +52,10 @@ spec:
           spec:
             description: The repository's settings. It is identified by `ecosystem` and `key`.
             properties:
+              allowPrivateAddresses:
+                description: 'Remote: whether its links and redirects may lead to private addresses other than its own. Left out: true for an internal remote, and false for a public one.'
+                nullable: true
+                type: boolean
               blockedVersions:
                 default: steer
                 description: 'How metadata shows a blocked version: `steer` makes ranges avoid it, `hide` leaves it out, and `list` shows it like any other.'
@@ -112,6 +116,13 @@ spec:
                   type: string
                 maxItems: 64
                 type: array
+              names:
+                description: 'Remote: name patterns, such as `@acme/*`. It is asked for no other name. Left out: any name.'
+                items:
+                  type: string
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: set
               reservedNamespaces:
                 description: 'Internal remote: name patterns, such as `@acme/*`, that are never asked of a public remote.'
                 items:
@@ -168,6 +179,8 @@ spec:
               rule: self.type == 'remote' || (has(self.members) && size(self.members) > 0)
             - message: only a remote repository has a url or a secretRef
               rule: self.type == 'remote' || !(has(self.url) || has(self.secretRef))
+            - message: only a remote repository has names or allowPrivateAddresses
+              rule: self.type == 'remote' || !(has(self.allowPrivateAddresses) || (has(self.names) && size(self.names) > 0))
             - message: 'reservedNamespaces belong on a remote with visibility: internal'
               rule: '!has(self.reservedNamespaces) || size(self.reservedNamespaces) == 0 || (self.type == ''remote'' && self.visibility == ''internal'')'
             - message: ecosystem and key identify the repository and cannot be changed; create another one

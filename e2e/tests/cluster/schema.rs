@@ -75,6 +75,11 @@ fn bad_manifests() -> Vec<(&'static str, String, &'static str)> {
         ),
         (
             "Repository",
+            format!("{NPM} virtual, members: [a], names: [b]"),
+            "only a remote repository has names",
+        ),
+        (
+            "Repository",
             format!("{NPM} remote, {URL}, reservedNamespaces: [a]"),
             "visibility: internal",
         ),

@@ -26,6 +26,7 @@ mod private_database;
 mod properties;
 mod records;
 mod releases;
+mod remotes;
 mod rules;
 mod search;
 mod setup;

@@ -228,7 +228,10 @@ impl RepositorySpec {
             ),
         ] {
             if is_set {
-                return Err(Invalid::new(field, "only a remote repository has one"));
+                return Err(Invalid::new(
+                    field,
+                    "only a remote repository has this field",
+                ));
             }
         }
         if self.members.is_empty() {

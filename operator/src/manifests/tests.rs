@@ -146,6 +146,20 @@ fn credentials_come_from_the_secret_without_its_line_break() {
 }
 
 #[test]
+fn a_remote_declares_its_names_and_whether_it_may_lead_to_private_addresses() {
+    let declared = |fields: &str| {
+        let desired = collect(&directory(&[]), Repository, "infra/r", fields);
+        let Declaration::Repository { spec, .. } = &desired.set.manifests[0].declares else {
+            panic!("not a repository");
+        };
+        (spec.names.clone(), spec.allow_private_addresses)
+    };
+    assert_eq!(declared(REMOTE), (Vec::new(), None));
+    let both = format!("{REMOTE}, names: ['@acme/*'], allowPrivateAddresses: true");
+    assert_eq!(declared(&both), (vec!["@acme/*".to_owned()], Some(true)));
+}
+
+#[test]
 fn a_malformed_object_is_refused_and_keeps_its_rows() {
     assert_eq!(
         refusal(Policy, "infra/p", "decision: 7"),

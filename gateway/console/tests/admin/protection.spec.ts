@@ -165,3 +165,30 @@ test("remote and virtual repositories are made, changed and deleted", async ({
   await remove(page, "npm/both");
   await remove(page, "npm/team");
 });
+
+test("a remote's names and its rule for private addresses are set and cleared", async ({
+  page,
+  refusals,
+}) => {
+  refusals.push(400);
+  await page.goto("admin/repositories");
+  await button(page, "New repository").click();
+  await fill(page, { Key: "vendor", Address: `${registryUrl()}/vendor/` });
+  const names = field(page, "Package names");
+  await names.pressSequentially("@vendor/*,.hidden,");
+  await choose(field(page, "Links to private addresses"), "Allowed");
+  await button(page, "Save").click();
+  await expectRefused(names, /\.hidden/);
+  await names.press("Backspace");
+  await finish(page, "Save");
+  const vendor = row(page, "/vendor/");
+  await expect(vendor).toContainText(/Only for @vendor\/\*Links to private addresses are allowed/);
+
+  await act(page, "npm/vendor", "Edit");
+  await expect(field(page, "Links to private addresses")).toHaveValue("Allowed");
+  await names.press("Backspace");
+  await choose(field(page, "Links to private addresses"), "Allowed only if the remote is internal");
+  await finish(page, "Save");
+  await expect(vendor).not.toContainText(/Only for|private addresses/);
+  await remove(page, "npm/vendor");
+});

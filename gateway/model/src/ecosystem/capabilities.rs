@@ -7,7 +7,10 @@ use super::Ecosystem;
 
 /// What one ecosystem is called, what its registries publish and how its clients behave.
 #[derive(Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent columns")]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "they are independent columns"
+)]
 pub struct Capabilities {
     /// Its name as people write it.
     pub label: &'static str,

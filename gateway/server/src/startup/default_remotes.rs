@@ -35,7 +35,8 @@ pub async fn describe(
 
 /// Lines of `DEFAULT_REMOTE_<ECOSYSTEM>=<address>` for what this machine's clients use.
 pub async fn list_client_registries() -> String {
-    let not_built_in = (Ecosystem::ALL.into_iter()).filter(|&it| protocol(it).public_registry().is_none());
+    let not_built_in =
+        (Ecosystem::ALL.into_iter()).filter(|&it| protocol(it).public_registry().is_none());
     let lines = not_built_in.map(async |ecosystem| {
         let url = client_registries::find(ecosystem, |_| true).await;
         let variable = DefaultRemoteSettings::variable(ecosystem);

@@ -7,7 +7,8 @@ use axum::extract::State;
 use chrono::{TimeDelta, Utc};
 use futures::{StreamExt, stream};
 use gateway_model::{
-    Configuration, Ecosystem, Invalid, PackageName, Repository, RepositoryKind, Visibility,
+    Configuration, Ecosystem, Invalid, NamePattern, PackageName, Repository, RepositoryKind,
+    Visibility,
 };
 use gateway_protocols::Upstream;
 use gateway_store::{Event, EventType};
@@ -48,6 +49,8 @@ struct CollisionCheck {
 struct CollisionReport {
     /// The names that were asked about.
     checked: Vec<String>,
+    /// The names that were sent nowhere, because they are outside the `names` of every public remote.
+    skipped: Vec<String>,
     collisions: Vec<Collision>,
     /// The questions that got no answer. These names are not known to be free.
     failures: Vec<CollisionFailure>,
@@ -74,8 +77,8 @@ struct CollisionFailure {
 
 /// Look for our names on public registries
 ///
-/// Sends each name, reserved or not, to every enabled public remote of the ecosystem, and so tells
-/// those registries that the name is of interest. The check is audited.
+/// Sends each name, reserved or not, to every enabled public remote of the ecosystem whose `names`
+/// allow it, and so tells those registries that the name is of interest. The check is audited.
 #[utoipa::path(post, path = "/api/admin/namespaces/collision-check", tag = "Namespaces",
     request_body = CollisionCheck, responses((status = 200, body = CollisionReport)))]
 async fn check_collisions(
@@ -91,16 +94,15 @@ async fn check_collisions(
         Some(texts) => parse(ecosystem, &texts)?,
         None => our_names(&gateway, rulebook.configuration(), ecosystem).await?,
     };
-    let protocol = gateway_protocols::protocol(ecosystem);
-    let public: Vec<Arc<Remote>> = remotes(rulebook.configuration(), ecosystem, Visibility::Public)
-        .filter_map(|repository| gateway.registries.upstreams().remote(repository, protocol))
-        .collect();
+    let public = public_remotes(&gateway, rulebook.configuration(), ecosystem)?;
     if public.is_empty() {
         return Err(Problem::invalid(
             "ecosystem",
             "it has no enabled public remote with an address",
         ));
     }
+    let (names, skipped): (Vec<_>, Vec<_>) =
+        (names.into_iter()).partition(|name| public.iter().any(|it| it.is_asked_for(name)));
     let checked: Vec<String> = names.iter().map(ToString::to_string).collect();
     let mut change = gateway.store.change(&caller.actor()).await?;
     let event = Event::new(EventType::CollisionsChecked, ecosystem.as_str());
@@ -111,7 +113,7 @@ async fn check_collisions(
 
     let mut questions = Vec::new();
     for name in &names {
-        for remote in &public {
+        for PublicRemote { remote, .. } in public.iter().filter(|it| it.is_asked_for(name)) {
             let session = Session::new(
                 Arc::clone(remote),
                 Arc::new(Lease::new(Duration::ZERO, None)),
@@ -122,6 +124,7 @@ async fn check_collisions(
     }
     let mut report = CollisionReport {
         checked,
+        skipped: skipped.iter().map(ToString::to_string).collect(),
         ..CollisionReport::default()
     };
     let mut answers = stream::iter(questions).buffered(AT_ONCE);
@@ -149,6 +152,34 @@ async fn check_collisions(
         }
     }
     Ok(Json(report))
+}
+
+struct PublicRemote {
+    remote: Arc<Remote>,
+    names: Vec<NamePattern>,
+}
+
+impl PublicRemote {
+    fn is_asked_for(&self, name: &PackageName) -> bool {
+        self.names.is_empty() || self.names.iter().any(|pattern| pattern.matches(name))
+    }
+}
+
+/// Those that are enabled and have an address.
+fn public_remotes(
+    gateway: &Gateway,
+    configuration: &Configuration,
+    ecosystem: Ecosystem,
+) -> Result<Vec<PublicRemote>, Problem> {
+    let protocol = gateway_protocols::protocol(ecosystem);
+    let mut public = Vec::new();
+    for repository in remotes(configuration, ecosystem, Visibility::Public) {
+        if let Some(remote) = gateway.registries.upstreams().remote(repository, protocol) {
+            let names = repository.spec.name_patterns().map_err(Problem::internal)?;
+            public.push(PublicRemote { remote, names });
+        }
+    }
+    Ok(public)
 }
 
 fn parse(ecosystem: Ecosystem, texts: &[String]) -> Result<BTreeSet<PackageName>, Invalid> {

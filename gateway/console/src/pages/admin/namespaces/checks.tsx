@@ -10,7 +10,7 @@ import { Status } from "@/components/Status";
 import type { Ecosystem } from "@/lib/ecosystems";
 import { plural } from "@/lib/format";
 
-import { Name, Warnings } from "../shared/cells";
+import { listed, Name, Warnings } from "../shared/cells";
 import { EcosystemSelect, Row } from "../shared/inputs";
 
 export function NameCheck() {
@@ -85,11 +85,15 @@ export function CollisionCheck() {
 }
 
 function Collisions({
-  report: { checked, collisions, failures },
+  report: { checked, skipped, collisions, failures },
 }: {
   report: Schemas["CollisionReport"];
 }) {
+  const skippedNotice = skipped.length > 0 && (
+    <Alert color="gray">No public remote is asked for {listed(skipped, 10)}.</Alert>
+  );
   if (checked.length === 0) {
+    if (skippedNotice) return skippedNotice;
     return <Alert color="gray">No name of yours is known in this ecosystem yet. Enter some.</Alert>;
   }
   return (
@@ -99,6 +103,7 @@ function Collisions({
           (it) => `${it.packageName} could not be checked on ${it.repository}: ${it.error}`,
         )}
       />
+      {skippedNotice}
       <DataTable
         label="Collisions"
         rows={collisions}

@@ -10,7 +10,7 @@ import { ECOSYSTEM_OPTIONS, ECOSYSTEMS } from "@/lib/ecosystems";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { AddButton, menuColumn } from "../shared/actions";
-import { Name, Note } from "../shared/cells";
+import { listed, Name, Note } from "../shared/cells";
 import { ChoiceFilter, SearchFilter } from "../shared/filters";
 import { at, byId, NoMatch } from "../shared/PagedTable";
 import { useRepositories } from "../shared/references";
@@ -26,7 +26,8 @@ function remove(repository: Repository): void {
   });
 }
 
-function Source({ repository: { type, members = [], url, hasAuth } }: { repository: Repository }) {
+function Source({ repository }: { repository: Repository }) {
+  const { type, members = [], names = [], url, hasAuth, allowPrivateAddresses } = repository;
   if (type === "virtual") return members.join(" → ");
   if (!url) return <Status tone="warn">No address</Status>;
   return (
@@ -35,6 +36,11 @@ function Source({ repository: { type, members = [], url, hasAuth } }: { reposito
         {url}
       </Text>
       <Note>{hasAuth && "With credentials"}</Note>
+      <Note>{names.length > 0 && `Only for ${listed(names)}`}</Note>
+      <Note>
+        {typeof allowPrivateAddresses === "boolean" &&
+          `Links to private addresses are ${allowPrivateAddresses ? "allowed" : "refused"}`}
+      </Note>
     </>
   );
 }

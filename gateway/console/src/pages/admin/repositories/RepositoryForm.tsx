@@ -1,4 +1,4 @@
-import { MultiSelect, Switch, TextInput } from "@mantine/core";
+import { MultiSelect, Select, Switch, TagsInput, TextInput } from "@mantine/core";
 import { useForm, type UseFormReturnType } from "@mantine/form";
 
 import { api, type Schemas } from "@/api/client";
@@ -14,6 +14,7 @@ import {
   initialAuth,
 } from "../shared/Credentials";
 import { type DialogProps, openDialog } from "../shared/dialog";
+import { optionsOf } from "../shared/filters";
 import { Choice, EcosystemSelect, Fields, Row } from "../shared/inputs";
 import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
@@ -22,9 +23,10 @@ import { useRepositories } from "../shared/references";
 export type Repository = Schemas["Repository"];
 type Spec = Schemas["RepositorySpec"];
 
-interface Values extends Required<Omit<Spec, "auth" | "url">> {
+interface Values extends Required<Omit<Spec, "auth" | "url" | "allowPrivateAddresses">> {
   url: string;
   auth: AuthValues;
+  privateAddresses: keyof typeof PRIVATE_ADDRESSES;
 }
 
 const TYPES = {
@@ -35,6 +37,12 @@ const TYPES = {
 const VISIBILITIES = {
   public: { label: "Public", explanation: "Anyone can publish there." },
   internal: { label: "Internal", explanation: "Only you can. Never cached." },
+};
+
+const PRIVATE_ADDRESSES = {
+  unset: "Allowed only if the remote is internal",
+  allow: "Allowed",
+  deny: "Refused",
 };
 
 export const STEERING = {
@@ -51,9 +59,24 @@ export function open(repository?: Repository): void {
   openDialog(title, (close) => <RepositoryForm repository={repository} close={close} />);
 }
 
-function specOf({ url, auth, members, visibility, trustAuthorDates, ...shared }: Values): Spec {
+function specOf(values: Values): Spec {
+  const { url, auth, names, privateAddresses, members, visibility, trustAuthorDates, ...shared } =
+    values;
   if (shared.type === "virtual") return { ...shared, members };
-  return { ...shared, url: url.trim() || null, auth: authOf(auth), visibility, trustAuthorDates };
+  return {
+    ...shared,
+    url: url.trim() || null,
+    auth: authOf(auth),
+    names,
+    allowPrivateAddresses: privateAddresses === "unset" ? null : privateAddresses === "allow",
+    visibility,
+    trustAuthorDates,
+  };
+}
+
+function privateAddressesOf(isAllowed?: boolean | null): Values["privateAddresses"] {
+  if (typeof isAllowed !== "boolean") return "unset";
+  return isAllowed ? "allow" : "deny";
 }
 
 function RepositoryForm({ repository, close }: DialogProps & { repository?: Repository }) {
@@ -66,6 +89,8 @@ function RepositoryForm({ repository, close }: DialogProps & { repository?: Repo
       url: repository?.url ?? "",
       visibility: repository?.visibility ?? "public",
       auth: initialAuth(repository?.hasAuth),
+      names: repository?.names ?? [],
+      privateAddresses: privateAddressesOf(repository?.allowPrivateAddresses),
       members: repository?.members ?? [],
       blockedVersions: repository?.blockedVersions ?? "steer",
       directAccess: repository?.directAccess ?? true,
@@ -136,6 +161,7 @@ function RepositoryForm({ repository, close }: DialogProps & { repository?: Repo
 }
 
 function RemoteFields({ form, hasAuth }: { form: UseFormReturnType<Values>; hasAuth?: boolean }) {
+  const { examplePattern, authorsSetDates } = ECOSYSTEMS[form.values.ecosystem];
   return (
     <>
       <TextInput
@@ -145,7 +171,20 @@ function RemoteFields({ form, hasAuth }: { form: UseFormReturnType<Values>; hasA
         {...form.getInputProps("url")}
       />
       <Credentials form={form} hasAuth={hasAuth} />
-      {ECOSYSTEMS[form.values.ecosystem].authorsSetDates && (
+      <TagsInput
+        label="Package names"
+        description={`It is asked for no other name. In a pattern such as ${examplePattern}, * stands for any text.`}
+        splitChars={[",", " ", "\n"]}
+        placeholder={form.values.names.length > 0 ? undefined : "Any name"}
+        {...form.getInputProps("names")}
+      />
+      <Select
+        label="Links to private addresses"
+        description="Whether its links and redirects may lead to other hosts inside your network."
+        data={optionsOf(PRIVATE_ADDRESSES)}
+        {...form.getInputProps("privateAddresses")}
+      />
+      {authorsSetDates && (
         <Switch
           label="Trust authors’ dates"
           description="When off, a package that is new to the gateway counts as published when it was first seen."
