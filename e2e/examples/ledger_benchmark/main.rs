@@ -22,7 +22,8 @@ use gateway_e2e::{
     fixtures::{ECOSYSTEMS, Npm},
     generated_feeds, wait_for,
 };
-use gateway_store::{KeyRing, PrivatePostgres, Store};
+use gateway_private_postgres::PrivatePostgres;
+use gateway_store::{KeyRing, Store};
 use serde_json::json;
 
 use self::{fill::Ledger, organisation::Organisation};

@@ -18,7 +18,6 @@ mod jobs;
 mod keys;
 mod ledger;
 mod page;
-mod private;
 mod rollups;
 mod secrets;
 mod sightings;
@@ -56,7 +55,6 @@ pub use jobs::{
 pub use keys::KeyRing;
 pub use ledger::{Facet, PastDownload, RecordedRelease};
 pub use page::{Page, PageRequest};
-pub use private::{PrivatePostgres, PrivatePostgresError};
 pub use rollups::{
     Activity, Days, DownloadCounts, MonitorGroup, MonitorMatch, MonitorRow, MonitorTotals,
 };

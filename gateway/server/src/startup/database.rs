@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use gateway_model::Secret;
-use gateway_store::{
-    KeyRing, PgConnectOptions, PrivatePostgres, Store, StoreError, database_options,
-};
+use gateway_private_postgres::PrivatePostgres;
+use gateway_store::{KeyRing, PgConnectOptions, Store, StoreError, database_options};
 
 use super::secret_key;
 use crate::settings::{InvalidSetting, Settings};
@@ -64,9 +63,9 @@ impl Database {
 async fn connect(
     options: &PgConnectOptions,
     keys: impl Fn() -> KeyRing,
-    patience: Duration,
+    max_wait: Duration,
 ) -> Result<Store, InvalidSetting> {
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + max_wait;
     loop {
         match Store::connect(options.clone(), keys()).await {
             Ok(store) => return Ok(store),

@@ -6,7 +6,7 @@
 use std::{borrow::Cow, collections::hash_map::Entry, hash::Hash, sync::Arc};
 
 use ahash::HashMap;
-use gateway_model::{Action, Ecosystem, LedgerEntry};
+use gateway_model::{Action, LedgerEntry, is_graph_descriptor};
 use sha2::{Digest, Sha256};
 
 use super::{package_key, project_of, version_key};
@@ -177,25 +177,6 @@ fn facet_flags(entry: &LedgerEntry) -> i64 {
         flags |= DESCRIPTOR;
     }
     flags
-}
-
-/// Whether a resolver reads this file even of versions that it does not pick.
-fn is_graph_descriptor(ecosystem: Ecosystem, version: &str, file: &str) -> bool {
-    fn without<'f>(file: &'f str, extensions: &[&str]) -> Option<&'f str> {
-        let (stem, extension) = file.rsplit_once('.')?;
-        extensions.contains(&extension).then_some(stem)
-    }
-    match ecosystem {
-        Ecosystem::Go => without(file, &["mod"]).is_some(),
-        Ecosystem::Maven => {
-            let file = without(file, &["md5", "sha1", "sha256", "sha512"]).unwrap_or(file);
-            let file = without(file, &["asc"]).unwrap_or(file);
-            // A POM with a classifier is content. A snapshot's files are named by their time.
-            without(file, &["pom", "module"])
-                .is_some_and(|stem| stem.ends_with(version) || version.ends_with("-SNAPSHOT"))
-        }
-        _ => false,
-    }
 }
 
 fn digest<const N: usize>(parts: [&str; N]) -> i64 {

@@ -1,3 +1,5 @@
+//! Creates the database, starts PostgreSQL, and restarts it if it exits.
+
 use std::{
     fs, io,
     path::Path,
@@ -7,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{
+use crate::{
     PORT, Result, USER,
     home::{DATABASE, Home},
     installation::Installation,
@@ -19,7 +21,7 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A thread that keeps PostgreSQL running until this is dropped.
 #[derive(Debug)]
-pub(super) struct Server {
+pub(crate) struct Server {
     stop: Sender<()>,
     supervisor: Option<JoinHandle<()>>,
 }
@@ -78,7 +80,7 @@ fn create_database(home: &Home, installation: &Installation) -> Result<()> {
             .arg(home.as_child_sees_it().join(UNFINISHED))
             .spawn()?;
         // `wait` would close the pipe, which is the signal to stop.
-        let _lifeline = child.stdin.take();
+        let _stdin = child.stdin.take();
         Ok(child.wait()?.success())
     };
     if !initdb().map_err(|error| home.io_error(error))? {

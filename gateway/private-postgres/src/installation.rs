@@ -1,3 +1,5 @@
+//! Finds the installed PostgreSQL programs.
+
 use std::{
     cmp::Reverse,
     env, fs,
@@ -5,9 +7,9 @@ use std::{
     process::Command,
 };
 
-use super::{PrivatePostgresError, Result, home::Home};
+use crate::{PrivatePostgresError, Result, home::Home};
 
-pub(super) const OLDEST_MAJOR: u32 = 14;
+pub(crate) const OLDEST_MAJOR: u32 = 14;
 
 /// Where packages put the server, off the `PATH`: a directory, and how the names in it begin.
 const PACKAGED: [(&str, &str); 5] = [
@@ -20,7 +22,7 @@ const PACKAGED: [(&str, &str); 5] = [
 
 /// The programs of one PostgreSQL version.
 #[derive(Debug)]
-pub(super) struct Installation {
+pub(crate) struct Installation {
     directory: PathBuf,
     major: u32,
 }

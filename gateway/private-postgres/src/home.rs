@@ -22,11 +22,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{PrivatePostgresError, Result};
+use crate::{PrivatePostgresError, Result};
 
-pub(super) const DATABASE: &str = "data";
+pub(crate) const DATABASE: &str = "data";
 /// How long the PostgreSQL of a killed gateway may take to finish shutting down.
-const PREDECESSOR_TIMEOUT: Duration = Duration::from_mins(1);
+const PREVIOUS_SHUTDOWN_TIMEOUT: Duration = Duration::from_mins(1);
 /// The shortest socket address limit (104 bytes, on macOS), less `/.s.PGSQL.5432` and a NUL.
 const MAX_SOCKET_DIRECTORY_BYTES: usize = 89;
 
@@ -37,7 +37,7 @@ struct Account {
 }
 
 #[derive(Debug)]
-pub(super) struct Home {
+pub(crate) struct Home {
     path: PathBuf,
     directory: File,
     log: PathBuf,
@@ -60,7 +60,7 @@ impl Home {
 
     fn try_open(data_dir: &Path) -> std::result::Result<Self, TryLockError> {
         let home = Self::prepare(data_dir).map_err(TryLockError::Error)?;
-        let deadline = Instant::now() + PREDECESSOR_TIMEOUT;
+        let deadline = Instant::now() + PREVIOUS_SHUTDOWN_TIMEOUT;
         home.gateway_lock.try_lock()?;
         loop {
             match home.directory.try_lock() {
