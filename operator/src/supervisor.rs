@@ -13,9 +13,9 @@ use crate::{
         qualified_name, status_of,
     },
     crd::{GatewayStatus, ManifestKind, PackageGateway},
+    error::Reason,
     gateway,
     manifests::{Binding, Directory, Verdict, status_update},
-    trouble::Reason,
 };
 
 /// Serves the gateways in `namespaces`, or with none given in all.
@@ -58,8 +58,8 @@ fn answer_strays(cluster: &Cluster) -> Vec<StatusUpdate> {
     let directory = Directory::of(cluster);
     let answer = |(kind, object): &(ManifestKind, Object)| match directory.bind(object) {
         Binding::Bound { .. } => None,
-        Binding::Refused(trouble) | Binding::Unclear(trouble) => {
-            status_update(*kind, object, &Verdict::Refused(trouble), Utc::now())
+        Binding::Refused(error) | Binding::Unclear(error) => {
+            status_update(*kind, object, &Verdict::Refused(error), Utc::now())
         }
     };
     cluster.manifests().iter().filter_map(answer).collect()

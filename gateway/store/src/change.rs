@@ -4,7 +4,7 @@ use crate::{Actor, Result, Store, Topic, Transaction, connection::Connection, tr
 
 /// An administrative transaction: any number of writes, each with its audit entry.
 ///
-/// Changes take turns across all replicas and the operator. So what one has checked (a name is
+/// Changes run one at a time across all replicas and the operator. So what one has checked (a name is
 /// free, a member exists, another Security user remains) still holds when it commits, and audit
 /// entries are numbered in commit order. Do nothing slow while holding one. Dropping it rolls
 /// it back.
@@ -35,7 +35,7 @@ impl Change {
         &self.actor
     }
 
-    /// Makes the writes that follow in another's name.
+    /// Audits the writes that follow as `actor`'s.
     pub fn act_as(&mut self, actor: Actor) {
         self.actor = actor;
     }
@@ -50,7 +50,7 @@ impl Change {
     }
 
     /// Whether committing will make replicas reload anything.
-    pub(crate) fn concerns_replicas(&self) -> bool {
+    pub fn concerns_replicas(&self) -> bool {
         !self.topics.is_empty()
     }
 

@@ -35,9 +35,7 @@ pub use accounts::{
 pub use actor::{Actor, ActorKind};
 pub use cache::{CachePurge, CacheState, StoredCacheSettings};
 pub use change::Change;
-pub use configuration::{
-    Declaration, Manifest, ManifestSet, Reconciled, Record, Refusal, RefusalKind,
-};
+pub use configuration::Record;
 pub use deliveries::{
     Attempt, AuthChange, Backlog, Delivery, DeliveryFilter, DeliveryState, Envelope, Health, Lease,
     Outcome, Progress, Queue, Receiver, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,

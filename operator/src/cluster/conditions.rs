@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::{Cluster, Object, Pace, Pass, qualified_name};
 use crate::{
     OPERATOR,
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
 };
 
 pub const READY: &str = "Ready";
@@ -47,7 +47,7 @@ impl Finding {
         }
     }
 
-    pub fn fails(kind: &'static str, Trouble { reason, message }: Trouble) -> Self {
+    pub fn fails(kind: &'static str, ReconcileError { reason, message }: ReconcileError) -> Self {
         Self {
             kind,
             holds: false,
@@ -145,7 +145,10 @@ impl Cluster {
     }
 
     /// Gives the update back, unless the object has changed or gone since it was read.
-    async fn write_status(&self, update: StatusUpdate) -> Result<Option<StatusUpdate>, Trouble> {
+    async fn write_status(
+        &self,
+        update: StatusUpdate,
+    ) -> Result<Option<StatusUpdate>, ReconcileError> {
         let StatusUpdate {
             resource,
             object,
@@ -172,7 +175,7 @@ impl Cluster {
                     resource.kind,
                     qualified_name(object)
                 );
-                Err(Trouble::from_api(action, &error))
+                Err(ReconcileError::from_api(action, &error))
             }
         }
     }

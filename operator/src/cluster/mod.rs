@@ -4,6 +4,7 @@ mod conditions;
 mod mirror;
 mod object;
 mod pace;
+mod secrets;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub use self::{
     mirror::{Mirror, Watch},
     object::{is_deleted, qualified_name, spec_of, status_of},
     pace::{Pace, Pass},
+    secrets::Secrets,
 };
 use crate::{
     OPERATOR,

@@ -1,7 +1,7 @@
 use kube::api::DynamicObject;
 use serde::de::DeserializeOwned;
 
-use crate::trouble::{Reason, Trouble};
+use crate::error::{Reason, ReconcileError};
 
 /// `namespace/name`
 pub fn qualified_name(object: &DynamicObject) -> String {
@@ -14,7 +14,7 @@ pub fn is_deleted(object: &DynamicObject) -> bool {
     object.metadata.deletion_timestamp.is_some()
 }
 
-pub fn spec_of<S: DeserializeOwned>(object: &DynamicObject) -> Result<S, Trouble> {
+pub fn spec_of<S: DeserializeOwned>(object: &DynamicObject) -> Result<S, ReconcileError> {
     serde_path_to_error::deserialize(&object.data["spec"])
         .map_err(|error| Reason::Invalid.because(error))
 }

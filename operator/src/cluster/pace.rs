@@ -5,7 +5,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use crate::{telemetry::Metrics, trouble::Trouble};
+use crate::{error::ReconcileError, telemetry::Metrics};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(10);
@@ -13,7 +13,7 @@ const LAST_RETRY: Duration = Duration::from_secs(10);
 const SETTLE: Duration = Duration::from_millis(50);
 
 /// How a pass ended. If well, with how long the next may wait when nothing changes.
-pub type Pass = Result<Duration, Trouble>;
+pub type Pass = Result<Duration, ReconcileError>;
 
 /// Decides when a stage makes its next pass: on any change, on schedule, or after a growing pause
 /// while it fails.
@@ -47,7 +47,7 @@ impl Pace {
         let (stage, took) = (self.stage, self.started.elapsed());
         let result = pass
             .as_ref()
-            .map_or_else(|trouble| trouble.reason.name(), |_| "ok".into());
+            .map_or_else(|error| error.reason.name(), |_| "ok".into());
         self.metrics
             .passes
             .with_label_values(&[stage, &result])
@@ -61,10 +61,10 @@ impl Pace {
                 self.retry = FIRST_RETRY;
                 pause
             }
-            Err(trouble) => {
+            Err(error) => {
                 let pause = self.retry;
                 self.retry = (pause * 2).min(LAST_RETRY);
-                tracing::warn!(stage, reason = result, retry_in = ?pause, "{trouble}");
+                tracing::warn!(stage, reason = result, retry_in = ?pause, "{error}");
                 pause
             }
         };

@@ -10,7 +10,7 @@ use super::Context;
 use crate::{
     OPERATOR,
     cluster::{Mirror, Object, Watch},
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
     workload::Part,
 };
 
@@ -64,7 +64,7 @@ impl Owned {
         &mut self,
         context: &Context,
         wanted: Option<Value>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), ReconcileError> {
         let mirrored = self
             .mirrored(context)
             .and_then(|object| object.resource_version());
@@ -90,7 +90,7 @@ impl Owned {
         Ok(())
     }
 
-    async fn apply(&mut self, context: &Context, wanted: Value) -> Result<State, Trouble> {
+    async fn apply(&mut self, context: &Context, wanted: Value) -> Result<State, ReconcileError> {
         let Context {
             cluster,
             namespace,
@@ -100,7 +100,7 @@ impl Owned {
         let resource = self.part.resource();
         let api = cluster.api(namespace, &resource);
         let failed =
-            |error| Trouble::from_api(format!("apply the {} {name}", resource.kind), &error);
+            |error| ReconcileError::from_api(format!("apply the {} {name}", resource.kind), &error);
         let live = find(&api, name).await.map_err(failed)?;
         if let Some(live) = &live {
             if !is_ours(live, context) {
@@ -143,11 +143,12 @@ impl Owned {
         })
     }
 
-    async fn remove(&mut self, context: &Context) -> Result<State, Trouble> {
+    async fn remove(&mut self, context: &Context) -> Result<State, ReconcileError> {
         let (resource, name) = (self.part.resource(), &context.name);
         let api = context.cluster.api(&context.namespace, &resource);
-        let failed =
-            |error| Trouble::from_api(format!("remove the {} {name}", resource.kind), &error);
+        let failed = |error| {
+            ReconcileError::from_api(format!("remove the {} {name}", resource.kind), &error)
+        };
         let live = find(&api, name).await.map_err(failed)?;
         if live.is_some_and(|live| is_ours(&live, context)) {
             context.cluster.metrics.count_write("workload");

@@ -2,12 +2,13 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Context, Credentials, Secrets, apply::Owned, credentials, status};
+use super::{Context, apply::Owned, generated_secret, status};
 use crate::{
-    cluster::{Object, Pass, qualified_name, spec_of},
+    cluster::{Object, Pass, Secrets, qualified_name, spec_of},
     crd::{CacheSettingsSpec, ManifestKind, PackageGatewaySpec},
+    credentials::Credentials,
+    error::{Reason, ReconcileError},
     manifests::{Binding, Directory},
-    trouble::{Reason, Trouble},
     workload::{Part, Workload},
 };
 
@@ -33,7 +34,7 @@ impl Deployer<'_> {
         let applied = match &spec {
             Ok(spec) if spec.suspend => Ok(()),
             Ok(spec) => self.apply(gateway, spec).await,
-            Err(trouble) => Err(trouble.clone()),
+            Err(error) => Err(error.clone()),
         };
         let deployment = self
             .parts
@@ -58,7 +59,7 @@ impl Deployer<'_> {
                 .lock()
                 .as_ref()
                 .map(|outcome| outcome.result.clone()),
-            generated_keys: credentials::irreplaceable_keys(gateway, &self.context.secrets()),
+            generated_keys: generated_secret::irreplaceable_keys(gateway, &self.context.secrets()),
             caches: self.context.caches.lock().clone(),
         };
         let updates = status::update(gateway, observed).into_iter().collect();
@@ -66,10 +67,14 @@ impl Deployer<'_> {
         applied.and(written)
     }
 
-    async fn apply(&mut self, gateway: &Object, spec: &PackageGatewaySpec) -> Result<(), Trouble> {
+    async fn apply(
+        &mut self,
+        gateway: &Object,
+        spec: &PackageGatewaySpec,
+    ) -> Result<(), ReconcileError> {
         let context = self.context;
         let secrets = context.secrets();
-        credentials::generate(context, gateway, spec, &secrets).await?;
+        generated_secret::generate(context, gateway, spec, &secrets).await?;
         let workload = if spec.external {
             None
         } else {
@@ -90,7 +95,7 @@ impl Deployer<'_> {
         gateway: &'a Object,
         spec: &'a PackageGatewaySpec,
         secrets: &Secrets,
-    ) -> Result<Workload<'a>, Trouble> {
+    ) -> Result<Workload<'a>, ReconcileError> {
         let image = spec
             .image
             .as_ref()
@@ -116,7 +121,7 @@ impl Deployer<'_> {
         spec: &PackageGatewaySpec,
         credentials: &Credentials,
         secrets: &Secrets,
-    ) -> Result<String, Trouble> {
+    ) -> Result<String, ReconcileError> {
         let mut digest = Sha256::new();
         let mut add = |value: &str| digest.update(Sha256::digest(value));
         let required = [&credentials.secret_key, &credentials.database_url].into_iter();

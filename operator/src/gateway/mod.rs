@@ -6,12 +6,11 @@
 //! - [`peers`] talks to the replicas through Redis.
 
 mod apply;
-mod credentials;
 mod database;
 mod deploy;
+mod generated_secret;
 mod peers;
 mod report;
-mod secrets;
 mod status;
 mod sync;
 
@@ -23,11 +22,10 @@ use kube::{ResourceExt, api::ApiResource};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-pub use self::{credentials::Credentials, secrets::Secrets};
 use crate::{
-    cluster::{Cluster, Mirror, Object, Watch},
+    cluster::{Cluster, Mirror, Object, Secrets, Watch},
     crd::{KeyRef, PackageGatewaySpec, ReplicaCache},
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
 };
 
 /// What the stages share.
@@ -60,7 +58,7 @@ impl Context {
         config_map.data["data"][key].as_str().map(str::to_owned)
     }
 
-    fn ca_bundle(&self, spec: &PackageGatewaySpec) -> Result<Option<String>, Trouble> {
+    fn ca_bundle(&self, spec: &PackageGatewaySpec) -> Result<Option<String>, ReconcileError> {
         let Some(KeyRef { name, key }) = &spec.ca_bundle_ref else {
             return Ok(None);
         };

@@ -5,7 +5,7 @@ use kube::{CustomResourceExt, ResourceExt, api::DynamicObject};
 use crate::{
     cluster::{Finding, Object, READY, StatusUpdate, findings_as_conditions, status_of},
     crd::{GatewayStatus, PackageGateway, PackageGatewaySpec, ReplicaCache},
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
     workload,
 };
 
@@ -14,10 +14,10 @@ const SYNCED: &str = "Synced";
 
 pub struct Observed<'a> {
     pub spec: Option<&'a PackageGatewaySpec>,
-    pub applied: Result<(), Trouble>,
+    pub applied: Result<(), ReconcileError>,
     pub deployment: Option<&'a DynamicObject>,
     /// `None` until the first sync has ended.
-    pub synced: Option<Result<Vec<String>, Trouble>>,
+    pub synced: Option<Result<Vec<String>, ReconcileError>>,
     pub generated_keys: Vec<String>,
     pub caches: Vec<ReplicaCache>,
 }
@@ -57,7 +57,7 @@ pub fn update(gateway: &Object, observed: Observed<'_>) -> Option<StatusUpdate> 
 fn findings(observed: &Observed<'_>) -> Vec<Finding> {
     let mut parts = Vec::new();
     match (&observed.applied, observed.deployment) {
-        (Err(trouble), _) => parts.push(Finding::fails(DEPLOYED, trouble.clone())),
+        (Err(error), _) => parts.push(Finding::fails(DEPLOYED, error.clone())),
         (Ok(()), Some(deployment)) => parts.push(rollout(deployment)),
         (Ok(()), None) => {}
     }
@@ -66,14 +66,14 @@ fn findings(observed: &Observed<'_>) -> Vec<Finding> {
             SYNCED,
             Reason::Progressing.because("connecting to the database"),
         ),
-        Some(Err(trouble)) => Finding::fails(SYNCED, trouble.clone()),
-        Some(Ok(lingering)) if lingering.is_empty() => Finding::holds(
+        Some(Err(error)) => Finding::fails(SYNCED, error.clone()),
+        Some(Ok(unpruned)) if unpruned.is_empty() => Finding::holds(
             SYNCED,
             Reason::Applied,
             "the database follows the manifests",
         ),
-        Some(Ok(lingering)) => {
-            let rows = lingering.join("; ");
+        Some(Ok(unpruned)) => {
+            let rows = unpruned.join("; ");
             Finding::holds(
                 SYNCED,
                 Reason::Applied,
@@ -121,13 +121,13 @@ fn rollout(deployment: &DynamicObject) -> Finding {
             condition["type"] == "ReplicaFailure"
                 || condition["reason"] == "ProgressDeadlineExceeded"
         });
-    let trouble = match stalled.and_then(|condition| condition["message"].as_str()) {
+    let error = match stalled.and_then(|condition| condition["message"].as_str()) {
         Some(message) if is_current => Reason::RolloutStalled.because(message),
         _ => Reason::Progressing.because(format!(
             "{updated} of {wanted} pods are up to date, and {available} ready"
         )),
     };
-    Finding::fails(DEPLOYED, trouble)
+    Finding::fails(DEPLOYED, error)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::future::try_join_all;
 use gateway_model::Secret;
-use gateway_store::{KeyRing, ManifestSet, Reconciled, Store};
+use gateway_store::{KeyRing, Store};
 use k8s_openapi::{
     api::core::v1::Namespace,
     apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
@@ -15,12 +15,14 @@ use kube::{
 };
 use tokio::time::{Instant, timeout};
 
-use super::{Context, Credentials, Secrets, database::connect_lazily, peers};
+use super::{Context, database::connect_lazily, peers};
 use crate::{
-    cluster::{Pace, Pass, qualified_name, spec_of},
+    cluster::{Pace, Pass, Secrets, qualified_name, spec_of},
     crd::{ManifestKind, PackageGateway, PackageGatewaySpec},
+    credentials::Credentials,
+    error::{Reason, ReconcileError},
     manifests::{Desired, Directory, Verdict},
-    trouble::{Reason, Trouble},
+    reconciler::{ManifestSet, Reconciled, reconcile},
 };
 
 /// Ends a pass whose connection was cut off without a reset.
@@ -30,7 +32,7 @@ const TIME_LIMIT: Duration = Duration::from_mins(2);
 #[derive(PartialEq)]
 pub struct Outcome {
     /// Rows that could not be pruned, or why nothing could be written.
-    pub result: Result<Vec<String>, Trouble>,
+    pub result: Result<Vec<String>, ReconcileError>,
     /// By uid, with the generation that was judged.
     pub verdicts: HashMap<String, (Option<i64>, Verdict)>,
 }
@@ -74,10 +76,10 @@ async fn pass(context: &Context, gateway: &DynamicObject, database: &mut Option<
     });
     let outcome = Outcome {
         verdicts: desired.verdicts(written.as_ref()),
-        result: written.map(|reconciled| reconciled.lingering),
+        result: written.map(|reconciled| reconciled.unpruned),
     };
     let pass = match &outcome.result {
-        Err(trouble) if trouble.reason != Reason::Suspended => Err(trouble.clone()),
+        Err(error) if error.reason != Reason::Suspended => Err(error.clone()),
         _ => Ok(Pace::RESYNC),
     };
     let mut published = context.synced.lock();
@@ -94,7 +96,7 @@ async fn write(
     set: &mut ManifestSet,
     secrets: &Secrets,
     database: &mut Option<Database>,
-) -> Result<Reconciled, Trouble> {
+) -> Result<Reconciled, ReconcileError> {
     let spec: PackageGatewaySpec = spec_of(gateway)?;
     if spec.suspend {
         return Err(Reason::Suspended.because("the gateway has spec.suspend set"));
@@ -118,7 +120,7 @@ async fn write(
     database.last_write = None;
 
     check_nothing_is_being_removed(context).await?;
-    let reconciled = database.store.reconcile(set).await?.ok_or_else(|| {
+    let reconciled = reconcile(&database.store, set).await?.ok_or_else(|| {
         Reason::DatabaseNotSetUp.because("waiting for the gateway to set up its database")
     })?;
     if reconciled.changed {
@@ -145,7 +147,7 @@ async fn write(
 /// Manifests also vanish when their gateway's namespace or their definition is deleted, and that
 /// must not lift a block. The mirrors of different kinds are not in step, so this asks the API
 /// server, after the manifests were read.
-async fn check_nothing_is_being_removed(context: &Context) -> Result<(), Trouble> {
+async fn check_nothing_is_being_removed(context: &Context) -> Result<(), ReconcileError> {
     let cluster = &context.cluster;
     let unscoped = |resource: ApiResource| Api::all_with(cluster.client.clone(), &resource);
     let mut holders = vec![
@@ -173,7 +175,10 @@ async fn check_nothing_is_being_removed(context: &Context) -> Result<(), Trouble
                 Ok(_) => Err(Reason::Suspended.because(format!(
                     "the {kind} {name} is being deleted, so the database is left as it is"
                 ))),
-                Err(error) => Err(Trouble::from_api(format!("read the {kind} {name}"), &error)),
+                Err(error) => Err(ReconcileError::from_api(
+                    format!("read the {kind} {name}"),
+                    &error,
+                )),
             }
         });
     }
@@ -185,7 +190,7 @@ impl Login {
         credentials: &Credentials,
         secrets: &Secrets,
         ca_bundle: Option<String>,
-    ) -> Result<Self, Trouble> {
+    ) -> Result<Self, ReconcileError> {
         let previous_key = credentials.previous_secret_key.as_ref();
         Ok(Self {
             url: secrets.required(&credentials.database_url)?,
@@ -197,7 +202,7 @@ impl Login {
 }
 
 impl Database {
-    fn open(login: Login) -> Result<Self, Trouble> {
+    fn open(login: Login) -> Result<Self, ReconcileError> {
         let keys = KeyRing::new(
             login.key.expose(),
             login.previous_key.as_ref().map(Secret::expose),

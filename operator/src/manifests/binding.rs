@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::{
     cluster::{Cluster, Object, qualified_name},
     crd::{GatewayRef, Teams},
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
 };
 
 #[derive(Debug, PartialEq)]
@@ -23,15 +23,15 @@ pub enum Binding {
         team: Option<String>,
     },
     /// The gateway that it names does not take manifests from its namespace.
-    Refused(Trouble),
+    Refused(ReconcileError),
     /// It may be meant for any gateway, so whatever rows it has must stay.
-    Unclear(Trouble),
+    Unclear(ReconcileError),
 }
 
 /// All gateways and namespaces at one moment.
 pub struct Directory {
     /// By `namespace/name`.
-    gateways: BTreeMap<String, Result<Admission, Trouble>>,
+    gateways: BTreeMap<String, Result<Admission, ReconcileError>>,
     namespaces: HashMap<String, Object>,
 }
 
@@ -66,7 +66,7 @@ impl Directory {
         self.try_bind(manifest).unwrap_or_else(Binding::Unclear)
     }
 
-    fn try_bind(&self, manifest: &DynamicObject) -> Result<Binding, Trouble> {
+    fn try_bind(&self, manifest: &DynamicObject) -> Result<Binding, ReconcileError> {
         let home = manifest.namespace().unwrap_or_default();
         let reference = Option::<GatewayRef>::deserialize(&manifest.data["spec"]["gatewayRef"])
             .map_err(|error| Reason::Invalid.because(format!("gatewayRef: {error}")))?;
@@ -93,7 +93,7 @@ impl Directory {
         self.admits(gateway, &manifest.namespace().unwrap_or_default()) != Ok(false)
     }
 
-    fn admits(&self, gateway: &str, namespace: &str) -> Result<bool, Trouble> {
+    fn admits(&self, gateway: &str, namespace: &str) -> Result<bool, ReconcileError> {
         let admission = self.gateways.get(gateway).ok_or_else(|| {
             Reason::GatewayNotFound.because(format!("there is no PackageGateway {gateway}"))
         })?;
@@ -106,7 +106,7 @@ impl Directory {
         Ok(is_selected || names.iter().any(|name| name == namespace))
     }
 
-    fn only_gateway_in(&self, namespace: &str) -> Result<String, Trouble> {
+    fn only_gateway_in(&self, namespace: &str) -> Result<String, ReconcileError> {
         let prefix = format!("{namespace}/");
         let local: Vec<_> = self
             .gateways()
@@ -125,7 +125,7 @@ impl Directory {
 }
 
 impl Admission {
-    fn of(gateway: &DynamicObject) -> Result<Self, Trouble> {
+    fn of(gateway: &DynamicObject) -> Result<Self, ReconcileError> {
         let invalid = |error: String| {
             let name = qualified_name(gateway);
             Reason::Invalid.because(format!("spec.teams of PackageGateway {name}: {error}"))

@@ -1,14 +1,13 @@
 //! Reads one object into the records that the REST API would take.
 
 use gateway_model::{self as model, Action, RepositoryKind, UpstreamAuth};
-use gateway_store::Declaration;
 use kube::{ResourceExt, api::DynamicObject};
 
 use crate::{
-    cluster::spec_of,
+    cluster::{Secrets, spec_of},
     crd::{CacheSettingsSpec, ExceptionSpec, ManifestKind, PolicySpec, RepositorySpec},
-    gateway::Secrets,
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
+    reconciler::Declaration,
 };
 
 pub fn read(
@@ -16,7 +15,7 @@ pub fn read(
     object: &DynamicObject,
     team: Option<&str>,
     secrets: &Secrets,
-) -> Result<Declaration, Trouble> {
+) -> Result<Declaration, ReconcileError> {
     let name = object.name_any();
     match (kind, team) {
         (ManifestKind::Repository, _) => repository(name, spec_of(object)?, team, secrets),
@@ -30,7 +29,7 @@ pub fn read(
     }
 }
 
-fn not_for_teams(what: &str) -> Trouble {
+fn not_for_teams(what: &str) -> ReconcileError {
     Reason::NotAllowed.because(format!(
         "only the gateway's own namespace may hold {what}; a team can have virtual repositories, and BLOCK policies on them"
     ))
@@ -41,7 +40,7 @@ fn repository(
     manifest: RepositorySpec,
     team: Option<&str>,
     secrets: &Secrets,
-) -> Result<Declaration, Trouble> {
+) -> Result<Declaration, ReconcileError> {
     // The schema says most of this too, but the Secrets at hand are the gateway's, not the team's.
     let is_plain_virtual = manifest.kind == RepositoryKind::Virtual
         && manifest.secret_ref.is_none()
@@ -71,7 +70,7 @@ fn repository(
     })
 }
 
-fn credentials(secrets: &Secrets, name: &str) -> Result<UpstreamAuth, Trouble> {
+fn credentials(secrets: &Secrets, name: &str) -> Result<UpstreamAuth, ReconcileError> {
     let value = |key| secrets.optional(name, key);
     match (value("token")?, value("username")?, value("password")?) {
         (Some(token), None, None) => Ok(UpstreamAuth::Token { token }),
@@ -85,7 +84,11 @@ fn credentials(secrets: &Secrets, name: &str) -> Result<UpstreamAuth, Trouble> {
     }
 }
 
-fn policy(name: String, manifest: PolicySpec, team: Option<&str>) -> Result<Declaration, Trouble> {
+fn policy(
+    name: String,
+    manifest: PolicySpec,
+    team: Option<&str>,
+) -> Result<Declaration, ReconcileError> {
     let name = match team {
         None => name,
         Some(team) if manifest.decision == Action::Block => format!("{team}/{name}"),

@@ -1,14 +1,13 @@
 use std::collections::HashMap;
 
-use gateway_store::{Manifest, ManifestSet, Reconciled};
 use kube::ResourceExt;
 
 use super::{Binding, Directory, Verdict, declaration};
 use crate::{
-    cluster::{Object, qualified_name},
+    cluster::{Object, Secrets, qualified_name},
     crd::ManifestKind,
-    gateway::Secrets,
-    trouble::Trouble,
+    error::ReconcileError,
+    reconciler::{Manifest, ManifestSet, Reconciled},
 };
 
 /// All that one gateway's manifests ask for.
@@ -21,7 +20,7 @@ struct Member {
     /// As in the Audit Log: `Policy namespace/name`.
     name: String,
     object: Object,
-    unreadable: Option<Trouble>,
+    unreadable: Option<ReconcileError>,
 }
 
 impl Desired {
@@ -58,9 +57,9 @@ impl Desired {
                     });
                     None
                 }
-                Err(trouble) => {
+                Err(error) => {
                     set.unreadable.insert(name.clone());
-                    Some(trouble)
+                    Some(error)
                 }
             };
             members.push(Member {
@@ -75,13 +74,13 @@ impl Desired {
     /// What to tell each manifest, by its uid, given how the write went.
     pub fn verdicts(
         &self,
-        written: Result<&Reconciled, &Trouble>,
+        written: Result<&Reconciled, &ReconcileError>,
     ) -> HashMap<String, (Option<i64>, Verdict)> {
         let judge = |member: &Member| match (&member.unreadable, written) {
-            (Some(trouble), _) => Verdict::Refused(trouble.clone()),
-            (None, Err(trouble)) => Verdict::Waiting(trouble.clone()),
-            (None, Ok(reconciled)) => match reconciled.refusals.get(&member.name) {
-                Some(refusal) => Verdict::Refused(refusal.clone().into()),
+            (Some(error), _) => Verdict::Refused(error.clone()),
+            (None, Err(error)) => Verdict::Waiting(error.clone()),
+            (None, Ok(reconciled)) => match reconciled.rejected.get(&member.name) {
+                Some(error) => Verdict::Refused(error.clone()),
                 None => Verdict::Applied,
             },
         };

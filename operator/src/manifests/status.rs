@@ -4,7 +4,7 @@ use kube::api::DynamicObject;
 use crate::{
     cluster::{Finding, Object, READY, StatusUpdate, findings_as_conditions, status_of},
     crd::{ManifestKind, ManifestStatus},
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
 };
 
 const EXPIRED: &str = "Expired";
@@ -12,9 +12,9 @@ const EXPIRED: &str = "Expired";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {
     Applied,
-    Refused(Trouble),
+    Refused(ReconcileError),
     /// Nothing could be written this time, through no fault of the manifest's.
-    Waiting(Trouble),
+    Waiting(ReconcileError),
 }
 
 /// When an Exception expires.
@@ -38,8 +38,8 @@ pub fn status_update(
             .iter()
             .any(|old| old.type_ == READY && old.status == "True");
     let mut findings = vec![match verdict {
-        Verdict::Refused(trouble) => Finding::fails(READY, trouble.clone()),
-        Verdict::Waiting(trouble) if !was_applied => Finding::fails(READY, trouble.clone()),
+        Verdict::Refused(error) => Finding::fails(READY, error.clone()),
+        Verdict::Waiting(error) if !was_applied => Finding::fails(READY, error.clone()),
         _ => Finding::holds(READY, Reason::Applied, "written to the gateway's database"),
     }];
     findings.extend(expiry(object).map(|at| {

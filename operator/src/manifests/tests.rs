@@ -1,12 +1,12 @@
 use gateway_model::{Secret, UpstreamAuth};
-use gateway_store::{Declaration, Reconciled};
 
 use super::*;
 use crate::{
+    cluster::Secrets,
     crd::ManifestKind::{self, CacheSettings, Exception, Policy, Repository},
-    gateway::Secrets,
+    error::Reason,
+    reconciler::{Declaration, Reconciled},
     testing::{named, object},
-    trouble::Reason,
 };
 
 const BLOCK: &str = "decision: BLOCK, conditions: {cvssMin: 9}";
@@ -37,9 +37,9 @@ fn collect(directory: &Directory, kind: ManifestKind, name: &str, spec: &str) ->
 fn refusal(kind: ManifestKind, name: &str, spec: &str) -> Option<Reason> {
     let desired = collect(&directory(&[]), kind, name, spec);
     match &desired.verdicts(Ok(&Reconciled::default()))[name].1 {
-        Verdict::Refused(trouble) => {
+        Verdict::Refused(error) => {
             assert!(desired.set.manifests.is_empty() && desired.set.unreadable.len() == 1);
-            Some(trouble.reason)
+            Some(error.reason)
         }
         _ => None,
     }

@@ -23,7 +23,7 @@ pub use self::network::public_url;
 use crate::{
     OPERATOR,
     crd::{PackageGateway, PackageGatewaySpec},
-    gateway::Credentials,
+    credentials::Credentials,
 };
 
 /// Each is named after its gateway.

@@ -1,4 +1,4 @@
-//! The `default` repository that every ecosystem has, and that a manifest may borrow.
+//! The `default` repository that every ecosystem has, and that a manifest may take over.
 
 use gateway_model::{DEFAULT_REPOSITORY, Repository, RepositoryKind, RepositorySpec};
 use serde_json::Value;
@@ -29,6 +29,23 @@ impl Change {
         self.update(current.id, spec).await
     }
 
+    /// What the `default` repository with this id was before a manifest took it over.
+    pub async fn displaced_default(
+        &mut self,
+        repository_id: Uuid,
+    ) -> Result<Option<RepositorySpec>> {
+        let displaced: Option<(Uuid, Value, Option<Vec<u8>>)> = sqlx::query_as(
+            "SELECT id, spec, sealed FROM displaced_defaults LEFT JOIN secrets ON owner = id
+             WHERE repository_id = $1",
+        )
+        .bind(repository_id)
+        .fetch_optional(self.sql())
+        .await?;
+        displaced
+            .map(|(id, spec, sealed)| open_spec::<Repository>(self.store.keys(), id, spec, sealed))
+            .transpose()
+    }
+
     pub(super) async fn set_default_aside(
         &mut self,
         repository_id: Uuid,
@@ -45,7 +62,7 @@ impl Change {
             .await
     }
 
-    /// What was set aside, or a remote without an address if that can no longer stand.
+    /// The spec that was set aside, or a remote without an address if that spec is no longer valid.
     pub(super) async fn take_default_back(
         &mut self,
         current: &Repository,

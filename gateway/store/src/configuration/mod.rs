@@ -5,9 +5,9 @@
 
 mod default_remotes;
 mod exceptions;
-mod manifests;
 mod membership;
 mod namespaces;
+mod ownership;
 mod policies;
 mod read;
 mod record;
@@ -18,10 +18,7 @@ mod write;
 use gateway_model::Configuration;
 
 pub(crate) use self::exceptions::check_expiry;
-pub use self::{
-    manifests::{Declaration, Manifest, ManifestSet, Reconciled, Refusal, RefusalKind},
-    record::Record,
-};
+pub use self::record::Record;
 use crate::{Change, KeyRing, Result, Store, Topic, Transaction};
 
 impl Transaction {

@@ -6,7 +6,6 @@ mod accounts;
 mod audit;
 mod ledger;
 mod ledger_search;
-mod manifests;
 mod ownership;
 mod policies;
 mod repositories;

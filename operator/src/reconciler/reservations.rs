@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use gateway_model::{Ecosystem, Invalid, NamePattern, Namespace, NamespaceSpec};
 
+use gateway_store::Result;
+
 use super::{Declaration, Reconciler};
-use crate::{Result, configuration::record::Kind};
 
 pub(super) fn validate(ecosystem: Ecosystem, patterns: &[String]) -> Result<(), Invalid> {
     for (position, pattern) in patterns.iter().enumerate() {
@@ -15,28 +16,19 @@ pub(super) fn validate(ecosystem: Ecosystem, patterns: &[String]) -> Result<(), 
     Ok(())
 }
 
-impl Reconciler<'_> {
-    /// So that they stay in force even if the renamed manifest is refused.
-    pub(super) async fn hand_over_reservations(
-        &mut self,
-        owner: Option<&str>,
-        heir: &str,
-    ) -> Result<()> {
-        sqlx::query("UPDATE namespaces SET managed_by = $2 WHERE managed_by = $1")
-            .bind(owner)
-            .bind(heir)
-            .execute(self.change.sql())
-            .await?;
-        Ok(())
-    }
+/// Equal for patterns that reserve the same names.
+fn normalized(spec: &NamespaceSpec) -> Result<(Ecosystem, String)> {
+    Ok((spec.ecosystem, spec.name_pattern()?.key().to_owned()))
+}
 
+impl Reconciler<'_> {
     /// A pattern that is reserved already stays with whoever has it, and passes to the next
     /// manifest that declares it in the same transaction in which it is given up.
     pub(super) async fn reservations(&mut self) -> Result<()> {
         let mut declared = Vec::new();
         for manifest in &self.set.manifests {
             if let Declaration::Repository { spec, reserved } = &manifest.declares
-                && !self.outcome.refusals.contains_key(&manifest.name)
+                && !self.outcome.rejected.contains_key(&manifest.name)
             {
                 let reservation = |pattern: &String| NamespaceSpec {
                     ecosystem: spec.ecosystem,
@@ -60,12 +52,12 @@ impl Reconciler<'_> {
             };
             match row.managed_by.as_deref().filter(is_given_up) {
                 Some(owner) => self.acting_as(owner).delete::<Namespace>(row.id).await?,
-                None => drop(taken.insert(Namespace::identity(&row.spec)?)),
+                None => drop(taken.insert(normalized(&row.spec)?)),
             }
         }
         for (manifest, specs) in declared {
             for spec in specs {
-                if taken.insert(Namespace::identity(&spec)?) {
+                if taken.insert(normalized(&spec)?) {
                     self.acting_as(manifest).create::<Namespace>(spec).await?;
                 }
             }

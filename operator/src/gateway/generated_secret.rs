@@ -1,4 +1,4 @@
-//! Where a gateway's secrets are, and generating those that nobody has supplied.
+//! Generates the credentials that a gateway's spec does not supply.
 
 use std::collections::BTreeMap;
 
@@ -7,16 +7,14 @@ use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::{Api, ResourceExt, api::PostParams};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Context, Secrets, database::connect_lazily};
+use super::{Context, database::connect_lazily};
 use crate::{
-    cluster::{Object, status_of},
-    crd::{GatewayStatus, KeyRef, PackageGatewaySpec, Server},
-    trouble::{Reason, Trouble},
+    cluster::{Object, Secrets, status_of},
+    crd::{GatewayStatus, PackageGatewaySpec, Server},
+    credentials::{ADMIN_PASSWORD, DATABASE_URL, REDIS_URL, SECRET_KEY, generated_name},
+    error::{Reason, ReconcileError},
     workload,
 };
-
-const SECRET_KEY: &str = "secret-key";
-const ADMIN_PASSWORD: &str = "admin-password";
 
 /// How a bundled server's URL is put together, and the keys that hold it and its password.
 struct Bundled {
@@ -26,49 +24,18 @@ struct Bundled {
 }
 
 const DATABASE: Bundled = Bundled {
-    url_key: "database-url",
+    url_key: DATABASE_URL,
     password_key: "database-password",
     url: |password, host| format!("postgres://gateway:{password}@{host}:5432/gateway"),
 };
 const REDIS: Bundled = Bundled {
-    url_key: "redis-url",
+    url_key: REDIS_URL,
     password_key: "redis-password",
     url: |password, host| format!("redis://:{password}@{host}:6379"),
 };
 
-/// A new one of these would not open the data that was made with the old.
+/// Never generated a second time: a new value could not open the existing data.
 const IRREPLACEABLE: [&str; 2] = [DATABASE.password_key, SECRET_KEY];
-
-pub struct Credentials {
-    pub database_url: KeyRef,
-    pub redis_url: Option<KeyRef>,
-    pub secret_key: KeyRef,
-    pub previous_secret_key: Option<KeyRef>,
-    pub admin_password: KeyRef,
-}
-
-impl Credentials {
-    pub fn of(gateway: &str, spec: &PackageGatewaySpec) -> Self {
-        let or_generated = |given: &Option<KeyRef>, key: &str| {
-            given.clone().unwrap_or_else(|| KeyRef {
-                name: generated_name(gateway),
-                key: key.into(),
-            })
-        };
-        Self {
-            database_url: or_generated(&spec.database.url_secret_ref, DATABASE.url_key),
-            redis_url: (spec.redis.as_ref())
-                .map(|redis| or_generated(&redis.url_secret_ref, REDIS.url_key)),
-            secret_key: or_generated(&spec.secret_key_ref, SECRET_KEY),
-            previous_secret_key: spec.previous_secret_key_ref.clone(),
-            admin_password: or_generated(&spec.admin.password_secret_ref, ADMIN_PASSWORD),
-        }
-    }
-}
-
-fn generated_name(gateway: &str) -> String {
-    format!("{gateway}-generated")
-}
 
 /// Adds to the Secret `<name>-generated` what it lacks. That Secret has no owner, since the data
 /// that it unlocks outlives the gateway.
@@ -77,7 +44,7 @@ pub(super) async fn generate(
     gateway: &Object,
     spec: &PackageGatewaySpec,
     secrets: &Secrets,
-) -> Result<(), Trouble> {
+) -> Result<(), ReconcileError> {
     let name = generated_name(&context.name);
     let mirrored = |key: &str| secrets.verbatim(&name, key).ok().flatten();
     if additions(spec, mirrored)?.is_empty() {
@@ -85,7 +52,7 @@ pub(super) async fn generate(
     }
     // The mirror may lag, and replacing a key would lose data: read anew, and write on condition
     // that nothing has changed since.
-    let failed = |error| Trouble::from_api(format!("write the Secret {name}"), &error);
+    let failed = |error| ReconcileError::from_api(format!("write the Secret {name}"), &error);
     let api = Api::<Secret>::namespaced(context.cluster.client.clone(), &context.namespace);
     let mut secret = api
         .get_opt(&name)
@@ -130,7 +97,10 @@ pub(super) fn irreplaceable_keys(gateway: &Object, secrets: &Secrets) -> Vec<Str
     .collect()
 }
 
-fn refuse_to_replace(gateway: &Object, added: &BTreeMap<&str, String>) -> Result<(), Trouble> {
+fn refuse_to_replace(
+    gateway: &Object,
+    added: &BTreeMap<&str, String>,
+) -> Result<(), ReconcileError> {
     let mut lost = status_of::<GatewayStatus>(gateway).generated_keys;
     lost.retain(|key| added.contains_key(key.as_str()));
     if lost.is_empty() {
@@ -150,7 +120,7 @@ async fn require_unused_database(
     spec: &PackageGatewaySpec,
     secrets: &Secrets,
     new_key: &str,
-) -> Result<(), Trouble> {
+) -> Result<(), ReconcileError> {
     let Some(reference) = &spec.database.url_secret_ref else {
         return Ok(());
     };
@@ -172,7 +142,7 @@ async fn require_unused_database(
 fn additions(
     spec: &PackageGatewaySpec,
     existing: impl Fn(&str) -> Option<String>,
-) -> Result<BTreeMap<&'static str, String>, Trouble> {
+) -> Result<BTreeMap<&'static str, String>, ReconcileError> {
     let mut wanted = BTreeMap::new();
     let existing_or_new = |key| existing(key).map_or_else(random_text, Ok);
     for (key, given) in [
@@ -202,7 +172,7 @@ fn additions(
     Ok(wanted)
 }
 
-fn random_text() -> Result<String, Trouble> {
+fn random_text() -> Result<String, ReconcileError> {
     let mut bytes = [0; 24];
     aws_lc_rs::rand::fill(&mut bytes)
         .map_err(|_| Reason::MissingSecret.because("the system gave no random numbers"))?;
@@ -236,7 +206,7 @@ mod tests {
         let spec = gateway_spec("{database: {bundledHost: db}}");
         let added = additions(&spec, |_| Some("p@ss".into())).unwrap();
         let expected = (
-            "database-url",
+            DATABASE_URL,
             "postgres://gateway:p%40ss@db:5432/gateway".into(),
         );
         assert_eq!(added, BTreeMap::from([expected]));

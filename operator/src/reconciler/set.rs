@@ -1,13 +1,17 @@
+//! What the reconciler is given, and what it reports.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use gateway_model::{CacheSettings, ExceptionSpec, PolicySpec, RepositorySpec};
+
+use crate::error::ReconcileError;
 
 /// Every manifest of one gateway. A row whose manifest is not here is pruned.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ManifestSet {
     /// The `PackageGateway`, as `namespace/name`. A manifest from another namespace is a team's.
     pub gateway: String,
-    /// All that exist. One of them may have had this database first.
+    /// Every `PackageGateway` that exists. Another may already use this database.
     pub gateways_in_cluster: Vec<String>,
     /// Of two that want the same thing, the earlier gets it.
     pub manifests: Vec<Manifest>,
@@ -45,27 +49,12 @@ pub enum Declaration {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reconciled {
-    /// By manifest. Each keeps its last good rows.
-    pub refusals: BTreeMap<String, Refusal>,
+    /// The manifests that were not applied, by name. Each keeps its last good rows.
+    pub rejected: BTreeMap<String, ReconcileError>,
     /// Why some repositories, whose manifests are gone, could only be switched off.
-    pub lingering: Vec<String>,
+    pub unpruned: Vec<String>,
     /// Whether the replicas have anything new to load.
     pub changed: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal {
-    pub kind: RefusalKind,
-    pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum RefusalKind {
-    Invalid,
-    Conflict,
-    MissingReference,
-    /// More than a team may do.
-    NotAllowed,
 }
 
 impl ManifestSet {

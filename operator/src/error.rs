@@ -1,6 +1,8 @@
+//! Why an object is not ready, as its status and Events report it.
+
 use std::{error::Error, fmt::Display};
 
-use gateway_store::{Refusal, RefusalKind, StoreError};
+use gateway_store::StoreError;
 
 /// The `reason` of a condition or Event. The set is closed, so it can label a metric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +30,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// Whether it is an ordinary step on the way, which deserves no warning.
+    /// Whether its Event is of the type `Normal`, and not a `Warning`.
     pub fn is_expected(self) -> bool {
         use Reason::{Active, Applied, Available, DatabaseNotSetUp, Progressing, Suspended};
         matches!(
@@ -41,23 +43,23 @@ impl Reason {
         format!("{self:?}")
     }
 
-    pub fn because(self, message: impl Display) -> Trouble {
-        Trouble {
+    pub fn because(self, message: impl Display) -> ReconcileError {
+        ReconcileError {
             reason: self,
             message: message.to_string(),
         }
     }
 }
 
-/// Why an object is not ready, in words for its author.
+/// Why an object is not ready. It becomes a status condition, so its cause is part of the message.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-pub struct Trouble {
+pub struct ReconcileError {
     pub reason: Reason,
     pub message: String,
 }
 
-impl Trouble {
+impl ReconcileError {
     pub fn from_api(action: impl Display, error: &kube::Error) -> Self {
         let cause = match error {
             kube::Error::Api(status) => status.message.clone(),
@@ -67,19 +69,7 @@ impl Trouble {
     }
 }
 
-impl From<Refusal> for Trouble {
-    fn from(refusal: Refusal) -> Self {
-        let reason = match refusal.kind {
-            RefusalKind::Invalid => Reason::Invalid,
-            RefusalKind::Conflict => Reason::Conflict,
-            RefusalKind::MissingReference => Reason::MissingReference,
-            RefusalKind::NotAllowed => Reason::NotAllowed,
-        };
-        reason.because(refusal.message)
-    }
-}
-
-impl From<StoreError> for Trouble {
+impl From<StoreError> for ReconcileError {
     fn from(error: StoreError) -> Self {
         let reason = match error {
             StoreError::Unavailable(_) => Reason::DatabaseUnavailable,

@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 
 use gateway_model::{Ecosystem, Exception, Policy, Repository};
+use gateway_store::Result;
 use uuid::Uuid;
 
-use super::{Attempt, Declaration, Manifest, Reconciler, RefusalKind};
-use crate::Result;
+use super::{Attempt, Declaration, Manifest, Reconciler, reject};
+use crate::error::Reason;
 
 impl Reconciler<'_> {
     pub(super) async fn policies(
@@ -42,8 +43,10 @@ impl Reconciler<'_> {
             .collect();
         let policy_id = |policy: &String| {
             let missing = || {
-                RefusalKind::MissingReference
-                    .because(format!("policies: there is no policy {policy}"))
+                reject(
+                    Reason::MissingReference,
+                    format!("policies: there is no policy {policy}"),
+                )
             };
             ids.get(policy).copied().ok_or_else(missing)
         };
@@ -91,7 +94,8 @@ impl Reconciler<'_> {
         if team.is_some() && references.is_empty() {
             ids.extend(in_scope.clone().filter(|row| is_own(row)).map(|row| row.id));
             if ids.is_empty() {
-                return Err(RefusalKind::MissingReference.because(
+                return Err(reject(
+                    Reason::MissingReference,
                     "a team's policy applies to that team's virtual repositories, and there is none yet",
                 ));
             }
@@ -123,16 +127,22 @@ fn unresolved(
     reference: &str,
     out_of_reach: Option<&Repository>,
     team: Option<&str>,
-) -> super::Setback {
+) -> super::ApplyError {
     match (out_of_reach, team) {
-        (None, _) => RefusalKind::MissingReference
-            .because(format!("repositories: there is no repository {reference}")),
-        (Some(_), Some(team)) => RefusalKind::NotAllowed.because(format!(
-            "repositories: {reference} is not a repository of the namespace {team}"
-        )),
-        (Some(row), None) => RefusalKind::MissingReference.because(format!(
-            "repositories: {reference} is a team's; to mean that one, write {}/{reference}",
-            row.spec.ecosystem
-        )),
+        (None, _) => reject(
+            Reason::MissingReference,
+            format!("repositories: there is no repository {reference}"),
+        ),
+        (Some(_), Some(team)) => reject(
+            Reason::NotAllowed,
+            format!("repositories: {reference} is not a repository of the namespace {team}"),
+        ),
+        (Some(row), None) => reject(
+            Reason::MissingReference,
+            format!(
+                "repositories: {reference} is a team's; to mean that one, write {}/{reference}",
+                row.spec.ecosystem
+            ),
+        ),
     }
 }

@@ -1,12 +1,18 @@
-//! Reconciling a whole set of manifests.
+//! Reconciling a whole set of manifests into a real PostgreSQL.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod support;
 
 use gateway_model::{
     CacheSettings, Configuration, Ecosystem, Policy, Repository, RepositorySpec, Visibility,
 };
-use gateway_store::{Declaration, Manifest, ManifestSet, Reconciled, RefusalKind};
-use serde_json::json;
+use package_gateway_operator::{
+    Reason,
+    reconciler::{Declaration, Manifest, ManifestSet, Reconciled},
+};
 
-use crate::support::{self, Scene, assert_refused, remote, virtual_over, with_token};
+use crate::support::{Scene, remote, virtual_over, with_token};
 
 async fn scene() -> Scene {
     let scene = Scene::new().await;
@@ -31,20 +37,15 @@ fn set(manifests: &[&Manifest]) -> ManifestSet {
 }
 
 async fn reconcile(scene: &Scene, manifests: &[&Manifest]) -> (Reconciled, Configuration) {
-    let reconciled = scene
-        .store
-        .reconcile(&set(manifests))
-        .await
-        .unwrap()
-        .unwrap();
+    let reconciled = scene.reconcile(&set(manifests)).await.unwrap().unwrap();
     (reconciled, scene.store.configuration().await.unwrap().1)
 }
 
-fn refusals(reconciled: &Reconciled) -> Vec<(&str, RefusalKind)> {
+fn rejected(reconciled: &Reconciled) -> Vec<(&str, Reason)> {
     reconciled
-        .refusals
+        .rejected
         .iter()
-        .map(|(name, refusal)| (name.as_str(), refusal.kind))
+        .map(|(name, error)| (name.as_str(), error.reason))
         .collect()
 }
 
@@ -68,7 +69,7 @@ fn reserving(name: &str, spec: RepositorySpec, patterns: &[&str]) -> Manifest {
 }
 
 fn policy(name: &str, repositories: &[&str]) -> Manifest {
-    let spec = support::policy(name, json!({}));
+    let spec = support::policy(name, &[]);
     let declares = Declaration::Policy {
         spec,
         repositories: strings(repositories),
@@ -88,7 +89,6 @@ async fn a_database_that_the_gateway_has_not_set_up_is_left_alone() {
     let scene = Scene::new().await;
     assert_eq!(
         scene
-            .store
             .reconcile(&set(&[&policy("infra/p", &[])]))
             .await
             .unwrap(),
@@ -100,7 +100,7 @@ async fn a_database_that_the_gateway_has_not_set_up_is_left_alone() {
 async fn any_order_converges_at_once_and_then_nothing_is_written() {
     let scene = scene().await;
     let declares = Declaration::Exception {
-        spec: support::exception(json!({})),
+        spec: support::exception(),
         repositories: strings(&["outer"]),
         policies: strings(&["infra/p"]),
     };
@@ -119,7 +119,7 @@ async fn any_order_converges_at_once_and_then_nothing_is_written() {
         &reserving("infra/own", internal, &["@acme/*"]),
     ];
     let (first, written) = reconcile(&scene, &all).await;
-    assert_eq!((refusals(&first), first.changed), (vec![], true));
+    assert_eq!((rejected(&first), first.changed), (vec![], true));
     assert_eq!(
         written.policies[0].spec.repository_ids.len(),
         Ecosystem::ALL.len() + 1
@@ -147,7 +147,7 @@ async fn a_bad_manifest_keeps_its_row_and_holds_up_no_other() {
     let scene = scene().await;
     let mut change = scene.change().await;
     change
-        .create::<Policy>(support::policy("infra/taken", json!({})))
+        .create::<Policy>(support::policy("infra/taken", &[]))
         .await
         .unwrap();
     change.commit().await.unwrap();
@@ -160,10 +160,10 @@ async fn a_bad_manifest_keeps_its_row_and_holds_up_no_other() {
     ];
     let (reconciled, after) = reconcile(&scene, &edited).await;
     let expected = [
-        ("Policy infra/a", RefusalKind::MissingReference),
-        ("Policy infra/taken", RefusalKind::Conflict),
+        ("Policy infra/a", Reason::MissingReference),
+        ("Policy infra/taken", Reason::Conflict),
     ];
-    assert_eq!(refusals(&reconciled), expected);
+    assert_eq!(rejected(&reconciled), expected);
     assert_eq!(
         (&after.policies[0], after.policies.len()),
         (&before.policies[0], 3)
@@ -173,7 +173,7 @@ async fn a_bad_manifest_keeps_its_row_and_holds_up_no_other() {
         unreadable: ["Policy infra/a".into()].into(),
         ..set(&[])
     };
-    scene.store.reconcile(&unreadable).await.unwrap();
+    scene.reconcile(&unreadable).await.unwrap();
     assert_eq!(scene.store.configuration().await.unwrap().1, before);
 }
 
@@ -184,15 +184,15 @@ async fn a_repository_survives_a_rename_and_stops_serving_when_it_cannot_be_remo
     let (_, before) = reconcile(&scene, &[&holder, &repository("infra/old", remote("own"))]).await;
     let (renamed, after) =
         reconcile(&scene, &[&holder, &repository("infra/new", remote("own"))]).await;
-    assert_eq!(refusals(&renamed), []);
+    assert_eq!(rejected(&renamed), []);
     assert_eq!(npm(&after, "own").id, npm(&before, "own").id);
 
     let (stuck, left) = reconcile(&scene, &[&holder]).await;
     assert_eq!(
-        refusals(&stuck),
-        [("Repository infra/all", RefusalKind::MissingReference)]
+        rejected(&stuck),
+        [("Repository infra/all", Reason::MissingReference)]
     );
-    assert!(stuck.lingering[0].contains("npm/own") && !npm(&left, "own").spec.enabled);
+    assert!(stuck.unpruned[0].contains("npm/own") && !npm(&left, "own").spec.enabled);
     let (_, freed) = reconcile(
         &scene,
         &[&repository("infra/all", virtual_over("all", &["default"]))],
@@ -235,12 +235,12 @@ async fn a_team_reaches_only_its_own_repositories_and_no_closed_remote() {
     )
     .await;
     let expected = [
-        ("Policy data/homeless", RefusalKind::MissingReference),
-        ("Policy infra/lured", RefusalKind::MissingReference),
-        ("Policy web/greedy", RefusalKind::NotAllowed),
-        ("Repository web/usurper", RefusalKind::NotAllowed),
+        ("Policy data/homeless", Reason::MissingReference),
+        ("Policy infra/lured", Reason::MissingReference),
+        ("Policy web/greedy", Reason::NotAllowed),
+        ("Repository web/usurper", Reason::NotAllowed),
     ];
-    assert_eq!(refusals(&reconciled), expected);
+    assert_eq!(rejected(&reconciled), expected);
     assert_eq!(
         written.policies[0].spec.repository_ids,
         [npm(&written, "web").id]
@@ -255,15 +255,15 @@ async fn a_team_reaches_only_its_own_repositories_and_no_closed_remote() {
     );
     let (reconciled, written) = reconcile(&scene, &[&own, &closed]).await;
     assert_eq!(
-        refusals(&reconciled),
-        [("Repository web/web", RefusalKind::NotAllowed)]
+        rejected(&reconciled),
+        [("Repository web/web", Reason::NotAllowed)]
     );
     assert!(!npm(&written, "web").spec.enabled);
     let allowing = ManifestSet {
         allow_closed_remotes: true,
         ..set(&[&own, &closed])
     };
-    scene.store.reconcile(&allowing).await.unwrap();
+    scene.reconcile(&allowing).await.unwrap();
     assert!(
         npm(&scene.store.configuration().await.unwrap().1, "web")
             .spec
@@ -279,8 +279,8 @@ async fn a_team_cannot_stand_in_for_a_missing_member_of_a_global_virtual() {
     reconcile(&scene, &[&stand_in]).await;
     let (reconciled, written) = reconcile(&scene, &[&global, &stand_in]).await;
     assert_eq!(
-        refusals(&reconciled),
-        [("Repository infra/all", RefusalKind::NotAllowed)]
+        rejected(&reconciled),
+        [("Repository infra/all", Reason::NotAllowed)]
     );
     assert!(written.repository(Ecosystem::Npm, "all").is_none());
 }
@@ -293,8 +293,8 @@ async fn a_global_virtual_gets_its_key_although_its_member_comes_later() {
     let rival = repository("web/all", virtual_over("all", &["default"]));
     let (reconciled, _) = reconcile(&scene, &[&global, &member, &rival]).await;
     assert_eq!(
-        refusals(&reconciled),
-        [("Repository web/all", RefusalKind::Conflict)]
+        rejected(&reconciled),
+        [("Repository web/all", Reason::Conflict)]
     );
 }
 
@@ -320,8 +320,8 @@ async fn cache_settings_pass_to_the_next_manifest_and_then_back_to_the_environme
     };
     let (both, _) = reconcile(&scene, &[&sized("a", 1.0), &sized("b", 2.0)]).await;
     assert_eq!(
-        refusals(&both),
-        [("CacheSettings infra/b", RefusalKind::Conflict)]
+        rejected(&both),
+        [("CacheSettings infra/b", Reason::Conflict)]
     );
     assert_eq!(size().await, Some(1.0));
     reconcile(&scene, &[&sized("b", 2.0)]).await;
@@ -339,9 +339,13 @@ async fn a_database_passes_to_another_gateway_only_once_the_first_is_gone() {
         gateways_in_cluster: strings(&["infra/main"]),
         ..set(&[])
     };
-    assert_refused(scene.store.reconcile(&second).await, "infra/main");
+    let error = scene.reconcile(&second).await.unwrap_err();
+    assert!(
+        error.is_refusal() && error.to_string().contains("infra/main"),
+        "{error}"
+    );
     second.gateways_in_cluster.clear();
-    assert!(scene.store.reconcile(&second).await.unwrap().is_some());
+    assert!(scene.reconcile(&second).await.unwrap().is_some());
 }
 
 #[tokio::test]
@@ -355,8 +359,8 @@ async fn a_row_that_postgresql_refuses_holds_up_no_other() {
     )
     .await;
     assert_eq!(
-        refusals(&reconciled),
-        [("Policy infra/too-long", RefusalKind::Invalid)]
+        rejected(&reconciled),
+        [("Policy infra/too-long", Reason::Invalid)]
     );
     assert_eq!(written.policies[0].spec.name, "infra/ok");
 }
@@ -367,12 +371,12 @@ async fn a_policy_from_the_api_still_covers_a_repository_that_is_deleted_and_app
     let own = repository("infra/own", remote("own"));
     let id = npm(&reconcile(&scene, &[&own]).await.1, "own").id;
     let mut change = scene.change().await;
-    let scoped = support::policy("by hand", json!({"repositoryIds": [id]}));
+    let scoped = support::policy("by hand", &[id]);
     change.create::<Policy>(scoped).await.unwrap();
     change.commit().await.unwrap();
 
     let (stuck, without) = reconcile(&scene, &[]).await;
-    assert!(stuck.lingering[0].contains("by hand") && !npm(&without, "own").spec.enabled);
+    assert!(stuck.unpruned[0].contains("by hand") && !npm(&without, "own").spec.enabled);
     let (_, again) = reconcile(&scene, &[&own]).await;
     assert_eq!(
         (npm(&again, "own").id, npm(&again, "own").spec.enabled),
@@ -398,8 +402,8 @@ async fn reserved_names_outlast_a_rename_that_is_refused() {
     )
     .await;
     assert_eq!(
-        refusals(&reconciled),
-        [("Repository infra/new", RefusalKind::Invalid)]
+        rejected(&reconciled),
+        [("Repository infra/new", Reason::Invalid)]
     );
     assert_eq!(after.namespaces[0].spec.pattern, "@acme/*");
 }
@@ -411,8 +415,8 @@ async fn a_team_cannot_take_the_key_of_a_global_manifest_that_is_waiting() {
     let rival = repository("web/all", virtual_over("all", &["default"]));
     let (reconciled, written) = reconcile(&scene, &[&waiting, &rival]).await;
     assert_eq!(
-        refusals(&reconciled)[1],
-        ("Repository web/all", RefusalKind::Conflict)
+        rejected(&reconciled)[1],
+        ("Repository web/all", Reason::Conflict)
     );
     assert!(written.repository(Ecosystem::Npm, "all").is_none());
 }

@@ -5,10 +5,10 @@ use k8s_openapi::ByteString;
 use kube::ResourceExt;
 use serde::Deserialize;
 
+use super::Object;
 use crate::{
-    cluster::Object,
     crd::KeyRef,
-    trouble::{Reason, Trouble},
+    error::{Reason, ReconcileError},
 };
 
 /// The Secrets of a gateway's namespace at one moment.
@@ -26,7 +26,7 @@ impl Secrets {
     }
 
     /// Exactly what a pod would find in its environment.
-    pub fn verbatim(&self, name: &str, key: &str) -> Result<Option<String>, Trouble> {
+    pub fn verbatim(&self, name: &str, key: &str) -> Result<Option<String>, ReconcileError> {
         let secret = (self.0.get(name))
             .ok_or_else(|| Reason::MissingSecret.because(format!("there is no Secret {name}")))?;
         let Some(encoded) = secret.data["data"].get(key) else {
@@ -40,12 +40,12 @@ impl Secrets {
     }
 
     /// Without the line break that `--from-file` and `echo` leave at the end.
-    pub fn optional(&self, name: &str, key: &str) -> Result<Option<Secret>, Trouble> {
+    pub fn optional(&self, name: &str, key: &str) -> Result<Option<Secret>, ReconcileError> {
         let text = self.verbatim(name, key)?;
         Ok(text.map(|text| Secret::new(text.trim_end_matches(['\r', '\n']))))
     }
 
-    pub fn required(&self, KeyRef { name, key }: &KeyRef) -> Result<Secret, Trouble> {
+    pub fn required(&self, KeyRef { name, key }: &KeyRef) -> Result<Secret, ReconcileError> {
         self.optional(name, key)?.ok_or_else(|| {
             Reason::MissingSecret.because(format!("the Secret {name} has no key {key}"))
         })
