@@ -6,7 +6,7 @@
 //!     files/3f/3f…          complete files, spread over 256 folders
 //!     partial/17.partial    files being written
 //!     last-uses             when each file was last served
-//!     bookmark              how far purges have been followed
+//!     bookmark              the last purge applied
 //! ```
 //!
 //! The directory may hold anything else. A name that the cache would not write is left alone.
@@ -36,10 +36,10 @@ const LARGEST_RESERVE: u64 = 10 << 30;
 pub enum OpenError {
     #[error("the cache directory {0} does not exist")]
     Missing(PathBuf),
-    #[error("the cache directory {0} is not writable: {1}")]
-    NotWritable(PathBuf, io::Error),
-    #[error("the cache directory {0} cannot be read: {1}")]
-    NotReadable(PathBuf, io::Error),
+    #[error("the cache directory {0} is not writable")]
+    NotWritable(PathBuf, #[source] io::Error),
+    #[error("the cache directory {0} cannot be read")]
+    NotReadable(PathBuf, #[source] io::Error),
     #[error("the cache directory {0} is in use by another replica; give each replica its own")]
     InUse(PathBuf),
 }
@@ -52,7 +52,7 @@ pub(crate) struct Directory {
 impl Directory {
     /// Takes the lock and removes the partial files of the last run.
     pub fn open(path: &Path) -> Result<Self, OpenError> {
-        let refused = |error: io::Error| match error.kind() {
+        let open_error = |error: io::Error| match error.kind() {
             ErrorKind::NotFound => OpenError::Missing(path.to_owned()),
             _ => OpenError::NotWritable(path.to_owned(), error),
         };
@@ -60,23 +60,23 @@ impl Directory {
             .create(true)
             .append(true)
             .open(path.join(LOCK))
-            .map_err(refused)?;
+            .map_err(open_error)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => OpenError::InUse(path.to_owned()),
-            TryLockError::Error(error) => refused(error),
+            TryLockError::Error(error) => open_error(error),
         })?;
         let directory = Self {
             root: path.join(LAYOUT),
             _lock: lock,
         };
-        directory.prepare().map_err(refused)?;
+        directory.prepare().map_err(open_error)?;
         Ok(directory)
     }
 
     fn prepare(&self) -> io::Result<()> {
         fs::create_dir_all(self.root.join(FILES))?;
         fs::create_dir_all(self.root.join(PARTIAL))?;
-        // The lock file may be left from a time when the directory was still writable.
+        // Tests that the directory is writable. Opening a lock file that already exists does not.
         self.create_partial(0)?;
         for entry in fs::read_dir(self.root.join(PARTIAL))? {
             let path = entry?.path();
@@ -125,8 +125,11 @@ impl Directory {
         self.root.join(format!("{PARTIAL}/{serial}.partial"))
     }
 
+    /// Opened for reading too, so that other requests can follow the fill.
     pub fn create_partial(&self, serial: u64) -> io::Result<File> {
-        with_parent(&self.partial_path(serial), |path| File::create(path))
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(true);
+        with_parent(&self.partial_path(serial), |path| options.open(path))
     }
 
     pub fn publish(&self, serial: u64, file: &StoredFile) -> io::Result<()> {
@@ -134,14 +137,15 @@ impl Directory {
         with_parent(&self.path(file), |path| fs::rename(&partial, path))
     }
 
-    /// How many bytes the cache may add to the disk, or (negative) must give back.
+    /// How many bytes the cache may add to the disk. If negative, how many it must free.
     pub fn headroom(&self) -> io::Result<i128> {
         let disk = rustix::fs::statvfs(&self.root)?;
         let bytes = |blocks: u64| blocks.saturating_mul(disk.f_frsize);
         Ok(i128::from(bytes(disk.f_bavail)) - i128::from(reserve(bytes(disk.f_blocks))))
     }
 
-    /// Empty when the record is missing or unreadable: files then count as last used when stored.
+    /// Finds nothing if the record is missing or unreadable. A file then counts as last used at
+    /// the time that it was stored.
     pub fn read_last_uses(&self, mut found: impl FnMut(FileId, Micros)) {
         let bytes = fs::read(self.root.join(LAST_USES)).unwrap_or_default();
         let mut rest = bytes.as_slice();
@@ -177,7 +181,7 @@ impl Directory {
     }
 }
 
-/// Folders are made on first use, which also mends a cache that someone emptied by hand.
+/// Creates missing folders on first use, so the cache keeps working after someone has emptied it.
 fn with_parent<T>(path: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
     match (create(path), path.parent()) {
         (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {

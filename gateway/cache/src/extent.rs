@@ -1,23 +1,41 @@
-//! Parts of stored files, lent to a reader that can send them without copying.
-
-use std::{fs::File, ops::Range, sync::Arc};
+use std::{fs::File, io, ops::Range, sync::Arc};
 
 use bytes::Bytes;
 
-/// Part of an open file that is in the page cache, so that reading it does not wait for the disk.
-#[derive(Debug)]
+use crate::read::read_at;
+
+/// A byte range of one of the cache's files. It keeps the file open, so it stays readable after the
+/// file has been committed, evicted or abandoned.
+#[derive(Debug, Clone)]
 pub struct Extent {
-    pub file: Arc<File>,
-    /// No longer than [`Self::LONGEST`].
-    pub range: Range<u64>,
+    file: Arc<File>,
+    range: Range<u64>,
 }
 
 impl Extent {
-    pub const LONGEST: u64 = 4 << 20;
-}
+    pub(crate) fn new(file: Arc<File>, range: Range<u64>) -> Self {
+        Self { file, range }
+    }
 
-/// Takes extents in place of their content.
-pub trait Borrower: Send + Sync {
-    /// A chunk of the extent's length, by which the borrower will know it when its turn comes.
-    fn stand_in(&self, extent: Extent) -> Bytes;
+    /// Shared with other readers and perhaps a writer, so read it only at explicit offsets.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn range(&self) -> Range<u64> {
+        self.range.clone()
+    }
+
+    pub fn len(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.range.is_empty()
+    }
+
+    /// Reads the whole extent into memory.
+    pub async fn read(&self) -> io::Result<Bytes> {
+        read_at(&self.file, self.range.start, self.len()).await
+    }
 }

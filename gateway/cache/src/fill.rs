@@ -1,102 +1,56 @@
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::{task::spawn_blocking, time::timeout};
 
-use crate::{cache::Cache, key::Key, partial::Partial, stored::micros};
+use crate::{extent::Extent, partial::Partial, stored::micros};
 
-/// Less than this is not worth a trip to a blocking thread.
-const BATCH: usize = 64 << 10;
-/// How far a download may run ahead of the write in progress before it waits.
-const BACKLOG: usize = 512 << 10;
-/// A download waits no longer than this for the disk, and then goes on without storing.
-const PATIENCE: Duration = Duration::from_secs(5);
-
-/// Why a file will not be stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Refusal {
-    Off,
-    TooLarge,
-    /// It would not fit beside the other fills even in an empty cache.
-    Full,
-    AlreadyFilling,
-    /// A write has just failed, and not for lack of space.
-    Failing,
-}
+/// After a write has taken this long, the download goes on without storing the file.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The right to store one file.
 ///
 /// The file counts only once [`Self::commit`] succeeds; dropping the fill removes what was written.
-/// Nothing here fails the download: after a write error, a purge or a passed limit, the fill
-/// discards what it is given.
+/// A write error, a purge, a passed limit or a cancelled call abandons the fill, which then discards
+/// what it is given. None of these should fail the download.
 pub struct Fill {
-    state: State,
-    pending: Vec<Bytes>,
-    pending_bytes: usize,
-}
-
-enum State {
-    Idle(Box<Partial>),
-    Writing(JoinHandle<Option<Partial>>),
-    Abandoned,
-}
-
-impl Cache {
-    pub fn begin_fill(
-        self: &Arc<Self>,
-        key: &Key<'_>,
-        expected_length: Option<u64>,
-        now: DateTime<Utc>,
-    ) -> Result<Fill, Refusal> {
-        let partial = Partial::claim(self, key, expected_length, micros(now))?;
-        Ok(Fill {
-            state: State::Idle(Box::new(partial)),
-            pending: Vec::new(),
-            pending_bytes: 0,
-        })
-    }
+    /// `None` during a write, and once the fill is abandoned.
+    partial: Option<Box<Partial>>,
 }
 
 impl Fill {
-    /// Queues the next bytes. Waits only when the disk has fallen behind.
-    pub async fn write(&mut self, chunk: Bytes) {
-        let busy = match &self.state {
-            State::Abandoned => return,
-            State::Idle(_) => false,
-            State::Writing(write) => !write.is_finished(),
-        };
-        self.pending_bytes += chunk.len();
-        self.pending.push(chunk);
-        if self.pending_bytes >= if busy { BACKLOG } else { BATCH }
-            && let Some((partial, chunks)) = self.next_batch().await
-        {
-            self.state = State::Writing(spawn_blocking(move || partial.append(&chunks)));
-        }
+    pub(crate) fn new(partial: Partial) -> Self {
+        let partial = Some(Box::new(partial));
+        Self { partial }
     }
 
-    /// Says whether the file was stored. If so, the next lookup finds it.
-    pub async fn commit(mut self, now: DateTime<Utc>) -> bool {
-        let Some((partial, chunks)) = self.next_batch().await else {
+    /// Writes the chunks and returns where they lie, or `None` once the fill is abandoned.
+    ///
+    /// Each call uses a blocking thread, so pass all the chunks that are at hand.
+    pub async fn append(&mut self, chunks: Vec<Bytes>) -> Option<Extent> {
+        let partial = self.partial.take()?;
+        let (partial, extent) = on_blocking_thread(move || partial.append(&chunks)).await?;
+        self.partial = Some(Box::new(partial));
+        Some(extent)
+    }
+
+    /// Writes the last chunks, and says whether the file was stored. If so, the next lookup finds it.
+    pub async fn commit(self, last_chunks: Vec<Bytes>, now: DateTime<Utc>) -> bool {
+        let Some(partial) = self.partial else {
             return false;
         };
-        let published = spawn_blocking(move || Some(partial.append(&chunks)?.publish(micros(now))));
-        patiently(published).await == Some(true)
-    }
-
-    /// Waits for the write in progress. If the caller stops waiting, the fill is abandoned.
-    async fn next_batch(&mut self) -> Option<(Partial, Vec<Bytes>)> {
-        self.pending_bytes = 0;
-        let chunks = std::mem::take(&mut self.pending);
-        let partial = match std::mem::replace(&mut self.state, State::Abandoned) {
-            State::Idle(partial) => *partial,
-            State::Writing(write) => patiently(write).await?,
-            State::Abandoned => return None,
+        let publish = move || {
+            let (partial, _) = partial.append(&last_chunks)?;
+            Some(partial.publish(micros(now)))
         };
-        Some((partial, chunks))
+        on_blocking_thread(publish).await == Some(true)
     }
 }
 
-async fn patiently<T>(work: JoinHandle<Option<T>>) -> Option<T> {
-    tokio::time::timeout(PATIENCE, work).await.ok()?.ok()?
+async fn on_blocking_thread<T: Send + 'static>(
+    write: impl FnOnce() -> Option<T> + Send + 'static,
+) -> Option<T> {
+    let finished = timeout(WRITE_TIMEOUT, spawn_blocking(write)).await;
+    finished.ok()?.ok()?
 }

@@ -1,14 +1,27 @@
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::{
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use ahash::HashMap;
 use parking_lot::RwLock;
+use tokio::sync::OnceCell;
 
 use crate::{
     key::FileId,
     stored::{Micros, StoredFile},
 };
 
+/// Up to this length a file is read and verified whole, and may be kept in memory.
+const LARGEST_SMALL_FILE: u64 = 256 << 10;
 const ADMISSION_PERIOD: u8 = 32;
+
+/// The result of comparing a large file with its checksum, shared by all hits on the file. It is
+/// empty until that has been done in this process.
+pub(crate) type Verification = Arc<OnceCell<Result<(), Arc<io::Error>>>>;
 
 /// The files that may be served. Lookups share a read lock on one of 256 shards, and a scan holds
 /// one shard at a time.
@@ -21,8 +34,8 @@ pub(crate) struct Entry {
     used_at: AtomicU64,
     /// Since this process started. It wraps.
     hits: AtomicU8,
-    /// Read to its end and found to match its checksum since this process started.
-    pub verified: AtomicBool,
+    /// `None` for a small file, which is verified each time that it is read from disk.
+    pub verification: Option<Verification>,
 }
 
 impl Entry {
@@ -34,9 +47,9 @@ impl Entry {
         self.used_at.fetch_max(now, Relaxed);
     }
 
-    /// Whether this hit earns the file a place in memory. The first does not, so one pass over many
-    /// files costs nothing. After the second few do, or more files than fit would keep displacing
-    /// one another.
+    /// Returns whether to copy the file into memory: on its second hit, and every 32nd after that.
+    /// Skipping the first keeps one pass over many files from flushing the memory tier. Skipping
+    /// most later ones stops files from constantly replacing each other when not all of them fit.
     pub fn count_hit(&self) -> bool {
         self.hits.fetch_add(1, Relaxed) % ADMISSION_PERIOD == 1
     }
@@ -63,12 +76,12 @@ impl Index {
             file,
             used_at: AtomicU64::new(file.stored_at),
             hits: AtomicU8::new(0),
-            verified: AtomicBool::new(false),
+            verification: (file.length > LARGEST_SMALL_FILE).then(Verification::default),
         };
         self.shard(file.id).write().insert(file.id, entry)
     }
 
-    /// The condition sees the entry as it is now, which a scan may not have.
+    /// Tests the condition under the lock, because the entry may have changed since a scan.
     pub fn remove_if(
         &self,
         id: FileId,

@@ -1,34 +1,39 @@
 //! The artifact cache: package files on one replica's disk.
 //!
-//! A download asks [`Cache::lookup`] for a [`Hit`]. Failing that it asks [`Cache::begin_fill`] for
-//! the right to store the file, feeds the [`Fill`] while it streams, and commits it once the
-//! transfer has proved good. Neither call touches the disk.
+//! A download asks [`Cache::lookup`] for a [`Hit`]. On a miss it asks [`Cache::begin_fill`] for the
+//! right to store the file, appends to the [`Fill`] while the file arrives, and commits it once its
+//! length and digest are verified. Neither `lookup` nor `begin_fill` touches the disk.
 //!
 //! Removing a file takes two steps. It leaves the index at once, and from then on is never served.
-//! [`Cache::tidy`], which the owner runs on a blocking thread, deletes it later. No lock that a
+//! [`Cache::maintain`], which the owner runs on a blocking thread, deletes it later. No lock that a
 //! download needs is held during disk I/O.
 //!
 //! Nothing here reads the clock: callers pass the time.
 
-mod books;
+mod accounting;
 mod cache;
+mod chunks;
 mod directory;
 mod extent;
 mod fill;
 mod hit;
-mod housekeeping;
 mod index;
 mod key;
 mod limits;
+mod maintenance;
 mod partial;
 mod read;
+mod storage;
 mod stored;
+mod usage;
 
-pub use books::{Amount, Reason, Usage};
 pub use cache::Cache;
+pub use chunks::Chunks;
 pub use directory::OpenError;
-pub use extent::{Borrower, Extent};
-pub use fill::{Fill, Refusal};
+pub use extent::Extent;
+pub use fill::Fill;
 pub use hit::{Content, Hit};
 pub use key::{FileId, Key};
 pub use limits::Limits;
+pub use partial::FillError;
+pub use usage::{Amount, EvictionReason, Usage};

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use gateway_model::CacheSettings;
 
-use crate::{books::Reason, stored::Micros};
+use crate::{stored::Micros, usage::EvictionReason};
 
 /// The switch and the limits in force.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,14 +19,19 @@ pub struct Limits {
 
 impl Limits {
     /// Why a file has expired, if it has.
-    pub(crate) fn expiry(&self, stored_at: Micros, used_at: Micros, now: Micros) -> Option<Reason> {
+    pub(crate) fn expiry(
+        &self,
+        stored_at: Micros,
+        used_at: Micros,
+        now: Micros,
+    ) -> Option<EvictionReason> {
         let past = |limit: Option<Duration>, since| {
             limit.is_some_and(|limit| Duration::from_micros(now.saturating_sub(since)) >= limit)
         };
         if past(self.max_age, stored_at) {
-            Some(Reason::Age)
+            Some(EvictionReason::Age)
         } else {
-            past(self.max_idle, used_at).then_some(Reason::Idle)
+            past(self.max_idle, used_at).then_some(EvictionReason::Idle)
         }
     }
 }

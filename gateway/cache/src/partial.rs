@@ -8,21 +8,39 @@ use bytes::Bytes;
 use tracing::warn;
 
 use crate::{
-    books::{Amount, Books, Claim, Trash},
-    cache::Cache,
-    fill::Refusal,
+    accounting::{Accounting, ActiveFill, PendingDeletion},
+    extent::Extent,
     key::{FileId, Key, Tags},
     limits::Limits,
+    maintenance,
+    storage::Storage,
     stored::{Micros, StoredFile},
+    usage::Amount,
 };
 
-/// Five seconds. Meanwhile downloads are told from the start that they will not be stored.
-const REST_AFTER_FAILURE: Micros = 5_000_000;
+/// No fill begins for five seconds after a write error, so that downloads report a bypass.
+const PAUSE_AFTER_FAILURE: Micros = 5_000_000;
 
-/// The disk's side of a fill: the claim on a key, the space reserved and the file so far.
-/// Dropping it gives up all three. Only [`Self::append`] and [`Self::publish`] block.
+/// Why a fill cannot begin.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum FillError {
+    #[error("the cache is off")]
+    Off,
+    #[error("the file is over the cache's limit for one file")]
+    TooLarge,
+    #[error("the file would not fit beside the other fills, even in an empty cache")]
+    Full,
+    #[error("the file is already being stored")]
+    AlreadyFilling,
+    /// Not for lack of space, which leads to eviction instead.
+    #[error("a write to the cache has just failed")]
+    Failing,
+}
+
+/// A file being written, with the exclusive claim on its key and the space reserved for it.
+/// Dropping it releases all three. Only [`Self::append`] and [`Self::publish`] block.
 pub(crate) struct Partial {
-    cache: Arc<Cache>,
+    storage: Arc<Storage>,
     id: FileId,
     tags: Tags,
     serial: u64,
@@ -31,38 +49,38 @@ pub(crate) struct Partial {
     reserved: u64,
     written: u64,
     checksum: crc32fast::Hasher,
-    file: Option<File>,
+    file: Option<Arc<File>>,
     /// False once the claim and the space have passed to a stored file.
     claimed: bool,
 }
 
 impl Partial {
     pub fn claim(
-        cache: &Arc<Cache>,
+        storage: &Arc<Storage>,
         key: &Key<'_>,
         expected: Option<u64>,
         now: Micros,
-    ) -> Result<Self, Refusal> {
-        let limits = cache.limits();
+    ) -> Result<Self, FillError> {
+        let limits = storage.limits();
         if !limits.enabled {
-            return Err(Refusal::Off);
+            return Err(FillError::Off);
         }
         let (id, tags, reserved) = (key.id(), key.tags(), expected.unwrap_or(0));
-        let mut books = cache.books.lock();
-        if books.claims.contains_key(&id) {
-            return Err(Refusal::AlreadyFilling);
+        let mut accounting = storage.accounting.lock();
+        if accounting.fills.contains_key(&id) {
+            return Err(FillError::AlreadyFilling);
         }
-        if now < books.resting_until {
-            return Err(Refusal::Failing);
+        if now < accounting.paused_until {
+            return Err(FillError::Failing);
         }
-        reserve(&mut books, &limits, 0, reserved)?;
+        reserve(&mut accounting, &limits, 0, reserved)?;
         let purged = false;
-        books.claims.insert(id, Claim { tags, purged });
+        accounting.fills.insert(id, ActiveFill { tags, purged });
         Ok(Self {
-            cache: Arc::clone(cache),
+            storage: Arc::clone(storage),
             id,
             tags,
-            serial: cache.next_serial.fetch_add(1, Relaxed),
+            serial: storage.next_serial.fetch_add(1, Relaxed),
             began_at: now,
             expected,
             reserved,
@@ -73,50 +91,49 @@ impl Partial {
         })
     }
 
-    /// `None` if the file can no longer be stored.
-    pub fn append(mut self, chunks: &[Bytes]) -> Option<Self> {
+    /// Returns where the chunks lie, or `None` if the file can no longer be stored.
+    pub fn append(mut self, chunks: &[Bytes]) -> Option<(Self, Extent)> {
         let added: u64 = chunks.iter().map(|chunk| chunk.len() as u64).sum();
         let length = self.written + added;
         if self.expected.is_some_and(|expected| length > expected) {
             return None;
         }
-        self.cache.measure_disk().ok();
-        let limits = self.cache.limits();
-        let mut books = self.cache.books.lock();
-        let wanted = self.is_wanted(&books, &limits)
+        self.storage.measure_disk().ok();
+        let limits = self.storage.limits();
+        let mut accounting = self.storage.accounting.lock();
+        let wanted = self.is_wanted(&accounting, &limits)
             && reserve(
-                &mut books,
+                &mut accounting,
                 &limits,
                 self.reserved,
                 length.max(self.reserved),
             )
             .is_ok();
-        drop(books);
+        drop(accounting);
         if !wanted {
             return None;
         }
         self.reserved = length.max(self.reserved);
-        if !self.cache.make_room(self.began_at) {
+        if !maintenance::make_room(&self.storage, self.began_at) {
             return None;
         }
-        if let Err(error) = self.write(chunks) {
-            self.report(&error);
-            return None;
-        }
+        let file = self.write(chunks).inspect_err(|error| self.report(error));
+        let extent = Extent::new(file.ok()?, self.written..length);
         self.written = length;
-        self.cache.books.lock().written += added;
-        Some(self)
+        self.storage.accounting.lock().written += added;
+        Some((self, extent))
     }
 
-    fn write(&mut self, chunks: &[Bytes]) -> io::Result<()> {
+    fn write(&mut self, chunks: &[Bytes]) -> io::Result<Arc<File>> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(self.cache.directory.create_partial(self.serial)?),
+            none => none.insert(self.storage.directory.create_partial(self.serial)?.into()),
         };
-        chunks.iter().try_for_each(|chunk| {
+        for chunk in chunks {
             self.checksum.update(chunk);
-            file.write_all(chunk)
-        })
+            file.write_all(chunk)?;
+        }
+        Ok(Arc::clone(file))
     }
 
     /// Makes the file available to lookups, and says whether it did.
@@ -131,68 +148,68 @@ impl Partial {
             checksum: self.checksum.clone().finalize(),
             stored_at: now,
         };
-        if let Err(error) = self.cache.directory.publish(self.serial, &file) {
+        if let Err(error) = self.storage.directory.publish(self.serial, &file) {
             self.report(&error);
             return false;
         }
         self.file = None;
 
-        let cache = Arc::clone(&self.cache);
-        let limits = cache.limits();
-        let mut books = cache.books.lock();
-        let wanted = self.is_wanted(&books, &limits);
-        self.release(&mut books);
+        let storage = Arc::clone(&self.storage);
+        let limits = storage.limits();
+        let mut accounting = storage.accounting.lock();
+        let wanted = self.is_wanted(&accounting, &limits);
+        self.release(&mut accounting);
         if wanted {
-            books.write_error = None;
-            match cache.index.insert(file) {
+            accounting.write_error = None;
+            match storage.index.insert(file) {
                 // The rename replaced the old file too.
                 Some(old) if old.file == file => return true,
                 Some(old) => {
                     let expiry = limits.expiry(old.file.stored_at, old.used_at(), now);
-                    books.retire(old.file, expiry);
+                    accounting.record_removal(old.file, expiry);
                 }
                 None => {}
             }
-            books.stored += Amount::file(file.length);
+            accounting.stored += Amount::file(file.length);
         } else {
-            books.throw_away(Trash::Stored(file));
+            accounting.schedule_deletion(PendingDeletion::Stored(file));
         }
-        if !books.trash.is_empty() || books.at_high_mark(&limits) {
-            cache.untidy.notify_one();
+        if !accounting.deletions.is_empty() || accounting.at_high_watermark(&limits) {
+            storage.maintenance_needed.notify_one();
         }
         wanted
     }
 
-    fn is_wanted(&self, books: &Books, limits: &Limits) -> bool {
+    fn is_wanted(&self, accounting: &Accounting, limits: &Limits) -> bool {
         limits.enabled
-            && books
-                .claims
+            && accounting
+                .fills
                 .get(&self.id)
                 .is_some_and(|claim| !claim.purged)
     }
 
-    fn release(&mut self, books: &mut Books) {
+    fn release(&mut self, accounting: &mut Accounting) {
         self.claimed = false;
-        books.claims.remove(&self.id);
-        books.reserved -= self.reserved;
-        books.written -= self.written;
+        accounting.fills.remove(&self.id);
+        accounting.reserved -= self.reserved;
+        accounting.written -= self.written;
     }
 
     fn report(&self, error: &io::Error) {
         let message = format!("could not store a file: {error}");
-        let mut books = self.cache.books.lock();
+        let mut accounting = self.storage.accounting.lock();
         if matches!(
             error.kind(),
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded
         ) {
-            books.shortfall = books.shortfall.max(self.reserved).max(1);
-            self.cache.untidy.notify_one();
+            accounting.shortfall = accounting.shortfall.max(self.reserved).max(1);
+            self.storage.maintenance_needed.notify_one();
         } else {
-            books.resting_until = self.began_at + REST_AFTER_FAILURE;
+            accounting.paused_until = self.began_at + PAUSE_AFTER_FAILURE;
         }
-        let repeated = books.write_error.as_ref() == Some(&message);
-        books.write_error = Some(message);
-        drop(books);
+        let repeated = accounting.write_error.as_ref() == Some(&message);
+        accounting.write_error = Some(message);
+        drop(accounting);
         if !repeated {
             warn!(%error, "the artifact cache could not store a file");
         }
@@ -204,33 +221,38 @@ impl Drop for Partial {
         if !self.claimed {
             return;
         }
-        // Closed first, so that freeing its blocks falls to the thread that deletes it.
+        // Closed before it is deleted, so that the maintenance thread frees its blocks, which is slow.
         let created = self.file.take().is_some();
-        let cache = Arc::clone(&self.cache);
-        let mut books = cache.books.lock();
-        self.release(&mut books);
+        let storage = Arc::clone(&self.storage);
+        let mut accounting = storage.accounting.lock();
+        self.release(&mut accounting);
         if created {
-            books.throw_away(Trash::Partial {
+            accounting.schedule_deletion(PendingDeletion::Partial {
                 serial: self.serial,
                 length: self.written,
             });
-            cache.untidy.notify_one();
+            storage.maintenance_needed.notify_one();
         }
     }
 }
 
 /// Grows one fill's reservation from `held` to `length`. Stored files don't count against it,
 /// since they can be evicted.
-fn reserve(books: &mut Books, limits: &Limits, held: u64, length: u64) -> Result<(), Refusal> {
+fn reserve(
+    accounting: &mut Accounting,
+    limits: &Limits,
+    held: u64,
+    length: u64,
+) -> Result<(), FillError> {
     if length > limits.max_file_bytes {
-        return Err(Refusal::TooLarge);
+        return Err(FillError::TooLarge);
     }
-    // A file above the low mark would push out everything else, and then itself.
-    let reserved = (books.reserved - held).saturating_add(length);
-    let room = books.low_mark(limits).bytes;
+    // A file above the low watermark would cause every file to be evicted, itself included.
+    let reserved = (accounting.reserved - held).saturating_add(length);
+    let room = accounting.low_watermark(limits).bytes;
     if room == 0 || reserved > room {
-        return Err(Refusal::Full);
+        return Err(FillError::Full);
     }
-    books.reserved = reserved;
+    accounting.reserved = reserved;
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Reading files from an async task.
 //!
-//! A trip to a blocking thread costs more than serving a small file does. Linux can open and read
-//! on the condition that no waiting is needed, so each step tries that on the calling thread and
-//! makes the trip only for what is not in the page cache.
+//! Handing work to a blocking thread costs more than serving a small file does. Linux has flags that
+//! make an open or a read fail instead of waiting for the disk. Each step tries that on the calling
+//! thread, and uses a blocking thread only for what is not in the page cache.
 
 use std::{fs::File, io, ops::Range, os::unix::fs::FileExt, path::PathBuf, sync::Arc};
 
@@ -10,58 +10,44 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
-use crate::extent::Extent;
-
 /// How much of a large file is read at once. A connection holds up to three of these.
-pub(crate) const CHUNK: u64 = SPARE_LENGTH as u64;
-/// How far apart a file is probed for being in the page cache.
+pub(crate) const CHUNK: u64 = BUFFER_LENGTH as u64;
 const PROBE_SPACING: u64 = 256 << 10;
 
-const SPARE_LENGTH: usize = 64 << 10;
-const MOST_SPARE_BUFFERS: usize = 128;
+const BUFFER_LENGTH: usize = 64 << 10;
+const MAX_POOLED_BUFFERS: usize = 128;
 
 /// Buffers that have been sent, kept to save allocating and zeroing new ones.
-static SPARE_BUFFERS: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+static BUFFER_POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
-pub(crate) struct Reader(Arc<File>);
+pub(crate) async fn open(path: PathBuf) -> io::Result<Arc<File>> {
+    let file = match nonblocking::open(&path) {
+        Some(file) => file,
+        None => spawn_blocking(move || File::open(path)).await??,
+    };
+    Ok(Arc::new(file))
+}
 
-impl Reader {
-    pub async fn open(path: PathBuf) -> io::Result<Self> {
-        let file = match without_waiting::open(&path) {
-            Some(file) => file,
-            None => spawn_blocking(move || File::open(path)).await??,
-        };
-        Ok(Self(Arc::new(file)))
+/// Reads exactly `length` bytes.
+pub(crate) async fn read_at(file: &Arc<File>, offset: u64, length: u64) -> io::Result<Bytes> {
+    let length = usize::try_from(length).map_err(io::Error::other)?;
+    let mut buffer = Buffer::of(length);
+    if !nonblocking::read_exact(file, buffer.as_mut(), offset) {
+        let file = Arc::clone(file);
+        let read = move || file.read_exact_at(buffer.as_mut(), offset).map(|()| buffer);
+        buffer = spawn_blocking(read).await??;
     }
+    Ok(Bytes::from_owner(buffer))
+}
 
-    pub fn length(&self) -> io::Result<u64> {
-        Ok(self.0.metadata()?.len())
-    }
-
-    /// As much of the start of `range` as is in the page cache, going by one byte of each stretch.
-    pub fn resident_start_of(&self, range: &Range<u64>) -> Option<Extent> {
-        let limit = range.end.min(range.start + Extent::LONGEST);
-        let after = |end: &u64| (*end < limit).then(|| limit.min(end + PROBE_SPACING));
-        let end = std::iter::successors(after(&range.start), after)
-            .take_while(|end| without_waiting::read_exact(&self.0, &mut [0], end - 1))
-            .last()?;
-        Some(Extent {
-            file: Arc::clone(&self.0),
-            range: range.start..end,
-        })
-    }
-
-    /// Reads exactly `length` bytes.
-    pub async fn read(&self, offset: u64, length: u64) -> io::Result<Bytes> {
-        let length = usize::try_from(length).map_err(io::Error::other)?;
-        let mut buffer = Buffer::of(length);
-        if !without_waiting::read_exact(&self.0, buffer.as_mut(), offset) {
-            let file = Arc::clone(&self.0);
-            let read = move || file.read_exact_at(buffer.as_mut(), offset).map(|()| buffer);
-            buffer = spawn_blocking(read).await??;
-        }
-        Ok(Bytes::from_owner(buffer))
-    }
+/// The start of `range`, as far as it is in the page cache. This is an estimate: only the last byte
+/// of every 256 KiB is probed.
+pub(crate) fn resident_prefix(file: &File, range: Range<u64>) -> Option<Range<u64>> {
+    let after = |end: &u64| (*end < range.end).then(|| range.end.min(end + PROBE_SPACING));
+    let end = std::iter::successors(after(&range.start), after)
+        .take_while(|end| nonblocking::read_exact(file, &mut [0], end - 1))
+        .last()?;
+    Some(range.start..end)
 }
 
 /// The first `length` of `bytes`. The rest may be left from another file.
@@ -72,8 +58,8 @@ struct Buffer {
 
 impl Buffer {
     fn of(length: usize) -> Self {
-        let spare = (length <= SPARE_LENGTH).then(|| SPARE_BUFFERS.lock().pop());
-        let bytes = (spare.flatten()).unwrap_or_else(|| vec![0; length.max(SPARE_LENGTH)]);
+        let pooled = (length <= BUFFER_LENGTH).then(|| BUFFER_POOL.lock().pop());
+        let bytes = (pooled.flatten()).unwrap_or_else(|| vec![0; length.max(BUFFER_LENGTH)]);
         Self { bytes, length }
     }
 }
@@ -92,16 +78,17 @@ impl AsMut<[u8]> for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut spare = SPARE_BUFFERS.lock();
-        if self.bytes.len() == SPARE_LENGTH && spare.len() < MOST_SPARE_BUFFERS {
-            spare.push(std::mem::take(&mut self.bytes));
+        let mut pool = BUFFER_POOL.lock();
+        if self.bytes.len() == BUFFER_LENGTH && pool.len() < MAX_POOLED_BUFFERS {
+            pool.push(std::mem::take(&mut self.bytes));
         }
     }
 }
 
-/// Any failure, including a kernel or file system without these flags, means "ask the slow way".
+/// After any failure, even a kernel or file system without these flags, the caller falls back to a
+/// blocking thread.
 #[cfg(target_os = "linux")]
-mod without_waiting {
+mod nonblocking {
     use std::{fs::File, io::IoSliceMut, path::Path};
 
     use rustix::{
@@ -123,7 +110,7 @@ mod without_waiting {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod without_waiting {
+mod nonblocking {
     use std::{fs::File, path::Path};
 
     pub fn open(_: &Path) -> Option<File> {

@@ -1,3 +1,5 @@
+use std::io::{self, ErrorKind};
+
 use chrono::{DateTime, Utc};
 
 use crate::key::{FileId, Tags};
@@ -26,6 +28,15 @@ pub(crate) struct StoredFile {
 }
 
 impl StoredFile {
+    /// Compares the checksum of what was read with that of what was stored.
+    pub fn verify(&self, checksum: u32) -> io::Result<()> {
+        if checksum != self.checksum {
+            let message = "its content has changed since it was stored";
+            return Err(io::Error::new(ErrorKind::InvalidData, message));
+        }
+        Ok(())
+    }
+
     pub fn name(&self) -> String {
         let mut name = String::with_capacity(LONGEST_NAME);
         push_hex(&mut name, self.id.number(), 32);
@@ -62,7 +73,7 @@ impl StoredFile {
     }
 }
 
-/// Every read from disk names its file, and `format!` is slow enough to show there.
+/// Replaces `format!`, which shows in profiles because every read from disk builds a file name.
 pub(crate) fn push_hex(text: &mut String, number: u128, least_digits: u32) {
     let needed = (u128::BITS - number.leading_zeros()).div_ceil(4);
     for place in (0..needed.max(least_digits)).rev() {

@@ -17,6 +17,7 @@ pub mod peers;
 pub mod problem;
 pub mod registry;
 pub mod request_body;
+pub mod response_body;
 pub mod settings;
 pub mod sightings;
 pub mod snapshots;

@@ -22,7 +22,7 @@ pub struct Gateway {
     pub store: Store,
     pub snapshots: Arc<Snapshots>,
     pub ledger: Ledger,
-    pub artifacts: Artifacts,
+    pub artifacts: Arc<Artifacts>,
     pub peers: Peers,
     pub registries: Registries,
     pub sightings: Arc<Sightings>,

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use gateway_cache::{Limits, Reason};
+use gateway_cache::{EvictionReason, Limits};
 use gateway_model::CacheSettings;
 
 use crate::support::{DAY, File, ROOMY, Replica};
@@ -27,10 +27,10 @@ async fn limits_rule_3_an_expired_file_is_never_served_and_is_stored_again() {
     assert!(!replica.serves(&file));
 
     replica.store(&file, 20).await;
-    replica.tidy();
+    replica.maintain();
     assert_eq!(replica.lookup(&file).unwrap().length(), 20);
     assert_eq!(replica.stored_paths().len(), 1);
-    assert_eq!(replica.cache.usage().evicted(Reason::Age), 1);
+    assert_eq!(replica.cache.usage().evicted(EvictionReason::Age), 1);
 }
 
 #[tokio::test]
@@ -41,8 +41,8 @@ async fn an_unused_file_expires_after_7_days() {
     assert_eq!(replica.served_numbers(0..1), [0]);
     replica.wait(DAY);
     assert_eq!(replica.served_numbers(0..2), [0]);
-    replica.tidy();
-    assert_eq!(replica.cache.usage().evicted(Reason::Idle), 1);
+    replica.maintain();
+    assert_eq!(replica.cache.usage().evicted(EvictionReason::Idle), 1);
 }
 
 #[tokio::test]
@@ -50,7 +50,7 @@ async fn zero_days_means_never() {
     let replica = Replica::new(expiring(Some(0), Some(0)));
     replica.store_numbered(0..1, 10).await;
     replica.wait(10_000 * DAY);
-    replica.tidy();
+    replica.maintain();
     assert_eq!(replica.served_numbers(0..1), [0]);
 }
 
@@ -77,12 +77,12 @@ async fn limits_rule_4_expired_files_are_removed_every_10_minutes_even_when_off(
         ..limits
     });
     replica.wait(Duration::from_mins(9));
-    replica.tidy();
+    replica.maintain();
     assert_eq!(replica.stored_paths().len(), 3);
     replica.wait(Duration::from_mins(1));
-    replica.tidy();
+    replica.maintain();
     assert!(replica.stored_paths().is_empty());
-    assert_eq!(replica.cache.usage().evicted(Reason::Age), 3);
+    assert_eq!(replica.cache.usage().evicted(EvictionReason::Age), 3);
 }
 
 #[tokio::test]
@@ -91,7 +91,7 @@ async fn last_uses_survive_a_restart() {
     replica.store_numbered(0..2, 10).await;
     replica.wait(6 * DAY);
     assert!(replica.serves(&File::numbered(1)));
-    replica.tidy();
+    replica.maintain();
 
     let replica = replica.restart();
     replica.wait(2 * DAY);

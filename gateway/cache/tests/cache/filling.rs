@@ -1,6 +1,7 @@
 use std::{fs, time::Duration};
 
-use gateway_cache::{Amount, Key, Limits, Refusal};
+use gateway_cache::{Amount, FillError, Key, Limits};
+use gateway_model::PurgeScope;
 use uuid::Uuid;
 
 use crate::support::{File, LARGE, ROOMY, Replica, content, feed};
@@ -12,10 +13,37 @@ async fn a_file_counts_only_once_committed() {
         let mut storing = replica.begin(&file, expected).unwrap();
         feed(&mut storing, LARGE).await;
         assert!(!replica.serves(&file));
-        assert!(storing.commit(replica.now()).await);
+        assert!(storing.commit(Vec::new(), replica.now()).await);
         assert_eq!(replica.read_all(&file).await.unwrap(), content(LARGE));
         let (bytes, files) = (LARGE as u64, 1);
         assert_eq!(replica.cache.usage().stored, Amount { bytes, files });
+    }
+}
+
+#[tokio::test]
+async fn extents_stay_readable_after_commit_removal_or_abandonment() {
+    for is_committed in [true, false] {
+        let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+        let mut storing = replica.begin(&file, None).unwrap();
+        let first = storing.append(vec!["one ".into(), "two ".into()]).await;
+        let second = storing.append(vec!["three ".into()]).await;
+        let (first, second) = (first.unwrap(), second.unwrap());
+        assert_eq!((first.len(), second.len()), (8, 6));
+        assert_eq!(second.read().await.unwrap(), "three ");
+
+        if is_committed {
+            assert!(storing.commit(vec!["four".into()], replica.now()).await);
+            assert_eq!(replica.read_all(&file).await.unwrap(), "one two three four");
+            replica.cache.purge(&PurgeScope::All);
+        } else {
+            replica.cache.purge(&PurgeScope::All);
+            assert!(storing.append(vec!["four".into()]).await.is_none());
+            assert!(storing.append(vec!["five".into()]).await.is_none());
+        }
+        replica.maintain();
+        assert!(replica.stored_paths().is_empty() && replica.partial_paths().is_empty());
+        assert_eq!(first.read().await.unwrap(), "one two ");
+        assert_eq!(second.read().await.unwrap(), "three ");
     }
 }
 
@@ -27,13 +55,13 @@ async fn a_dropped_fill_frees_its_key_and_leaves_no_partial_file() {
     assert_eq!(replica.partial_paths().len(), 1);
     assert_eq!(
         replica.begin(&file, None).err(),
-        Some(Refusal::AlreadyFilling)
+        Some(FillError::AlreadyFilling)
     );
 
     drop(storing);
-    let woken = tokio::time::timeout(Duration::from_secs(30), replica.cache.needs_tidying());
+    let woken = tokio::time::timeout(Duration::from_secs(30), replica.cache.maintenance_needed());
     woken.await.unwrap();
-    replica.tidy();
+    replica.maintain();
     assert!(replica.partial_paths().is_empty());
     assert!(!replica.serves(&file));
     replica.store(&file, 10).await;
@@ -45,9 +73,9 @@ async fn a_file_of_the_wrong_length_is_not_stored() {
     for length in [99, 101] {
         let mut storing = replica.begin(&file, Some(100)).unwrap();
         feed(&mut storing, length).await;
-        assert!(!storing.commit(replica.now()).await);
+        assert!(!storing.commit(Vec::new(), replica.now()).await);
     }
-    replica.tidy();
+    replica.maintain();
     assert!(!replica.serves(&file));
     assert!(replica.stored_paths().is_empty() && replica.partial_paths().is_empty());
 }
@@ -61,13 +89,13 @@ async fn limits_rule_5_a_file_over_the_largest_size_is_not_stored() {
     let file = File::numbered(0);
     assert_eq!(
         replica.begin(&file, Some(200_001)).err(),
-        Some(Refusal::TooLarge)
+        Some(FillError::TooLarge)
     );
 
     let mut of_unknown_length = replica.begin(&file, None).unwrap();
     feed(&mut of_unknown_length, LARGE).await;
-    assert!(!of_unknown_length.commit(replica.now()).await);
-    replica.tidy();
+    assert!(!of_unknown_length.commit(Vec::new(), replica.now()).await);
+    replica.maintain();
     assert!(replica.stored_paths().is_empty() && replica.partial_paths().is_empty());
 
     replica.store(&file, 200_000).await;
@@ -81,7 +109,7 @@ async fn the_cache_is_full_when_fills_in_flight_take_all_of_it() {
     });
     let first = replica.begin(&File::numbered(0), Some(600)).unwrap();
     let second = || replica.begin(&File::numbered(1), Some(600));
-    assert_eq!(second().err(), Some(Refusal::Full));
+    assert_eq!(second().err(), Some(FillError::Full));
     drop(first);
     assert!(second().is_ok());
 }
@@ -97,10 +125,10 @@ async fn switched_off_it_neither_serves_nor_stores_but_keeps_its_files() {
         max_bytes: None,
         ..ROOMY
     });
-    replica.tidy();
+    replica.maintain();
     assert!(!replica.serves(&kept));
-    assert!(!in_flight.commit(replica.now()).await);
-    assert_eq!(replica.begin(&late, None).err(), Some(Refusal::Off));
+    assert!(!in_flight.commit(Vec::new(), replica.now()).await);
+    assert_eq!(replica.begin(&late, None).err(), Some(FillError::Off));
 
     replica.cache.set_limits(ROOMY);
     assert_eq!(replica.served_numbers(0..2), [0]);
@@ -143,9 +171,9 @@ async fn a_write_error_is_reported_until_a_file_is_stored_again() {
 
     let mut storing = replica.begin(&file, Some(LARGE)).unwrap();
     feed(&mut storing, LARGE).await;
-    assert!(!storing.commit(replica.now()).await);
+    assert!(!storing.commit(Vec::new(), replica.now()).await);
     assert!(replica.cache.usage().write_error.is_some());
-    assert_eq!(replica.begin(&file, None).err(), Some(Refusal::Failing));
+    assert_eq!(replica.begin(&file, None).err(), Some(FillError::Failing));
 
     fs::remove_file(&partial).unwrap();
     replica.wait(Duration::from_secs(5));

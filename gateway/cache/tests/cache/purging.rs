@@ -1,4 +1,4 @@
-use gateway_cache::{Amount, Reason};
+use gateway_cache::{Amount, EvictionReason};
 use gateway_model::{Ecosystem, PurgeScope};
 
 use crate::support::{File, LARGE, ROOMY, Replica, feed};
@@ -25,7 +25,7 @@ async fn a_purge_removes_a_version_a_package_or_everything_however_spelled() {
         key.remote = uuid::Uuid::from_u128(remote as u128);
         let mut fill = replica.cache.begin_fill(&key, None, replica.now()).unwrap();
         feed(&mut fill, 1 << remote).await;
-        assert!(fill.commit(replica.now()).await);
+        assert!(fill.commit(Vec::new(), replica.now()).await);
     }
 
     let respelled = File::new(Ecosystem::Pypi, "My_Lib", "1.0");
@@ -36,9 +36,9 @@ async fn a_purge_removes_a_version_a_package_or_everything_however_spelled() {
     ] {
         assert_eq!(replica.cache.purge(&scope), Amount { bytes, files });
     }
-    replica.tidy();
+    replica.maintain();
     assert!(replica.stored_paths().is_empty());
-    assert_eq!(replica.cache.usage().evicted(Reason::Purge), 4);
+    assert_eq!(replica.cache.usage().evicted(EvictionReason::Purge), 4);
 }
 
 #[tokio::test]
@@ -50,9 +50,9 @@ async fn a_purge_beats_a_write_in_flight_and_spares_the_others() {
     }
     replica.cache.purge(&version(&File::numbered(0)));
     for fill in fills {
-        fill.commit(replica.now()).await;
+        fill.commit(Vec::new(), replica.now()).await;
     }
-    replica.tidy();
+    replica.maintain();
     assert_eq!(replica.served_numbers(0..2), [1]);
     assert_eq!(replica.stored_paths().len(), 1);
     assert!(replica.partial_paths().is_empty());
@@ -66,7 +66,7 @@ async fn the_bookmark_is_saved_only_once_the_purged_files_are_deleted() {
         replica.cache.purge(&PurgeScope::All);
         replica.cache.set_bookmark("7".into());
         if finish {
-            replica.tidy();
+            replica.maintain();
         }
         replica = replica.restart();
         assert_eq!(replica.cache.usage().stored.files, files_left);

@@ -1,15 +1,7 @@
-use std::{
-    fs,
-    os::unix::fs::FileExt,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-};
+use std::fs;
 
-use bytes::Bytes;
-use futures::StreamExt;
-use gateway_cache::{Borrower, Content, Extent};
+use futures::{StreamExt, future::join_all};
+use gateway_cache::Content;
 use gateway_model::PurgeScope;
 
 use crate::support::{File, LARGE, ROOMY, Replica, collect, content};
@@ -49,7 +41,7 @@ async fn a_file_that_was_deleted_or_cut_short_leaves_the_cache() {
         }
         assert!(replica.lookup(&file).unwrap().read(0..0).await.is_err());
         assert!(!replica.serves(&file));
-        replica.tidy();
+        replica.maintain();
         assert!(replica.stored_paths().is_empty());
         assert_eq!(replica.cache.usage().stored.bytes, 0);
     }
@@ -86,7 +78,11 @@ async fn a_file_cut_short_in_mid_read_ends_in_an_error() {
         panic!("a large file comes in chunks");
     };
     fs::write(&replica.stored_paths()[0], "").unwrap();
-    let outcomes: Vec<bool> = chunks.map(|chunk| chunk.is_ok()).collect().await;
+    let outcomes: Vec<bool> = chunks
+        .into_stream()
+        .map(|chunk| chunk.is_ok())
+        .collect()
+        .await;
     assert_eq!(outcomes, [true, false]);
     assert!(!replica.serves(&file));
 }
@@ -97,7 +93,7 @@ async fn a_read_outlives_the_removal_of_its_file() {
     replica.store(&file, LARGE).await;
     let started = replica.lookup(&file).unwrap().read(0..u64::MAX).await;
     replica.cache.purge(&PurgeScope::All);
-    replica.tidy();
+    replica.maintain();
     assert!(replica.stored_paths().is_empty());
     assert_eq!(collect(started.unwrap()).await.unwrap(), content(LARGE));
 }
@@ -118,42 +114,81 @@ async fn replicas_agree_on_a_validator_exactly_when_their_bytes_agree() {
     let mut validators = Vec::new();
     for bytes in ["one", "one", "two"] {
         let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
-        let mut storing = replica.begin(&file, None).unwrap();
-        storing.write(bytes.into()).await;
-        storing.commit(replica.now()).await;
+        let storing = replica.begin(&file, None).unwrap();
+        storing.commit(vec![bytes.into()], replica.now()).await;
         validators.push(replica.lookup(&file).unwrap().validator());
     }
     assert_eq!(validators[0], validators[1]);
     assert_ne!(validators[0], validators[2]);
 }
 
-/// Reads what it is lent, and counts it.
-#[derive(Default)]
-struct Copier(AtomicUsize);
-
-impl Borrower for Copier {
-    fn stand_in(&self, Extent { file, range }: Extent) -> Bytes {
-        let mut chunk = vec![0; usize::try_from(range.end - range.start).unwrap()];
-        file.read_exact_at(&mut chunk, range.start).unwrap();
-        self.0.fetch_add(chunk.len(), Relaxed);
-        chunk.into()
+#[tokio::test]
+async fn a_large_file_gives_extents_only_after_it_has_been_verified() {
+    let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+    replica.store(&file, LARGE).await;
+    let bytes_in_extents = async |start: usize| {
+        let started = replica.lookup(&file).unwrap().read(start as u64..u64::MAX);
+        let Ok(Content::Chunks(mut chunks)) = started.await else {
+            panic!("a large file comes in chunks");
+        };
+        let (mut read, mut in_extents) = (Vec::new(), 0);
+        while chunks.remaining() > 0 {
+            if let Some(extent) = chunks.next_extent() {
+                let bytes = extent.read().await.unwrap();
+                in_extents += bytes.len();
+                read.push(bytes);
+            } else {
+                read.extend(chunks.next_chunk().await.unwrap());
+            }
+        }
+        assert!(read.concat() == content(LARGE)[start..]);
+        in_extents
+    };
+    assert_eq!(bytes_in_extents(0).await, 0);
+    for start in [0, 1] {
+        // Some file systems cannot say what is in the page cache, and give no extents.
+        assert!([0, LARGE - start].contains(&bytes_in_extents(start).await));
     }
 }
 
 #[tokio::test]
-async fn a_large_file_is_lent_only_once_it_has_been_found_intact() {
+async fn concurrent_range_reads_verify_a_file_once() {
+    for is_damaged in [false, true] {
+        let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+        replica.store(&file, LARGE).await;
+        if is_damaged {
+            fs::write(&replica.stored_paths()[0], vec![0; LARGE]).unwrap();
+        }
+        let hits: Vec<_> = (0..50).map(|_| replica.lookup(&file).unwrap()).collect();
+        let reads = hits.into_iter().enumerate().map(async |(start, hit)| {
+            let part = collect(hit.read(start as u64..100).await.ok()?).await;
+            Some(part.unwrap() == content(100)[start..])
+        });
+        let expected = (!is_damaged).then_some(true);
+        assert_eq!(join_all(reads).await, [expected; 50]);
+        assert_eq!(replica.cache.usage().verifications, 1);
+        assert_eq!(replica.serves(&file), !is_damaged);
+    }
+}
+
+#[tokio::test]
+async fn a_range_read_after_a_whole_read_verifies_nothing() {
     let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
     replica.store(&file, LARGE).await;
-    let lent = async |start: usize| {
-        let (copier, mut hit) = (Arc::new(Copier::default()), replica.lookup(&file).unwrap());
-        hit.lend_to(copier.clone());
-        let read = collect(hit.read(start as u64..u64::MAX).await.unwrap()).await;
-        assert!(read.unwrap() == content(LARGE)[start..]);
-        copier.0.load(Relaxed)
-    };
-    assert_eq!(lent(0).await, 0);
-    for start in [0, 1] {
-        // Some file systems cannot say what is in the page cache, and lend nothing.
-        assert!([0, LARGE - start].contains(&lent(start).await));
+    replica.read_all(&file).await.unwrap();
+    assert_eq!(replica.read(&file, 0..10).await.unwrap(), content(10));
+    assert_eq!(replica.cache.usage().verifications, 1);
+}
+
+#[tokio::test]
+async fn reading_a_hit_into_memory_verifies_it_every_time() {
+    for length in [100, LARGE] {
+        let (replica, file) = (Replica::new(ROOMY), File::numbered(0));
+        replica.store(&file, length).await;
+        let read = async || replica.lookup(&file).unwrap().read_all().await;
+        assert_eq!(read().await.unwrap(), content(length));
+        fs::write(&replica.stored_paths()[0], vec![0; length]).unwrap();
+        assert!(read().await.is_err());
+        assert!(!replica.serves(&file));
     }
 }

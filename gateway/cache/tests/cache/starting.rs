@@ -32,7 +32,7 @@ fn storing_rule_3_two_replicas_never_use_one_directory() {
 
 #[tokio::test]
 async fn start_up_removes_partial_files_and_nothing_that_is_not_its_own() {
-    let strangers = [
+    let foreign_files = [
         "notes.txt",
         "lost+found/1.partial",
         "artifacts-v2/files/00/future",
@@ -42,7 +42,7 @@ async fn start_up_removes_partial_files_and_nothing_that_is_not_its_own() {
     ];
     let partial = "artifacts-v1/partial/17.partial";
     let replica = Replica::new(ROOMY).restart_after(|directory| {
-        for name in strangers.iter().chain([&partial]) {
+        for name in foreign_files.iter().chain([&partial]) {
             let path = directory.join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, "x").unwrap();
@@ -50,11 +50,11 @@ async fn start_up_removes_partial_files_and_nothing_that_is_not_its_own() {
     });
     assert_eq!(replica.cache.usage().stored.files, 0);
     replica.cache.purge(&gateway_model::PurgeScope::All);
-    replica.tidy();
+    replica.maintain();
 
     let exists = |name| replica.directory.path().join(name).exists();
     assert!(!exists(partial));
-    assert!(strangers.into_iter().all(exists));
+    assert!(foreign_files.into_iter().all(exists));
 }
 
 #[tokio::test]
@@ -65,7 +65,7 @@ async fn a_file_left_beside_its_replacement_is_removed() {
     assert_eq!(replica.stored_paths().len(), 2);
 
     let replica = replica.restart();
-    replica.tidy();
+    replica.maintain();
     assert_eq!(replica.stored_paths().len(), 1);
     assert_eq!(replica.read_all(&file).await.unwrap(), content(20));
 }

@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use futures::TryStreamExt;
-use gateway_cache::{Cache, Content, Fill, Hit, Key, Limits, Refusal};
+use gateway_cache::{Cache, Content, Fill, FillError, Hit, Key, Limits};
 use gateway_model::{Ecosystem, PackageName, Version};
 use tempfile::TempDir;
 use uuid::Uuid;
@@ -57,7 +57,7 @@ pub fn content(length: usize) -> Bytes {
     (0..=250).cycle().take(length).collect()
 }
 
-/// A cache, its directory, and a clock that moves a millisecond at each look.
+/// A cache, its directory, and a clock that moves a millisecond each time that it is read.
 pub struct Replica {
     pub cache: Arc<Cache>,
     pub directory: TempDir,
@@ -72,11 +72,11 @@ impl Replica {
             directory,
             now: Cell::new("2030-01-01T00:00:00Z".parse().unwrap()),
         };
-        replica.tidy();
+        replica.maintain();
         replica
     }
 
-    /// Stops without any farewell, runs `meanwhile` on the directory, and starts again.
+    /// Stops as in a crash, runs `meanwhile` on the directory, and starts again.
     pub fn restart_after(self, meanwhile: impl FnOnce(&Path)) -> Self {
         let limits = self.cache.limits();
         drop(self.cache);
@@ -101,11 +101,11 @@ impl Replica {
         self.now.get()
     }
 
-    pub fn tidy(&self) {
-        self.cache.tidy(self.now());
+    pub fn maintain(&self) {
+        self.cache.maintain(self.now());
     }
 
-    pub fn begin(&self, file: &File, length: Option<usize>) -> Result<Fill, Refusal> {
+    pub fn begin(&self, file: &File, length: Option<usize>) -> Result<Fill, FillError> {
         let length = length.map(|length| length as u64);
         self.cache.begin_fill(&file.key(), length, self.now())
     }
@@ -113,7 +113,7 @@ impl Replica {
     pub async fn store(&self, file: &File, length: usize) {
         let mut storing = self.begin(file, Some(length)).unwrap();
         feed(&mut storing, length).await;
-        assert!(storing.commit(self.now()).await);
+        assert!(storing.commit(Vec::new(), self.now()).await);
     }
 
     pub async fn store_numbered(&self, numbers: Range<usize>, length: usize) {
@@ -159,15 +159,18 @@ pub fn open(directory: &Path, limits: Limits) -> Arc<Cache> {
 
 pub async fn feed(fill: &mut Fill, length: usize) {
     let content = content(length);
-    for chunk in content.chunks(20_000) {
-        fill.write(content.slice_ref(chunk)).await;
+    for chunk in content.chunks(100_000) {
+        fill.append(vec![content.slice_ref(chunk)]).await;
     }
 }
 
 pub async fn collect(content: Content) -> io::Result<Bytes> {
     match content {
         Content::Whole(bytes) => Ok(bytes),
-        Content::Chunks(chunks) => Ok(chunks.try_collect::<Vec<_>>().await?.concat().into()),
+        Content::Chunks(chunks) => {
+            let chunks: Vec<Bytes> = chunks.into_stream().try_collect().await?;
+            Ok(chunks.concat().into())
+        }
     }
 }
 

@@ -1,10 +1,10 @@
-//! The share of the last day's downloads that were hits. It is worked out from periodic readings
-//! of the request counters, so a download pays nothing for it.
+//! The share of the last day's downloads that were hits. It is worked out from periodic samples
+//! of the request counters, so it adds no work to a download.
 
 use std::{collections::VecDeque, time::Duration};
 
-pub const READING_INTERVAL: Duration = Duration::from_mins(5);
-const READINGS_IN_A_DAY: u64 = Duration::from_hours(24).as_secs() / READING_INTERVAL.as_secs();
+pub const SAMPLE_INTERVAL: Duration = Duration::from_mins(5);
+const SAMPLES_IN_A_DAY: u64 = Duration::from_hours(24).as_secs() / SAMPLE_INTERVAL.as_secs();
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Totals {
@@ -26,10 +26,10 @@ pub struct History {
 }
 
 impl History {
-    /// To be called every [`READING_INTERVAL`].
+    /// To be called every [`SAMPLE_INTERVAL`].
     pub fn record(&mut self, totals: Totals) {
         self.since.push_back(totals);
-        if self.since.len() as u64 > READINGS_IN_A_DAY {
+        if self.since.len() as u64 > SAMPLES_IN_A_DAY {
             self.a_day_ago = self.since.pop_front().unwrap_or_default();
         }
     }

@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use gateway_cache::{Cache, Reason};
+use gateway_cache::{Cache, EvictionReason};
 use gateway_model::Ecosystem;
 use parking_lot::Mutex;
 use prometheus::{
@@ -9,9 +9,9 @@ use prometheus::{
     proto::MetricFamily,
 };
 
-use super::{CacheResult, hit_share::Totals};
+use super::{cache_result::CacheResult, hit_share::Totals};
 
-/// Label lookups happen once, at start.
+/// A counter for each ecosystem and result, so that a download looks up no labels.
 pub struct Requests([[IntCounter; CacheResult::ALL.len()]; Ecosystem::ALL.len()]);
 
 impl Requests {
@@ -54,7 +54,7 @@ pub fn register(
     })))
 }
 
-/// Reads the cache's own books at each scrape.
+/// Reads the cache's usage at each scrape.
 struct Contents {
     cache: Arc<OnceLock<Arc<Cache>>>,
     size: IntGauge,
@@ -70,11 +70,11 @@ impl Collector for Contents {
     }
 
     fn collect(&self) -> Vec<MetricFamily> {
-        let _alone = self.collecting.lock();
+        let _guard = self.collecting.lock();
         let usage = self.cache.get().map(|it| it.usage()).unwrap_or_default();
         self.size.set(usage.stored.bytes.cast_signed());
         self.files.set(usage.stored.files.cast_signed());
-        for reason in Reason::ALL {
+        for reason in EvictionReason::ALL {
             let evicted = self.evicted.with_label_values(&[reason.as_str()]);
             evicted.inc_by(usage.evicted(reason) - evicted.get());
         }

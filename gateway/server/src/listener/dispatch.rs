@@ -12,24 +12,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-use axum::{
-    Router,
-    body::Body,
-    extract::Request,
-    response::{IntoResponse, Response},
-};
+use axum::{Router, body::Body, extract::Request, response::IntoResponse};
 use futures::FutureExt;
 use gateway_model::Ecosystem;
-use http::{HeaderValue, Method, StatusCode, Uri, header, request::Parts};
+use http::{HeaderValue, Method, Response, StatusCode, Uri, header, request::Parts};
 use hyper::body::Incoming;
 use tower::ServiceExt;
 use tracing::{Instrument, Level, Span};
 
-use super::{ClientAddress, Loans, Peer};
+use super::{ClientAddress, Peer};
 use crate::{
     Gateway, Problem,
     problem::ProblemCode,
     registry,
+    response_body::ResponseBody,
     telemetry::{HttpMetrics, RequestId, Surface},
 };
 
@@ -46,11 +42,9 @@ pub struct Dispatcher {
 
 /// What the listener knows of a request beyond its text.
 #[derive(Clone, Copy)]
-pub struct Arrival<'a> {
+pub struct Arrival {
     pub id: RequestId,
     pub at: Instant,
-    /// Set where the connection can `sendfile`.
-    pub loans: Option<&'a Arc<Loans>>,
 }
 
 impl Dispatcher {
@@ -73,8 +67,7 @@ impl Dispatcher {
         &self,
         request: Request<Incoming>,
         peer: Peer,
-        loans: Option<&Arc<Loans>>,
-    ) -> Response {
+    ) -> Response<ResponseBody> {
         let (id, at) = (RequestId::generate(), Instant::now());
         let (mut head, body) = request.into_parts();
         if let Some(uri) = without_prefix(&head.uri, self.gateway.public_url.path()) {
@@ -87,9 +80,9 @@ impl Dispatcher {
 
         let handling = async {
             if let Err(problem) = check_limits(&head, surface, peer) {
-                return problem.into_response();
+                return problem.into_response().map(ResponseBody::from);
             }
-            let arrival = Arrival { id, at, loans };
+            let arrival = Arrival { id, at };
             // Outside the span, whose fields are formatted even if nothing is logged.
             if let Surface::Registry(_) = surface
                 && let Some(hit) = registry::serve_cleared(&self.gateway, &head, arrival).await
@@ -101,7 +94,9 @@ impl Dispatcher {
             Box::pin(routing.instrument(span())).await
         };
         let mut response = (AssertUnwindSafe(handling).catch_unwind().await).unwrap_or_else(|_| {
-            span().in_scope(|| Problem::internal("the handler panicked").into_response())
+            span()
+                .in_scope(|| Problem::internal("the handler panicked").into_response())
+                .map(ResponseBody::from)
         });
         let latency = at.elapsed();
         self.metrics.record(surface, response.status(), latency);
@@ -120,8 +115,8 @@ impl Dispatcher {
         surface: Surface,
         mut request: Request,
         peer: Peer,
-        arrival: Arrival<'_>,
-    ) -> Response {
+        arrival: Arrival,
+    ) -> Response<ResponseBody> {
         if let Surface::Registry(ecosystem) = surface {
             return registry::serve(&self.gateway, ecosystem, request, arrival).await;
         }
@@ -129,7 +124,7 @@ impl Dispatcher {
         let client = ClientAddress::of(peer.address.ip(), request.headers(), trusted);
         request.extensions_mut().insert(client);
         let Ok(response) = self.router.clone().oneshot(request).await;
-        response
+        response.map(ResponseBody::from)
     }
 }
 
@@ -185,7 +180,7 @@ fn log(
     surface: Surface,
     method: &Method,
     uri: &Uri,
-    response: &Response,
+    response: &Response<ResponseBody>,
     latency: Duration,
     span: impl FnOnce() -> Span,
 ) {

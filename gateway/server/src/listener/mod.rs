@@ -11,6 +11,7 @@ mod tls;
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
+use axum::body::Body;
 use futures::FutureExt;
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::{
@@ -25,7 +26,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use self::sendfile::{Loans, Socket};
+use self::sendfile::{Sendfile, Socket};
 pub use self::{
     client_address::ClientAddress,
     dispatch::{Arrival, Dispatcher},
@@ -139,25 +140,28 @@ impl Connections {
             return self.serve_http(stream, None, peer, watcher).await;
         }
         let socket = Socket::new(stream);
-        let loans = socket.loans();
-        self.serve_http(socket, Some(loans), peer, watcher).await
+        let sendfile = socket.sendfile();
+        self.serve_http(socket, Some(sendfile), peer, watcher).await
     }
 
     async fn serve_http<S>(
         &self,
         stream: S,
-        loans: Option<Arc<Loans>>,
+        sendfile: Option<Sendfile>,
         peer: Peer,
         watcher: Watcher,
     ) -> anyhow::Result<()>
     where
         S: AsyncRead + AsyncWrite + Unpin + 'static,
     {
-        let (dispatcher, loans) = (&self.dispatcher, loans.as_ref());
+        let (dispatcher, sendfile) = (&self.dispatcher, sendfile.as_ref());
         let service = service_fn(move |request: Request<Incoming>| {
-            dispatcher
-                .answer(request, peer, loans)
-                .map(Ok::<_, Infallible>)
+            dispatcher.answer(request, peer).map(move |response| {
+                Ok::<_, Infallible>(match sendfile {
+                    Some(sendfile) => sendfile.prepare(response),
+                    None => response.map(Body::from),
+                })
+            })
         });
         let connection = self.http.serve_connection(TokioIo::new(stream), service);
         Ok(watcher.watch(connection).await?)

@@ -21,7 +21,7 @@ use super::{
     record::Ruling,
     table::{Member, Table},
 };
-use crate::{Gateway, artifacts::FileId, auth, listener::Arrival};
+use crate::{Gateway, artifacts::FileId, auth, listener::Arrival, response_body::ResponseBody};
 
 const CAPACITY_BYTES: u64 = 32 << 20;
 /// About as many as fit.
@@ -65,8 +65,8 @@ impl Default for Clearances {
 pub async fn serve_cleared(
     gateway: &Gateway,
     request: &Parts,
-    arrival: Arrival<'_>,
-) -> Option<Response> {
+    arrival: Arrival,
+) -> Option<Response<ResponseBody>> {
     if !matches!(request.method, Method::GET | Method::HEAD) {
         return None;
     }
@@ -86,7 +86,7 @@ pub async fn serve_cleared(
         ..
     } = &*clearance;
     let artifacts = &gateway.artifacts;
-    let hit = artifacts.serve_hit(ruling.ecosystem(), *file, content_type, request, arrival);
+    let hit = artifacts.serve_hit(ruling.ecosystem(), *file, content_type, request);
     let mut response = hit.await?;
     let headers = response.headers_mut();
     headers.extend(clearance.warnings.iter().cloned());

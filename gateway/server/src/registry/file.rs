@@ -12,12 +12,12 @@ use super::{
     table::Member,
     transfer::Caching,
 };
-use crate::{Problem, artifacts::CacheResult};
+use crate::{Problem, artifacts::CacheResult, response_body::ResponseBody};
 
 const WARNING: HeaderName = HeaderName::from_static("x-gateway-warning");
 
 impl Call<'_> {
-    pub(super) async fn file(&self, file: &PackageFile) -> Result<Response, Denial> {
+    pub(super) async fn file(&self, file: &PackageFile) -> Result<Response<ResponseBody>, Denial> {
         let suppliers = self.visit.suppliers(&file.name, &file.version).await?;
         let caching = match suppliers {
             Suppliers::Known(_) => Caching::Permitted,
@@ -45,7 +45,7 @@ impl Call<'_> {
         member: &Member,
         file: &PackageFile,
         caching: Caching,
-    ) -> Option<Result<Response, Denial>> {
+    ) -> Option<Result<Response<ResponseBody>, Denial>> {
         let PackageFile {
             name,
             version,

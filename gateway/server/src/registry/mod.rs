@@ -48,6 +48,7 @@ use crate::{
     Gateway,
     auth::{self, Principal},
     listener::Arrival,
+    response_body::ResponseBody,
     settings::Settings,
 };
 
@@ -81,7 +82,7 @@ impl Registries {
 struct Call<'a> {
     gateway: &'a Gateway,
     request: &'a Parts,
-    arrival: Arrival<'a>,
+    arrival: Arrival,
     principal: Arc<Principal>,
     visit: Visit,
 }
@@ -90,13 +91,15 @@ pub async fn serve(
     gateway: &Gateway,
     ecosystem: Ecosystem,
     request: Request,
-    arrival: Arrival<'_>,
-) -> Response {
+    arrival: Arrival,
+) -> Response<ResponseBody> {
     let protocol = gateway_protocols::protocol(ecosystem);
     let (request, body) = request.into_parts();
     let mut response = match answer(gateway, ecosystem, protocol, &request, body, arrival).await {
         Ok(response) => response,
-        Err(denial) => denial.into_response(protocol, &request.headers),
+        Err(denial) => denial
+            .into_response(protocol, &request.headers)
+            .map(Into::into),
     };
     keep_inert(response.headers_mut());
     response
@@ -116,8 +119,8 @@ async fn answer(
     protocol: &dyn Protocol,
     request: &Parts,
     body: Body,
-    arrival: Arrival<'_>,
-) -> Result<Response, Denial> {
+    arrival: Arrival,
+) -> Result<Response<ResponseBody>, Denial> {
     let principal = auth::authenticate_download(gateway, &request.headers)?;
     let mut parts = request.uri.path().splitn(4, '/').skip(2);
     let (key, path) = (
@@ -137,9 +140,11 @@ async fn answer(
     // Metadata's futures are boxed to keep that of a file small.
     match (protocol.classify(&client), client.is_read()) {
         (Ok(Route::File(file)), true) => call.file(&file).await,
-        (Ok(Route::Package(name, view)), true) => Box::pin(call.package(name, view)).await,
+        (Ok(Route::Package(name, view)), true) => {
+            Ok(Box::pin(call.package(name, view)).await?.map(Into::into))
+        }
         (Ok(Route::Service(service)), is_read) if is_read != service.takes_body() => {
-            Box::pin(call.service(service, body)).await
+            Ok(Box::pin(call.service(service, body)).await?.map(Into::into))
         }
         (Err(error), true) => Err(error.into()),
         _ => Err(RouteError::ReadOnly.into()),

@@ -13,7 +13,10 @@ use tokio::sync::mpsc;
 use tracing::Instrument;
 
 use super::{Call, table::Member};
-use crate::artifacts::{CacheResult, FileId, Fill, Key};
+use crate::{
+    artifacts::{CacheResult, FileId, Fill, Key},
+    response_body::ResponseBody,
+};
 
 /// A client that reads nothing for this long gives up its turn at the registry.
 const STALLED: Duration = Duration::from_mins(1);
@@ -31,7 +34,7 @@ impl Call<'_> {
         member: &Member,
         file: &PackageFile,
         caching: Caching,
-    ) -> Result<Option<Response>, UpstreamError> {
+    ) -> Result<Option<Response<ResponseBody>>, UpstreamError> {
         let stored_name = stored_name(file);
         let key = self.cache_key(member, file, &stored_name);
         let key = key.filter(|_| caching == Caching::Permitted);
@@ -77,16 +80,10 @@ impl Call<'_> {
         })
     }
 
-    async fn hit(&self, key: &Key<'_>, file: &PackageFile) -> Option<Response> {
+    async fn hit(&self, key: &Key<'_>, file: &PackageFile) -> Option<Response<ResponseBody>> {
         let (artifacts, ecosystem) = (&self.gateway.artifacts, self.visit.endpoint.ecosystem);
         artifacts
-            .serve_hit(
-                ecosystem,
-                key.id(),
-                file.content_type,
-                self.request,
-                self.arrival,
-            )
+            .serve_hit(ecosystem, key.id(), file.content_type, self.request)
             .await
     }
 
@@ -96,7 +93,7 @@ impl Call<'_> {
         member: &Member,
         file: &PackageFile,
         key: Option<Key<'_>>,
-    ) -> Result<Option<Response>, UpstreamError> {
+    ) -> Result<Option<Response<ResponseBody>>, UpstreamError> {
         let Some(source) = self.visit.session(member).locate(file).await? else {
             return Ok(None);
         };
@@ -129,7 +126,7 @@ impl Call<'_> {
         };
         artifacts.count(self.visit.endpoint.ecosystem, result);
 
-        let mut response = Response::new(body);
+        let mut response = Response::new(body.into());
         let headers = response.headers_mut();
         headers.insert(
             header::CONTENT_TYPE,

@@ -84,7 +84,11 @@ async fn assemble(
     let tasks = TaskTracker::new();
     let snapshots = Snapshots::start(store.clone(), &metrics, &tasks, &shutdown).await?;
     let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
-    let artifacts = Artifacts::new(&settings.artifacts, &metrics)?;
+    let artifacts = Arc::new(Artifacts::new(
+        &settings.artifacts,
+        &settings.data_dir,
+        &metrics,
+    )?);
     let outbound = Outbound::new(settings.trust_roots()?)?;
     let peers = Peers::new(&settings, &outbound, address.port(), &metrics)?;
     let mailer = Mailer::new(&settings.mail, &public_url, &outbound)?;
@@ -123,10 +127,24 @@ async fn assemble(
         shutdown,
         tasks,
     });
-    artifacts::start(&gateway).await?;
+    start_cache(&gateway).await?;
     peers::start(&gateway).await?;
     exposure::start(&gateway);
     Ok(gateway)
+}
+
+async fn start_cache(gateway: &Arc<Gateway>) -> anyhow::Result<()> {
+    let Gateway {
+        artifacts,
+        store,
+        snapshots,
+        tasks,
+        shutdown,
+        ..
+    } = &**gateway;
+    let reporter = Arc::clone(gateway);
+    let report = move || reporter.peers.report_soon();
+    Ok(artifacts::start(artifacts, store, snapshots, tasks, shutdown, report).await?)
 }
 
 async fn listen(

@@ -16,7 +16,6 @@ use crate::{
         routes::Routes,
         subset::Subset,
     },
-    artifacts,
     auth::Access,
     peers::{self, RedisState},
 };
@@ -122,7 +121,13 @@ async fn purge_cache(
     Json(request): Json<PurgeRequest>,
 ) -> Result<Json<Purged>, Problem> {
     let scope = request.scope()?;
-    let removed = artifacts::purge(&gateway, &caller.actor(), &scope).await?;
+    let record = async {
+        let mut change = gateway.store.change(&caller.actor()).await?;
+        let purge = change.purge_cache(&scope).await?;
+        gateway.commit(change).await?;
+        Ok::<_, Problem>(purge.number)
+    };
+    let removed = gateway.artifacts.purge(&gateway.store, record).await?;
     Ok(Json(Purged {
         scope: PurgeRequest::from(&scope),
         files: removed.files,
