@@ -18,7 +18,6 @@ const WARMING_CONNECTIONS: usize = 8;
 pub struct Work {
     pub title: &'static str,
     pub connections: u32,
-    pub round_seconds: u32,
     /// Relative to a registry's address.
     pub paths: Vec<String>,
     pub accept_encoding: &'static str,
@@ -45,7 +44,6 @@ impl Work {
             title,
             connections,
             paths,
-            round_seconds: 5,
             accept_encoding: "identity",
         }
     }

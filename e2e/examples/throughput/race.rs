@@ -5,6 +5,7 @@ use std::time::Instant;
 use crate::{
     Note,
     load::{Tally, Target, Work},
+    options::Schedule,
     ours::Ours,
     process::cpu_seconds,
     rivals::Rival,
@@ -14,7 +15,6 @@ pub const HEADING: &str = "\
 | Work | Server | CPU per request, µs | First row's lead | Requests a second | p99, ms | PostgreSQL per request, µs |
 |---|---|---|---|---|---|---|";
 
-const ROUNDS: usize = 3;
 /// In requests a second, when files come from the disk.
 const SLOWEST_RATE: usize = 6000;
 /// Twice the life of cached metadata, so that fetching it again and deciding again are counted.
@@ -49,15 +49,15 @@ impl<'a> Entrant<'a> {
 
     /// The unmeasured start asks for every path, which brings back what has expired or left the
     /// page cache since this server's last turn.
-    async fn round(self, work: &Work) -> Round {
+    async fn round(self, work: &Work, seconds: u32) -> Round {
         let lead_in = 1 + work.paths.len() / SLOWEST_RATE;
         let lead_in = lead_in.try_into().expect("a few seconds");
         self.target().load(work, lead_in).await;
         match self {
-            Self::Ours(ours) => our_round(ours, work, work.round_seconds).await,
+            Self::Ours(ours) => our_round(ours, work, seconds).await,
             Self::Rival(rival) => {
                 let before = cpu_seconds(rival.daemon.id());
-                let tally = rival.target.load(work, work.round_seconds).await;
+                let tally = rival.target.load(work, seconds).await;
                 Round {
                     micros: (cpu_seconds(rival.daemon.id()) - before) * 1e6 / tally.requests,
                     postgres_micros: None,
@@ -87,16 +87,19 @@ async fn our_round(ours: &Ours, work: &Work, seconds: u32) -> Round {
 }
 
 /// Prints each server's median round.
-pub async fn run(work: &Work, entrants: &[Entrant<'_>]) {
+pub async fn run(work: &Work, entrants: &[Entrant<'_>], schedule: Schedule) {
     let mut results: Vec<Vec<Round>> = Vec::new();
     for entrant in entrants {
         entrant.target().warm(work).await;
         results.push(Vec::new());
     }
-    for _ in 0..ROUNDS {
-        for (entrant, rounds) in entrants.iter().zip(&mut results) {
-            rounds.push(entrant.round(work).await);
+    let mut order: Vec<_> = entrants.iter().zip(&mut results).collect();
+    for _ in 0..schedule.rounds {
+        for (entrant, rounds) in &mut order {
+            rounds.push(entrant.round(work, schedule.seconds).await);
         }
+        // Otherwise a machine that is slowing down or speeding up would favour the first server.
+        order.reverse();
     }
     let mut first = None;
     for (entrant, mut rounds) in entrants.iter().zip(results) {
@@ -108,13 +111,13 @@ pub async fn run(work: &Work, entrants: &[Entrant<'_>]) {
             tally,
             micros,
             postgres_micros,
-        } = &rounds[ROUNDS / 2];
+        } = &rounds[rounds.len() / 2];
         println!(
             "| {} | {} | {micros:.1} ({:.1} to {:.1}) | {:.2} | {:.0} | {:.1} | {} |",
             work.title,
             entrant.title(),
             rounds[0].micros,
-            rounds[ROUNDS - 1].micros,
+            rounds[rounds.len() - 1].micros,
             micros / *first.get_or_insert(*micros),
             tally.requests / tally.seconds,
             tally.p99_millis,
