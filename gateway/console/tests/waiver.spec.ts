@@ -25,6 +25,7 @@ test("a blocked install leads to a waiver, its approval and an install that work
   await expect(page.getByRole("heading", { name: "minimist 1.2.5" })).toBeVisible();
   await expect(page.getByRole("list", { name: "Vulnerabilities" })).toContainText("CVE-2021-44906");
   await expect(page.getByRole("heading", { name: "Use 1.2.8 instead" })).toBeVisible();
+  await expect(page.getByText("npm install minimist@1.2.8")).toBeVisible();
   await expect(page.getByRole("row", { name: /1\.2\.6/ })).toContainText(/Allowed.*MIT/);
   await inspect(page, "check blocked");
 

@@ -39,6 +39,8 @@ test("a policy is created, monitored and enforced", async ({ page, refusals }) =
   await button(page, "Create policy").click();
   await expectRefused(field(page, "Lowest score"), /Must be between 0 and 10/);
 
+  await choose(field(page, "Kind of rule"), "Provenance lost");
+  await expect(rule(page, 1)).toContainText("Works in npm, PyPI.");
   await choose(field(page, "Kind of rule"), "Named packages");
   await choose(field(page, "Ecosystems"), "npm");
   await fill(page, { "Name of package 1": "express", "Versions of package 1": ">= >" });
