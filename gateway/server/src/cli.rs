@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use gateway_client::print;
 
 use crate::{
-    api,
+    InvalidSetting, api,
     settings::{self, Settings},
     startup, telemetry,
 };
@@ -50,7 +50,7 @@ pub fn run() -> ExitCode {
         Err(error) => error,
     };
     telemetry::report_fatal(&error);
-    if error.is::<settings::InvalidSetting>() {
+    if error.is::<InvalidSetting>() {
         ExitCode::from(USAGE_ERROR)
     } else {
         ExitCode::FAILURE

@@ -10,8 +10,8 @@ use url::Url;
 
 use crate::{
     artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, mail::Mailer,
-    peers::Peers, registry::Registries, settings::Settings, sightings::Sightings,
-    snapshots::Snapshots, sso::SingleSignOn, threats::Threats,
+    password_resets::PasswordResets, peers::Peers, registry::Registries, settings::Settings,
+    sightings::Sightings, snapshots::Snapshots, sso::SingleSignOn, threats::Threats,
 };
 
 pub struct Gateway {
@@ -23,7 +23,7 @@ pub struct Gateway {
     pub snapshots: Arc<Snapshots>,
     pub ledger: Ledger,
     pub artifacts: Arc<Artifacts>,
-    pub peers: Peers,
+    pub peers: Arc<Peers>,
     pub registries: Registries,
     pub sightings: Arc<Sightings>,
     pub threats: Arc<Threats>,
@@ -34,6 +34,8 @@ pub struct Gateway {
     pub workloads: Verifier,
     /// `None` without `SMTP_HOST`.
     pub mailer: Option<Mailer>,
+    /// `None` without a mailer.
+    pub password_resets: Option<Arc<PasswordResets>>,
     /// Cancelled when the gateway is told to stop. Requests are still served, but `/readyz` is off.
     pub draining: CancellationToken,
     /// Cancelled once the last request has ended: background tasks finish up and return.

@@ -14,6 +14,7 @@ mod operations;
 mod policies;
 mod repositories;
 mod routes;
+mod session_cookie;
 mod signin;
 mod subset;
 mod threats;

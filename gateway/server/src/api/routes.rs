@@ -21,9 +21,10 @@ use utoipa::{
 };
 use utoipa_axum::router::UtoipaMethodRouter;
 
+use super::session_cookie::SentCookie;
 use crate::{
     Gateway, Problem,
-    auth::{self, Access, SentCookie},
+    auth::{self, Access},
     problem::ProblemBody,
     request_body,
 };
@@ -203,13 +204,19 @@ async fn guard(
     next: Next,
 ) -> Result<Response, Problem> {
     if admission.access == Access::ServiceAccount
-        && let Some(workload) = auth::admit_workload(&gateway, request.headers()).await?
+        && let Some(workload) =
+            auth::admit_workload(&gateway.store, &gateway.workloads, request.headers()).await?
     {
         request.extensions_mut().insert(Arc::new(workload));
     } else if admission.access != Access::Anyone {
         let principal = match SentCookie::find(&gateway, request.headers()) {
             Some(cookie) => cookie.authorize(request.method(), admission.access)?,
-            None => auth::authorize(&gateway, request.headers(), admission.access).await?,
+            None => {
+                gateway
+                    .auth
+                    .authorize(request.headers(), admission.access)
+                    .await?
+            }
         };
         request.extensions_mut().insert(principal);
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, builder::BoolishValueParser};
 use gateway_model::CacheSettings;
 
-use crate::settings::InvalidSetting;
+use crate::InvalidSetting;
 
 /// All but the directory and the memory can be overridden through the API.
 #[derive(Debug, Args)]

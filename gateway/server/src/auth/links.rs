@@ -7,10 +7,12 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{AccountSettings, random::random_bytes};
-use crate::sso::SIGN_IN_PAGE;
 
 /// Where the page that takes a link is served.
 pub const PASSWORD_PAGE: &str = "/set-password";
+
+/// The console's sign-in page, relative to `PUBLIC_URL`.
+pub const SIGN_IN_PAGE: &str = "sign-in";
 
 #[derive(Deserialize)]
 pub struct LinkToken(Secret);

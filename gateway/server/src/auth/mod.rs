@@ -5,49 +5,47 @@
 //! revocations are still checked on every request.
 
 mod access;
-mod cookie;
 mod credentials;
+mod error;
 mod keys;
 mod links;
 mod passwords;
 mod principal;
 mod random;
-mod refusal;
-mod resets;
 mod settings;
 mod throttle;
 mod tokens;
 mod workload;
 
-use std::{net::IpAddr, sync::Arc, time::Instant};
+use std::{
+    net::IpAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use chrono::Utc;
 use gateway_model::Secret;
-use gateway_store::{KeyRing, NewRegistryToken, Revocations, User};
+use gateway_store::{NewRegistryToken, Revocations, Store, User};
 use http::{HeaderMap, HeaderValue, header};
 use quick_cache::{Weighter, sync::Cache};
-use uuid::Uuid;
 
 pub use self::{
     access::Access,
-    cookie::{SentCookie, cookies_in, refuse_other_origins, session_cookie, spent_cookie},
     keys::Keys,
-    links::{LinkToken, PASSWORD_PAGE},
+    links::{LinkToken, PASSWORD_PAGE, SIGN_IN_PAGE},
     passwords::{Passwords, check_password_length},
-    principal::{Grant, Principal},
+    principal::{Grant, Principal, SESSION_LIFETIME},
     random::{generate_password, random_text},
-    resets::request_reset,
     settings::AccountSettings,
     throttle::machine_of,
     tokens::Tokens,
     workload::{Workload, admit_workload, trust_of},
 };
 use self::{
-    refusal::Refusal,
-    resets::ResetQueue,
+    error::Refusal,
     throttle::{Attempt, Throttle},
 };
-use crate::{Gateway, Problem};
+use crate::{Problem, snapshots::Snapshots};
 
 const REMEMBERED_BYTES: u64 = 8 * 1024 * 1024;
 /// About as many as fit.
@@ -61,7 +59,10 @@ pub struct Authenticator {
     pub tokens: Tokens,
     pub keys: Keys,
     pub passwords: Passwords,
-    resets: ResetQueue,
+    store: Store,
+    snapshots: Arc<Snapshots>,
+    /// `SNAPSHOT_MAX_AGE`.
+    snapshot_max_age: Option<Duration>,
     throttle: Throttle,
     /// By the whole `Authorization` value, so that a hit decodes nothing.
     verified: Cache<Box<[u8]>, Arc<Principal>, ByLength>,
@@ -80,16 +81,114 @@ impl Authenticator {
     /// Snapshots list the accounts to refuse, not those to accept. So the signing key is the
     /// installation's own, or a Security user of any gateway with the same `SECRET_KEY` would be
     /// one here.
-    pub fn new(keys: &KeyRing, installation: Uuid) -> anyhow::Result<Self> {
+    pub async fn new(
+        store: Store,
+        snapshots: Arc<Snapshots>,
+        snapshot_max_age: Option<Duration>,
+    ) -> anyhow::Result<Self> {
+        let (keys, installation) = (store.keys(), store.installation_id().await?);
         let verified = Cache::with_weighter(REMEMBERED_TOKENS, REMEMBERED_BYTES, ByLength);
         Ok(Self {
             tokens: Tokens::new(&keys.derive(&format!("tokens of {installation}")))?,
             keys: Keys::new(&keys.derive(&format!("key seals of {installation}")))?,
-            resets: ResetQueue::default(),
+
             throttle: Throttle::default(),
             passwords: Passwords::default(),
             verified,
+            store,
+            snapshots,
+            snapshot_max_age,
         })
+    }
+
+    /// Admits a registry token or a CI token, without waiting on anything.
+    pub fn authenticate_download(&self, headers: &HeaderMap) -> Result<Arc<Principal>, Problem> {
+        let principal = self
+            .identify(headers, &self.snapshots.revocations())
+            .map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
+        Access::Download.admit(&principal)?;
+        if let Some(max_age) = self.snapshot_max_age {
+            self.snapshots.require_within(max_age)?;
+        }
+        Ok(principal)
+    }
+
+    /// Admits a caller of the REST API.
+    pub async fn authorize(
+        &self,
+        headers: &HeaderMap,
+        access: Access,
+    ) -> Result<Arc<Principal>, Problem> {
+        let revocations = self.snapshots.revocations();
+        let mut identified = self.identify(headers, &revocations);
+        // Another replica may have made the key since this one's last snapshot.
+        if matches!(identified, Err(Refusal::Invalid))
+            && let Some(token) = authorization_in(headers).and_then(credentials::token_in)
+            && let Some(hash) = self.keys.hash_if_new(&token, Utc::now())
+            && let Some(key) = self.store.service_account_key(&hash).await?
+        {
+            identified = as_of_now(Arc::new(keys::principal_of(&key)), &revocations);
+        }
+        let principal = identified.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+        access.admit(&principal)?;
+        Ok(principal)
+    }
+
+    /// Admits the token in the console's cookie, which must be a session token.
+    pub fn authorize_session(
+        &self,
+        token: &str,
+        access: Access,
+    ) -> Result<Arc<Principal>, Problem> {
+        let principal = (self.tokens.verify(token))
+            .filter(|principal| matches!(principal.grant, Grant::Session { .. }))
+            .ok_or(Refusal::Invalid)
+            .and_then(|principal| as_of_now(Arc::new(principal), &self.snapshots.revocations()))
+            .map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+        access.admit(&principal)?;
+        Ok(principal)
+    }
+
+    /// The active user with this address and password, if there is one.
+    pub async fn check_password(
+        &self,
+        client: IpAddr,
+        email: &str,
+        password: Secret,
+    ) -> Result<Option<User>, Problem> {
+        let (passwords, throttle) = (&self.passwords, &self.throttle);
+        let attempt = Attempt::new(client, email);
+        throttle.admit(&attempt, Instant::now())?;
+        let credentials = self.store.credentials(email).await?;
+        let credentials = credentials.filter(|it| it.may_use_password);
+        let hash = (credentials.as_ref()).and_then(|it| it.password_hash.as_deref());
+        let matches = passwords.verify(password, hash).await?;
+        // Asked again, or guesses sent all at once would pass before any had failed.
+        throttle.admit(&attempt, Instant::now())?;
+        let user = credentials.map(|it| it.user);
+        let user = user.filter(|user| matches && !user.disabled);
+        if user.is_none() {
+            throttle.count_failure(&attempt, Instant::now());
+            tracing::warn!(%client, "refused a password");
+        }
+        Ok(user)
+    }
+
+    /// The claims of a registry token that `user` is given unasked. They can list and revoke it.
+    pub async fn automatic_registry_token(
+        &self,
+        user: &User,
+        name: &str,
+        lifetime: Duration,
+    ) -> Result<Principal, Problem> {
+        let new = NewRegistryToken {
+            user_id: user.id,
+            token_epoch: user.token_epoch,
+            name,
+            lifetime,
+        };
+        let token = self.store.record_automatic_token(new).await?;
+        Ok(Principal::registry(&user.email, &token))
     }
 
     fn identify(
@@ -146,85 +245,4 @@ fn authorization_in(headers: &HeaderMap) -> Option<&[u8]> {
     headers
         .get(header::AUTHORIZATION)
         .map(HeaderValue::as_bytes)
-}
-
-/// Admits a registry token or a CI token, without waiting on anything.
-pub fn authenticate_download(
-    gateway: &Gateway,
-    headers: &HeaderMap,
-) -> Result<Arc<Principal>, Problem> {
-    let principal = (gateway.auth)
-        .identify(headers, &gateway.snapshots.revocations())
-        .map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
-    Access::Download.admit(&principal)?;
-    if let Some(max_age) = gateway.settings.snapshot_max_age {
-        gateway.snapshots.require_within(max_age)?;
-    }
-    Ok(principal)
-}
-
-/// Admits a caller of the REST API.
-pub async fn authorize(
-    gateway: &Gateway,
-    headers: &HeaderMap,
-    access: Access,
-) -> Result<Arc<Principal>, Problem> {
-    let revocations = gateway.snapshots.revocations();
-    let mut identified = gateway.auth.identify(headers, &revocations);
-    // Another replica may have made the key since this one's last snapshot.
-    if matches!(identified, Err(Refusal::Invalid))
-        && let Some(token) = authorization_in(headers).and_then(credentials::token_in)
-        && let Some(hash) = gateway.auth.keys.hash_if_new(&token, Utc::now())
-        && let Some(key) = gateway.store.service_account_key(&hash).await?
-    {
-        identified = as_of_now(Arc::new(keys::principal_of(&key)), &revocations);
-    }
-    let principal = identified.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
-    access.admit(&principal)?;
-    Ok(principal)
-}
-
-/// The active user with this address and password, if there is one.
-pub async fn check_password(
-    gateway: &Gateway,
-    client: IpAddr,
-    email: &str,
-    password: Secret,
-) -> Result<Option<User>, Problem> {
-    let Authenticator {
-        passwords,
-        throttle,
-        ..
-    } = &gateway.auth;
-    let attempt = Attempt::new(client, email);
-    throttle.admit(&attempt, Instant::now())?;
-    let credentials = gateway.store.credentials(email).await?;
-    let credentials = credentials.filter(|it| it.may_use_password);
-    let hash = (credentials.as_ref()).and_then(|it| it.password_hash.as_deref());
-    let matches = passwords.verify(password, hash).await?;
-    // Asked again, or guesses sent all at once would pass before any had failed.
-    throttle.admit(&attempt, Instant::now())?;
-    let user = credentials.map(|it| it.user);
-    let user = user.filter(|user| matches && !user.disabled);
-    if user.is_none() {
-        throttle.count_failure(&attempt, Instant::now());
-        tracing::warn!(%client, "refused a password");
-    }
-    Ok(user)
-}
-
-/// The claims of a registry token that `user` is given unasked. They can list and revoke it.
-pub async fn automatic_registry_token(
-    gateway: &Gateway,
-    user: &User,
-    name: &str,
-) -> Result<Principal, Problem> {
-    let new = NewRegistryToken {
-        user_id: user.id,
-        token_epoch: user.token_epoch,
-        name,
-        lifetime: gateway.settings.registry_token_lifetime,
-    };
-    let token = gateway.store.record_automatic_token(new).await?;
-    Ok(Principal::registry(&user.email, &token))
 }

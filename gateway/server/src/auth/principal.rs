@@ -7,7 +7,7 @@ use gateway_store::{RegistryToken, Role, User};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub(super) const SESSION_LIFETIME: Duration = Duration::from_hours(1);
+pub const SESSION_LIFETIME: Duration = Duration::from_hours(1);
 
 /// A verified caller. Serialised, this is the claims of a signed token.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use gateway_model::Span;
 
 const LONGEST_LINK: Span = Span::from_seconds(30 * 86_400);
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Copy, Args)]
 pub struct AccountSettings {
     /// How long the link of an invitation works.
     #[arg(long, env, default_value = "7d", value_parser = link_lifetime)]

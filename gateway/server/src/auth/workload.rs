@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use gateway_signin::workload::{Accepted, Claims, Rejection, Trust, claimed_issuer};
-use gateway_store::{TrustRule, TrustRuleSpec};
+use gateway_signin::workload::{Accepted, Claims, Rejection, Trust, Verifier, claimed_issuer};
+use gateway_store::{Store, TrustRule, TrustRuleSpec};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 
 use super::{BEARER_CHALLENGE, authorization_in, credentials};
-use crate::{Gateway, Problem};
+use crate::Problem;
 
 /// A verified token that at least one trust rule accepts.
 #[derive(Debug)]
@@ -29,7 +29,8 @@ pub fn trust_of(rule: &TrustRuleSpec) -> Trust<'_> {
 
 /// `None` if the request brings no token of another issuer.
 pub async fn admit_workload(
-    gateway: &Gateway,
+    store: &Store,
+    verifier: &Verifier,
     headers: &HeaderMap,
 ) -> Result<Option<Workload>, Problem> {
     let token = authorization_in(headers).and_then(credentials::token_in);
@@ -38,9 +39,9 @@ pub async fn admit_workload(
     else {
         return Ok(None);
     };
-    let candidates = gateway.store.rules_trusting(&issuer).await?;
+    let candidates = store.rules_trusting(&issuer).await?;
     let trusts: Vec<_> = candidates.iter().map(|rule| trust_of(&rule.spec)).collect();
-    let verdict = gateway.workloads.verify(&token, &issuer, &trusts).await;
+    let verdict = verifier.verify(&token, &issuer, &trusts).await;
     let Accepted { claims, rules } = verdict.map_err(|rejection| explain(&rejection))?;
     let rules = rules
         .into_iter()

@@ -17,7 +17,7 @@ mod segment;
 mod spool;
 mod writer;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use clap::Args;
 use gateway_model::LedgerEntry;
@@ -28,7 +28,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::arrivals::Arrived;
 use self::{arrivals::Arrivals, metrics::Metrics, queue::Queue, spool::Spool, writer::Writer};
-use crate::settings::{InvalidSetting, Settings};
+use crate::InvalidSetting;
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -49,14 +49,15 @@ impl Ledger {
     /// Starts the writer. At `shutdown` it puts all that is queued into the database or the spool.
     pub fn start(
         store: Store,
-        settings: &Settings,
+        settings: &LedgerSettings,
+        data_dir: &Path,
         metrics: &Registry,
         tasks: &TaskTracker,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Self> {
         let metrics = Metrics::register(metrics)?;
-        let directory = settings.data_dir.join("spool");
-        let capacity = u64::from(settings.ledger.ledger_spool_max_mb) << 20;
+        let directory = data_dir.join("spool");
+        let capacity = u64::from(settings.ledger_spool_max_mb) << 20;
         let spool = Spool::open(&directory, capacity, metrics.clone()).map_err(|error| {
             let reason = format!("cannot use {}: {error}", directory.display());
             InvalidSetting::new("DATA_DIR", reason)

@@ -17,7 +17,7 @@ use rustls::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use crate::settings::InvalidSetting;
+use crate::InvalidSetting;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(5);
 

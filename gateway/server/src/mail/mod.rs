@@ -19,10 +19,11 @@ use uuid::Uuid;
 
 pub use self::settings::MailSettings;
 use self::{letters::Letter, settings::Encryption};
-use crate::{auth::LinkToken, settings::InvalidSetting};
+use crate::{InvalidSetting, auth::LinkToken};
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
 
+#[derive(Clone)]
 pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     from: Mailbox,

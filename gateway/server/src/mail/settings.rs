@@ -5,7 +5,7 @@ use gateway_model::Secret;
 use lettre::message::Mailbox;
 use url::Host;
 
-use crate::settings::InvalidSetting;
+use crate::InvalidSetting;
 
 #[derive(Debug, Args)]
 pub struct MailSettings {

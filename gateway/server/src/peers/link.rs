@@ -11,7 +11,7 @@ use redis::{
 };
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
-use crate::Gateway;
+use super::Peers;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The longest that a request can be held up by a Redis that has stopped answering.
@@ -30,16 +30,12 @@ impl Link {
     }
 }
 
-pub(super) async fn keep_connected(
-    gateway: &Gateway,
-    client: &Client,
-    keys: &RedisKeys,
-) -> Infallible {
+pub(super) async fn keep_connected(peers: &Peers, client: &Client, keys: &RedisKeys) -> Infallible {
     let mut last_complaint = None;
     loop {
-        let Err(error) = connect_and_relay(gateway, client, keys.clone()).await;
-        let was_connected = gateway.peers.link().is_some();
-        gateway.peers.set_link(None);
+        let Err(error) = connect_and_relay(peers, client, keys.clone()).await;
+        let was_connected = peers.link().is_some();
+        peers.set_link(None);
         let error = error.to_string();
         if was_connected || last_complaint.as_ref() != Some(&error) {
             tracing::warn!(error, "Redis is unreachable; downloads are not affected");
@@ -50,13 +46,13 @@ pub(super) async fn keep_connected(
 }
 
 async fn connect_and_relay(
-    gateway: &Gateway,
+    peers: &Peers,
     client: &Client,
     keys: RedisKeys,
 ) -> anyhow::Result<Infallible> {
     let connecting = timeout(CONNECT_TIMEOUT, connect(client, keys));
     let (link, subscription) = connecting.await.context("connecting timed out")??;
-    let (link, peers) = (Arc::new(link), &gateway.peers);
+    let link = Arc::new(link);
     peers.set_link(Some(Arc::clone(&link)));
     peers.report_soon();
     tracing::info!("connected to Redis");
@@ -70,10 +66,10 @@ async fn connect_and_relay(
             nudge = nudges.next() => {
                 let nudge = nudge.ok_or_else(|| anyhow!("the server closed the connection"))?;
                 if nudge.get_payload_bytes() != peers.identity.name.as_bytes() {
-                    gateway.snapshots.wake();
+                    peers.snapshots.wake();
                 }
             }
-            () = gateway.snapshots.written() => {
+            () = peers.snapshots.written() => {
                 let () = connection.publish(link.keys.changes(), &peers.identity.name).await?;
             }
             // A connection that was cut off without a reset shows in no other way.

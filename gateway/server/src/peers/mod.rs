@@ -10,19 +10,17 @@ mod replicas;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use gateway_model::RedisKeys;
+use gateway_model::{RedisKeys, ReplicaReport};
 use gateway_outbound::{Outbound, redis_client};
+use gateway_store::{Store, StoreError};
 use prometheus::{IntGauge, Registry};
 use serde::Serialize;
 use tokio::sync::Notify;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use utoipa::ToSchema;
 
-pub use self::replicas::replicas;
 use self::{link::Link, rate_limit::LocalWindows, replicas::Identity};
-use crate::{
-    Gateway,
-    settings::{InvalidSetting, Settings},
-};
+use crate::{InvalidSetting, artifacts::Artifacts, settings::Settings, snapshots::Snapshots};
 
 pub struct Peers {
     client: Option<redis::Client>,
@@ -31,6 +29,8 @@ pub struct Peers {
     identity: Identity,
     windows: LocalWindows,
     report_wanted: Notify,
+    snapshots: Arc<Snapshots>,
+    artifacts: Arc<Artifacts>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -47,8 +47,10 @@ impl Peers {
         settings: &Settings,
         outbound: &Outbound,
         port: u16,
+        snapshots: &Arc<Snapshots>,
+        artifacts: &Arc<Artifacts>,
         metrics: &Registry,
-    ) -> anyhow::Result<Self> {
+    ) -> anyhow::Result<Arc<Self>> {
         let client = (settings.redis_url.as_ref())
             .map(|url| redis_client(url.expose(), outbound.trust_roots()))
             .transpose()
@@ -57,14 +59,42 @@ impl Peers {
         if client.is_some() {
             metrics.register(Box::new(connected.clone()))?;
         }
-        Ok(Self {
+        Ok(Arc::new(Self {
             client,
             link: ArcSwapOption::empty(),
             connected,
             identity: Identity::new(settings.replica_name.clone(), port),
             windows: LocalWindows::new(),
             report_wanted: Notify::new(),
-        })
+            snapshots: Arc::clone(snapshots),
+            artifacts: Arc::clone(artifacts),
+        }))
+    }
+
+    /// Connects in the background, if there is a Redis to connect to.
+    pub async fn start(
+        self: &Arc<Self>,
+        store: &Store,
+        tasks: &TaskTracker,
+        shutdown: &CancellationToken,
+    ) -> Result<(), StoreError> {
+        let Some(client) = self.client.clone() else {
+            return Ok(());
+        };
+        let keys = RedisKeys::new(store.installation_id().await?);
+        let (peers, shutdown) = (Arc::clone(self), shutdown.clone());
+        tasks.spawn(async move {
+            tokio::select! {
+                never = link::keep_connected(&peers, &client, &keys) => match never {},
+                () = replicas::keep_reporting(&peers, &shutdown) => {}
+            }
+        });
+        Ok(())
+    }
+
+    /// Every running replica, by name. This one's row is current; without Redis it is the only one.
+    pub async fn replicas(&self) -> Vec<ReplicaReport> {
+        replicas::list(self).await
     }
 
     /// Brings this replica's row up to date ahead of its next regular report.
@@ -92,20 +122,4 @@ impl Peers {
         self.connected.set(link.is_some().into());
         self.link.store(link);
     }
-}
-
-/// Connects in the background, if there is a Redis to connect to.
-pub async fn start(gateway: &Arc<Gateway>) -> anyhow::Result<()> {
-    let Some(client) = gateway.peers.client.clone() else {
-        return Ok(());
-    };
-    let keys = RedisKeys::new(gateway.store.installation_id().await?);
-    let owner = Arc::clone(gateway);
-    gateway.tasks.spawn(async move {
-        tokio::select! {
-            never = link::keep_connected(&owner, &client, &keys) => match never {},
-            () = replicas::keep_reporting(&owner) => {}
-        }
-    });
-    Ok(())
 }

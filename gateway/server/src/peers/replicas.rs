@@ -4,9 +4,9 @@ use chrono::{DateTime, Utc};
 use gateway_model::ReplicaReport;
 use redis::AsyncCommands;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
-use super::link::Link;
-use crate::Gateway;
+use super::{Peers, link::Link};
 
 pub(super) struct Identity {
     pub name: String,
@@ -25,16 +25,15 @@ impl Identity {
     }
 }
 
-/// Every running replica, by name. This one's row is current; without Redis it is the only one.
-pub async fn replicas(gateway: &Gateway) -> Vec<ReplicaReport> {
-    let mut rows = match gateway.peers.link() {
+pub(super) async fn list(peers: &Peers) -> Vec<ReplicaReport> {
+    let mut rows = match peers.link() {
         Some(link) => read_rows(&link).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "could not read the replica table");
             Vec::new()
         }),
         None => Vec::new(),
     };
-    let own = own_row(gateway);
+    let own = own_row(peers);
     rows.retain(|row| row.name != own.name);
     rows.push(own);
     rows.sort_by(|one, other| one.name.cmp(&other.name));
@@ -42,14 +41,13 @@ pub async fn replicas(gateway: &Gateway) -> Vec<ReplicaReport> {
 }
 
 /// Reports until shutdown, and then takes the row away.
-pub(super) async fn keep_reporting(gateway: &Gateway) {
-    let peers = &gateway.peers;
+pub(super) async fn keep_reporting(peers: &Peers, shutdown: &CancellationToken) {
     loop {
         let due = timeout(ReplicaReport::INTERVAL, peers.report_wanted.notified());
-        let running = gateway.shutdown.run_until_cancelled(due).await.is_some();
+        let running = shutdown.run_until_cancelled(due).await.is_some();
         if let Some(link) = peers.link() {
             let outcome = if running {
-                write_row(&link, &own_row(gateway)).await
+                write_row(&link, &own_row(peers)).await
             } else {
                 remove_row(&link, &peers.identity.name).await
             };
@@ -63,15 +61,15 @@ pub(super) async fn keep_reporting(gateway: &Gateway) {
     }
 }
 
-fn own_row(gateway: &Gateway) -> ReplicaReport {
-    let identity = &gateway.peers.identity;
+fn own_row(peers: &Peers) -> ReplicaReport {
+    let identity = &peers.identity;
     ReplicaReport {
         name: identity.name.clone(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: identity.started_at,
         reported_at: Utc::now(),
-        generation: gateway.snapshots.configuration_generation(),
-        cache: gateway.artifacts.report(),
+        generation: peers.snapshots.configuration_generation(),
+        cache: peers.artifacts.report(),
     }
 }
 

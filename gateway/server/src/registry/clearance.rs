@@ -21,7 +21,7 @@ use super::{
     record::Ruling,
     table::{Member, Table},
 };
-use crate::{Gateway, artifacts::FileId, auth, listener::Arrival, response_body::ResponseBody};
+use crate::{Gateway, artifacts::FileId, listener::Arrival, response_body::ResponseBody};
 
 const CAPACITY_BYTES: u64 = 32 << 20;
 /// About as many as fit.
@@ -77,7 +77,7 @@ pub async fn serve_cleared(
     if !holds {
         return None;
     }
-    let principal = auth::authenticate_download(gateway, &request.headers).ok()?;
+    let principal = gateway.auth.authenticate_download(&request.headers).ok()?;
 
     let Clearance {
         file,

@@ -45,11 +45,7 @@ use self::{
     table::Table,
 };
 use crate::{
-    Gateway,
-    auth::{self, Principal},
-    listener::Arrival,
-    response_body::ResponseBody,
-    settings::Settings,
+    Gateway, auth::Principal, listener::Arrival, response_body::ResponseBody, settings::Settings,
 };
 
 /// The pipeline's share of the gateway's state.
@@ -121,7 +117,7 @@ async fn answer(
     body: Body,
     arrival: Arrival,
 ) -> Result<Response<ResponseBody>, Denial> {
-    let principal = auth::authenticate_download(gateway, &request.headers)?;
+    let principal = gateway.auth.authenticate_download(&request.headers)?;
     let mut parts = request.uri.path().splitn(4, '/').skip(2);
     let (key, path) = (
         parts.next().unwrap_or_default(),

@@ -1,7 +1,8 @@
 //! What `serve` is started with. Each setting is an environment variable and a flag.
 //!
-//! A part of the gateway with settings of its own declares them beside its code, as a
-//! [`clap::Args`] struct, and adds one flattened field to [`Settings`].
+//! A module with settings of its own declares them beside its code, as a [`clap::Args`] struct, and
+//! adds one flattened field to [`Settings`]. It is then given that struct, and never all of
+//! [`Settings`].
 
 mod default_remotes;
 mod parse;
@@ -17,10 +18,10 @@ use url::Url;
 
 pub use self::{
     default_remotes::{DefaultRemoteSettings, RemoteAddress},
-    parse::{InvalidSetting, ParseError, parse},
+    parse::{ParseError, parse},
     values::{duration as parse_duration, secret_key as parse_secret_key},
 };
-use crate::telemetry::LogSettings;
+use crate::{InvalidSetting, telemetry::LogSettings};
 
 #[derive(Debug, Args)]
 pub struct Settings {

@@ -1,28 +1,14 @@
 //! Reads settings with clap, changed in three ways that suit containers: an empty variable is
 //! unset, an error names the variable, and no value is ever echoed, as any may hold a secret.
 
-use std::{error::Error as _, ffi::OsString, fmt::Display};
+use std::{error::Error as _, ffi::OsString};
 
 use clap::{
     Arg, Command, Parser,
     error::{ContextKind, ContextValue, ErrorKind},
 };
 
-#[derive(Debug, thiserror::Error)]
-#[error("{variable}: {reason}")]
-pub struct InvalidSetting {
-    variable: String,
-    reason: String,
-}
-
-impl InvalidSetting {
-    pub fn new(variable: impl Into<String>, reason: impl Display) -> Self {
-        Self {
-            variable: variable.into(),
-            reason: reason.to_string(),
-        }
-    }
-}
+use crate::InvalidSetting;
 
 #[derive(Debug)]
 pub enum ParseError {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-/// The console's, under `PUBLIC_URL`.
-pub const SIGN_IN_PAGE: &str = "sign-in";
+use crate::auth::SIGN_IN_PAGE;
+
 /// It has to fit in a cookie.
 const MAX_RETURN_PATH_BYTES: usize = 1000;
 

@@ -10,7 +10,7 @@ use url::Url;
 use uuid::Uuid;
 
 use super::ReturnPath;
-use crate::{Problem, auth::cookies_in};
+use crate::{Problem, cookies::cookies_in};
 
 const LIFETIME_SECONDS: i64 = 15 * 60;
 /// One for each tab that is signing in. More could take a request's headers over a proxy's limit.

@@ -12,19 +12,20 @@ use std::{sync::Arc, time::Duration};
 
 use gateway_outbound::Outbound;
 use gateway_signin::{Network, Person, Reason, oidc::RelyingParty};
-use gateway_store::{Actor, KeyRing, User, Vouched};
+use gateway_store::{Actor, Store, User, Vouched};
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Semaphore, time::timeout};
+use url::Url;
 use uuid::Uuid;
 
 use self::provider::Protocol;
 pub use self::{
-    addresses::{GatewayUrls, ReturnPath, SIGN_IN_PAGE},
+    addresses::{GatewayUrls, ReturnPath},
     failure::Failure,
     flow::{Flow, FlowCookies},
     provider::Provider,
 };
-use crate::{Gateway, Problem, auth};
+use crate::{Problem, auth, snapshots::Snapshots};
 
 /// Anybody can post a response, and checking one takes a thread.
 const MAX_RESPONSES_IN_CHECK: usize = 2;
@@ -35,6 +36,9 @@ pub struct SingleSignOn {
     pub oidc: RelyingParty,
     pub flows: FlowCookies,
     checks: Arc<Semaphore>,
+    store: Store,
+    snapshots: Arc<Snapshots>,
+    public_url: Url,
 }
 
 /// What an assertion has said, while it waits for the browser.
@@ -46,109 +50,126 @@ struct Asserted {
 }
 
 impl SingleSignOn {
-    pub fn new(keys: &KeyRing, outbound: &Outbound, public_url: &url::Url) -> anyhow::Result<Self> {
+    pub fn new(
+        store: &Store,
+        snapshots: &Arc<Snapshots>,
+        outbound: &Outbound,
+        public_url: &Url,
+    ) -> anyhow::Result<Self> {
         let network = Arc::new(Network::new(outbound)?);
         Ok(Self {
             oidc: RelyingParty::new(Arc::clone(&network)),
             network,
-            flows: FlowCookies::new(&keys.derive("sign-in flows"), public_url)?,
+            flows: FlowCookies::new(&store.keys().derive("sign-in flows"), public_url)?,
             checks: Arc::new(Semaphore::new(MAX_RESPONSES_IN_CHECK)),
+            store: store.clone(),
+            snapshots: Arc::clone(snapshots),
+            public_url: public_url.clone(),
         })
     }
-}
 
-/// The flow to keep in the browser, and where to send it.
-pub async fn start(
-    gateway: &Gateway,
-    provider: &Provider,
-    return_to: ReturnPath,
-) -> Result<(Flow, String), Failure> {
-    let mut flow = Flow::new(provider.record.id, return_to);
-    let destination = match provider.protocol()? {
-        Protocol::Oidc(registration) => {
-            let (url, challenge) = gateway.sso.oidc.start(&registration, flow.state()).await?;
-            flow.challenge = Some(challenge);
-            url.into()
-        }
-        Protocol::Saml(saml) => saml.ours.start(&saml.theirs, &flow.state())?,
-    };
-    Ok((flow, destination))
-}
-
-/// Checks a SAML response, and gives a ticket that [`finish`] takes as its code.
-///
-/// The provider's page posts the response across sites, so the flow's cookie does not come with
-/// it. It does come with the redirect that follows, and only a browser that has both the cookie and
-/// the ticket is signed in.
-pub async fn receive_assertion(
-    gateway: &Gateway,
-    provider: &Provider,
-    response: String,
-    flow_id: Uuid,
-) -> Result<String, Failure> {
-    let Protocol::Saml(saml) = provider.protocol()? else {
-        return Err(Failure::unknown_provider());
-    };
-    let turn = Arc::clone(&gateway.sso.checks).acquire_owned();
-    let turn = timeout(MAX_WAIT_FOR_CHECK, turn).await;
-    let turn = turn.map_err(|_| Failure::overloaded())?;
-    let check = tokio::task::spawn_blocking(move || {
-        let (_turn, state) = (turn, Flow::state_of(flow_id));
-        (saml.ours).finish(&saml.theirs, &response, &state, &saml.names)
-    });
-    let assertion = check.await.map_err(Problem::internal)??;
-
-    let (ticket, provider_id) = (auth::random_text::<32>(), provider.record.id);
-    let asserted = Asserted {
-        flow_id,
-        provider_id,
-        person: assertion.person,
-    };
-    let kept = (gateway.store).keep_assertion(provider_id, &assertion.id, &ticket, &asserted);
-    if !kept.await? {
-        let refusal = Reason::Replayed.because("the assertion has been used before");
-        return Err(refusal.into());
+    /// The enabled provider with this key. It is read for each request, so that an edit takes effect
+    /// on every replica at once.
+    pub async fn provider(&self, key: &str) -> Result<Provider, Failure> {
+        Provider::enabled(&self.store, &self.public_url, key).await
     }
-    Ok(ticket)
-}
 
-/// The user whom `code` stands for.
-pub async fn finish(
-    gateway: &Gateway,
-    provider: &Provider,
-    flow: Flow,
-    code: String,
-) -> Result<User, Failure> {
-    let another = || Reason::WrongRequest.because("the answer belongs to another sign-in");
-    if flow.provider_id != provider.record.id {
-        return Err(another().into());
-    }
-    let person = match provider.protocol()? {
-        Protocol::Oidc(registration) => {
-            let challenge = flow.challenge.ok_or_else(another)?;
-            Box::pin(gateway.sso.oidc.finish(&registration, challenge, code)).await?
-        }
-        Protocol::Saml(_) => {
-            let asserted: Option<Asserted> = gateway.store.collect_assertion(&code).await?;
-            let spent = || Reason::Replayed.because("the ticket is unknown, used or too old");
-            let asserted = asserted.ok_or_else(spent)?;
-            if (asserted.flow_id, asserted.provider_id) != (flow.id, flow.provider_id) {
-                return Err(another().into());
+    /// The flow to keep in the browser, and where to send it.
+    pub async fn start(
+        &self,
+        provider: &Provider,
+        return_to: ReturnPath,
+    ) -> Result<(Flow, String), Failure> {
+        let mut flow = Flow::new(provider.record.id, return_to);
+        let destination = match provider.protocol()? {
+            Protocol::Oidc(registration) => {
+                let (url, challenge) = self.oidc.start(&registration, flow.state()).await?;
+                flow.challenge = Some(challenge);
+                url.into()
             }
-            asserted.person
-        }
-    };
-    Box::pin(admit(gateway, provider, &person)).await
-}
+            Protocol::Saml(saml) => saml.ours.start(&saml.theirs, &flow.state())?,
+        };
+        Ok((flow, destination))
+    }
 
-async fn admit(gateway: &Gateway, provider: &Provider, person: &Person) -> Result<User, Failure> {
-    let vouched = Vouched {
-        subject: &person.subject,
-        email: &person.email,
-        groups: &person.groups,
-    };
-    let mut change = gateway.store.change(&Actor::system()).await?;
-    let admitted = change.admit_person(&provider.record, vouched).await?;
-    gateway.commit(change).await?;
-    admitted.map_err(|denial| Failure::denied(denial, person))
+    /// Checks a SAML response, and gives a ticket that [`Self::finish`] takes as its code.
+    ///
+    /// The provider's page posts the response across sites, so the flow's cookie does not come with
+    /// it. It does come with the redirect that follows, and only a browser that has both the cookie and
+    /// the ticket is signed in.
+    pub async fn receive_assertion(
+        &self,
+        provider: &Provider,
+        response: String,
+        flow_id: Uuid,
+    ) -> Result<String, Failure> {
+        let Protocol::Saml(saml) = provider.protocol()? else {
+            return Err(Failure::unknown_provider());
+        };
+        let turn = Arc::clone(&self.checks).acquire_owned();
+        let turn = timeout(MAX_WAIT_FOR_CHECK, turn).await;
+        let turn = turn.map_err(|_| Failure::overloaded())?;
+        let check = tokio::task::spawn_blocking(move || {
+            let (_turn, state) = (turn, Flow::state_of(flow_id));
+            (saml.ours).finish(&saml.theirs, &response, &state, &saml.names)
+        });
+        let assertion = check.await.map_err(Problem::internal)??;
+
+        let (ticket, provider_id) = (auth::random_text::<32>(), provider.record.id);
+        let asserted = Asserted {
+            flow_id,
+            provider_id,
+            person: assertion.person,
+        };
+        let kept = self
+            .store
+            .keep_assertion(provider_id, &assertion.id, &ticket, &asserted);
+        if !kept.await? {
+            let refusal = Reason::Replayed.because("the assertion has been used before");
+            return Err(refusal.into());
+        }
+        Ok(ticket)
+    }
+
+    /// The user whom `code` stands for.
+    pub async fn finish(
+        &self,
+        provider: &Provider,
+        flow: Flow,
+        code: String,
+    ) -> Result<User, Failure> {
+        let another = || Reason::WrongRequest.because("the answer belongs to another sign-in");
+        if flow.provider_id != provider.record.id {
+            return Err(another().into());
+        }
+        let person = match provider.protocol()? {
+            Protocol::Oidc(registration) => {
+                let challenge = flow.challenge.ok_or_else(another)?;
+                Box::pin(self.oidc.finish(&registration, challenge, code)).await?
+            }
+            Protocol::Saml(_) => {
+                let asserted: Option<Asserted> = self.store.collect_assertion(&code).await?;
+                let spent = || Reason::Replayed.because("the ticket is unknown, used or too old");
+                let asserted = asserted.ok_or_else(spent)?;
+                if (asserted.flow_id, asserted.provider_id) != (flow.id, flow.provider_id) {
+                    return Err(another().into());
+                }
+                asserted.person
+            }
+        };
+        Box::pin(self.admit(provider, &person)).await
+    }
+
+    async fn admit(&self, provider: &Provider, person: &Person) -> Result<User, Failure> {
+        let vouched = Vouched {
+            subject: &person.subject,
+            email: &person.email,
+            groups: &person.groups,
+        };
+        let mut change = self.store.change(&Actor::system()).await?;
+        let admitted = change.admit_person(&provider.record, vouched).await?;
+        change.commit().await?;
+        self.snapshots.refresh().await;
+        admitted.map_err(|denial| Failure::denied(denial, person))
+    }
 }

@@ -5,10 +5,10 @@ use gateway_signin::{
     oidc::Registration,
     saml::{AttributeNames, IdentityProvider, ServiceProvider},
 };
-use gateway_store::SsoProvider;
+use gateway_store::{SsoProvider, Store};
+use url::Url;
 
 use super::{Failure, GatewayUrls};
-use crate::Gateway;
 
 pub struct Provider {
     pub record: SsoProvider,
@@ -28,12 +28,15 @@ pub(super) struct Saml {
 }
 
 impl Provider {
-    /// Read for each request, so that an edit counts on every replica at once.
-    pub async fn enabled(gateway: &Gateway, key: &str) -> Result<Self, Failure> {
-        let found = gateway.store.enabled_sso_provider(key).await?;
+    pub(super) async fn enabled(
+        store: &Store,
+        public_url: &Url,
+        key: &str,
+    ) -> Result<Self, Failure> {
+        let found = store.enabled_sso_provider(key).await?;
         let (record, client_secret) = found.ok_or_else(Failure::unknown_provider)?;
         Ok(Self {
-            urls: GatewayUrls::new(&gateway.public_url, key, record.spec.protocol),
+            urls: GatewayUrls::new(public_url, key, record.spec.protocol),
             record,
             client_secret,
         })

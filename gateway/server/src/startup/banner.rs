@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use url::{Position, Url};
 
 use super::starter_policies::{COMPROMISED_POLICY, SABOTAGED_RELEASE};
-use crate::{Gateway, auth};
+use crate::Gateway;
 
 const NPMRC: &str = "quick-start.npmrc";
 
@@ -53,7 +53,11 @@ async fn commands_to_try(gateway: &Gateway) -> anyhow::Result<String> {
     let admin = (credentials.await?.map(|it| it.user))
         .filter(|user| !user.disabled)
         .context("ADMIN_EMAIL is not an active user")?;
-    let claims = auth::automatic_registry_token(gateway, &admin, "Quick start").await?;
+    let lifetime = settings.registry_token_lifetime;
+    let claims = (gateway
+        .auth
+        .automatic_registry_token(&admin, "Quick start", lifetime))
+    .await?;
     let token = gateway.auth.tokens.sign(&claims)?;
     let registry = gateway
         .public_url

@@ -8,7 +8,7 @@ use gateway_private_postgres::PrivatePostgres;
 use gateway_store::{KeyRing, PgConnectOptions, Store, StoreError, database_options};
 
 use super::secret_key;
-use crate::settings::{InvalidSetting, Settings};
+use crate::{InvalidSetting, settings::Settings};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 

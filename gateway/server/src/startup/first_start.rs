@@ -8,10 +8,7 @@ use gateway_model::{DEFAULT_REPOSITORY, Ecosystem, Policy, RepositorySpec, Secre
 use gateway_store::{Actor, Change, StoreError};
 
 use super::{default_remotes, starter_policies};
-use crate::{
-    Gateway, auth,
-    settings::{DefaultRemoteSettings, InvalidSetting},
-};
+use crate::{Gateway, InvalidSetting, auth, settings::DefaultRemoteSettings};
 
 /// Gives the first user's password, if one was generated.
 pub async fn fill_database(

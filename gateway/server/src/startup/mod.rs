@@ -23,7 +23,7 @@ use url::Url;
 use self::{database::Database, shutdown::StopSignals};
 pub use self::{default_remotes::list_client_registries, password_reset::reset_password};
 use crate::{
-    Gateway, api,
+    Gateway, InvalidSetting, api,
     artifacts::{self, Artifacts},
     auth::Authenticator,
     deliveries, exposure,
@@ -31,9 +31,10 @@ use crate::{
     ledger::Ledger,
     listener::{self, Certificate, Dispatcher, Listener},
     mail::Mailer,
-    peers::{self, Peers},
+    password_resets::PasswordResets,
+    peers::Peers,
     registry::Registries,
-    settings::{InvalidSetting, ListenerSettings, Settings},
+    settings::{ListenerSettings, Settings},
     sightings::Sightings,
     snapshots::Snapshots,
     sso::SingleSignOn,
@@ -78,21 +79,42 @@ async fn assemble(
     public_url: Url,
     store: Store,
 ) -> anyhow::Result<Arc<Gateway>> {
-    let auth = Authenticator::new(store.keys(), store.installation_id().await?)?;
     let metrics = prometheus::Registry::new();
     let shutdown = CancellationToken::new();
     let tasks = TaskTracker::new();
     let snapshots = Snapshots::start(store.clone(), &metrics, &tasks, &shutdown).await?;
-    let ledger = Ledger::start(store.clone(), &settings, &metrics, &tasks, &shutdown)?;
+    let auth = Authenticator::new(
+        store.clone(),
+        Arc::clone(&snapshots),
+        settings.snapshot_max_age,
+    )
+    .await?;
+    let ledger = Ledger::start(
+        store.clone(),
+        &settings.ledger,
+        &settings.data_dir,
+        &metrics,
+        &tasks,
+        &shutdown,
+    )?;
     let artifacts = Arc::new(Artifacts::new(
         &settings.artifacts,
         &settings.data_dir,
         &metrics,
     )?);
     let outbound = Outbound::new(settings.trust_roots()?)?;
-    let peers = Peers::new(&settings, &outbound, address.port(), &metrics)?;
+    let peers = Peers::new(
+        &settings,
+        &outbound,
+        address.port(),
+        &snapshots,
+        &artifacts,
+        &metrics,
+    )?;
     let mailer = Mailer::new(&settings.mail, &public_url, &outbound)?;
-    let sso = SingleSignOn::new(store.keys(), &outbound, &public_url)?;
+    let password_resets = (mailer.clone())
+        .map(|mailer| PasswordResets::new(&store, mailer, settings.accounts, &tasks));
+    let sso = SingleSignOn::new(&store, &snapshots, &outbound, &public_url)?;
     let workloads = Verifier::new(Network::new(&outbound)?);
     let registries = Registries::start(&settings, &outbound)?;
     let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
@@ -123,12 +145,16 @@ async fn assemble(
         sso,
         workloads,
         mailer,
+        password_resets,
         draining: CancellationToken::new(),
         shutdown,
         tasks,
     });
     start_cache(&gateway).await?;
-    peers::start(&gateway).await?;
+    (gateway
+        .peers
+        .start(&gateway.store, &gateway.tasks, &gateway.shutdown))
+    .await?;
     exposure::start(&gateway);
     Ok(gateway)
 }

@@ -5,8 +5,9 @@ use gateway_store::{Actor, Role, Store};
 
 use super::database::Database;
 use crate::{
+    InvalidSetting,
     auth::{self, Passwords},
-    settings::{InvalidSetting, Settings},
+    settings::Settings,
 };
 
 /// Makes the user of `ADMIN_EMAIL` an active Security user with the password of `ADMIN_PASSWORD`,

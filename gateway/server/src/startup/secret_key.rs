@@ -10,8 +10,8 @@ use gateway_model::Secret;
 use tempfile::NamedTempFile;
 
 use crate::{
-    auth,
-    settings::{InvalidSetting, Settings, parse_secret_key},
+    InvalidSetting, auth,
+    settings::{Settings, parse_secret_key},
 };
 
 const FILE_NAME: &str = "secret.key";

@@ -17,7 +17,7 @@ use crate::{
         subset::Subset,
     },
     auth::Access,
-    peers::{self, RedisState},
+    peers::RedisState,
 };
 
 pub fn routes() -> Routes {
@@ -69,7 +69,7 @@ async fn show_cache_status(State(gateway): State<Arc<Gateway>>) -> Json<CacheSta
     Json(CacheStatus {
         settings: CacheSettingsInForce::new(artifacts.overrides(), artifacts.defaults()),
         redis: gateway.peers.redis_state(),
-        replicas: peers::replicas(&gateway).await,
+        replicas: gateway.peers.replicas().await,
     })
 }
 

@@ -16,8 +16,12 @@ use utoipa_axum::routes;
 use super::sessions::{Identity, SignIn, with_cookie};
 use crate::{
     Gateway, Problem,
-    api::{extract::Json, routes::Routes},
-    auth::{self, Access, Grant, SentCookie},
+    api::{
+        extract::Json,
+        routes::Routes,
+        session_cookie::{SentCookie, refuse_other_origins, session_cookie, spent_cookie},
+    },
+    auth::{Access, Grant},
     listener::ClientAddress,
 };
 
@@ -43,7 +47,7 @@ async fn show_console_session(
     State(gateway): State<Arc<Gateway>>,
     headers: HeaderMap,
 ) -> Result<Json<ConsoleSession>, Problem> {
-    auth::refuse_other_origins(&Method::GET, &headers)?;
+    refuse_other_origins(&Method::GET, &headers)?;
     let session = SentCookie::find(&gateway, &headers).and_then(|cookie| cookie.session());
     let user = session.as_deref().map(Identity::from);
     Ok(Json(ConsoleSession { user }))
@@ -62,9 +66,9 @@ async fn start_console_session(
     Json(request): Json<SignIn>,
 ) -> Result<Response, Problem> {
     // Or another site could sign its visitor in to an account of its own.
-    auth::refuse_other_origins(&Method::POST, &headers)?;
+    refuse_other_origins(&Method::POST, &headers)?;
     let user = request.verify(&gateway, client).await?;
-    auth::session_cookie(&gateway, &user).map(with_cookie)
+    session_cookie(&gateway, &user).map(with_cookie)
 }
 
 /// Sign out of the console
@@ -78,7 +82,7 @@ async fn end_console_session(
     let Some(cookie) = SentCookie::find(&gateway, &headers) else {
         return Ok(NoContent.into_response());
     };
-    auth::refuse_other_origins(&Method::DELETE, &headers)?;
+    refuse_other_origins(&Method::DELETE, &headers)?;
     if let Some(session) = cookie.session()
         && let Grant::Session { id: Some(id), .. } = session.grant
     {
@@ -86,5 +90,5 @@ async fn end_console_session(
         change.end_session(id, session.expires_at).await?;
         gateway.commit(change).await?;
     }
-    auth::spent_cookie(&gateway).map(with_cookie)
+    spent_cookie(&gateway).map(with_cookie)
 }

@@ -141,12 +141,12 @@ async fn request_reset(
         let code = "password_sign_in_off";
         return Err(Problem::new(StatusCode::CONFLICT, code, message));
     }
-    if gateway.mailer.is_none() {
+    let Some(resets) = &gateway.password_resets else {
         let message = "This gateway sends no mail. Ask one of its Security users for a link.";
         return Err(Problem::new(StatusCode::CONFLICT, "mail_off", message));
-    }
+    };
     throttle(&gateway, client, "password resets", RESETS_PER_CLIENT).await?;
-    auth::request_reset(&gateway, client, email);
+    resets.request(client, email);
     Ok(StatusCode::ACCEPTED)
 }
 

@@ -22,8 +22,9 @@ use crate::{
         accounts::hash_password,
         extract::{Caller, Json},
         routes::Routes,
+        session_cookie::{SentCookie, session_cookie},
     },
-    auth::{self, Access, Principal, SentCookie},
+    auth::{Access, Principal},
     listener::ClientAddress,
 };
 
@@ -45,7 +46,11 @@ impl SignIn {
     /// The one check behind both ways to sign in with a password: for a token, and for a cookie.
     pub(super) async fn verify(self, gateway: &Gateway, client: IpAddr) -> Result<User, Problem> {
         let Self { email, password } = self;
-        let Some(user) = auth::check_password(gateway, client, &email, password).await? else {
+        let Some(user) = gateway
+            .auth
+            .check_password(client, &email, password)
+            .await?
+        else {
             let message = "The e-mail address or the password is wrong.";
             return Err(Problem::new(
                 StatusCode::UNAUTHORIZED,
@@ -73,7 +78,11 @@ struct Session {
 impl Session {
     async fn start(gateway: &Gateway, user: User) -> Result<Self, Problem> {
         let session = Principal::session(&user);
-        let registry = auth::automatic_registry_token(gateway, &user, "Sign-in").await?;
+        let lifetime = gateway.settings.registry_token_lifetime;
+        let registry = (gateway
+            .auth
+            .automatic_registry_token(&user, "Sign-in", lifetime))
+        .await?;
         Ok(Self {
             token: gateway.auth.tokens.sign(&session)?,
             expires_at: session.expires_at,
@@ -151,7 +160,9 @@ async fn change_password(
     headers: HeaderMap,
     Json(request): Json<PasswordChange>,
 ) -> Result<Response, Problem> {
-    let user = auth::check_password(&gateway, client, &caller.0.actor, request.current_password)
+    let user = gateway
+        .auth
+        .check_password(client, &caller.0.actor, request.current_password)
         .await?
         .ok_or_else(|| Problem::invalid("currentPassword", "is wrong"))?;
     let update = UserUpdate {
@@ -171,7 +182,7 @@ async fn change_password(
     let user = change.update_user(user.id, update).await?;
     gateway.commit(change).await?;
     if SentCookie::find(&gateway, &headers).is_some() {
-        return auth::session_cookie(&gateway, &user).map(with_cookie);
+        return session_cookie(&gateway, &user).map(with_cookie);
     }
     Ok(Json(Session::start(&gateway, user).await?).into_response())
 }

@@ -22,11 +22,12 @@ use crate::{
     api::{
         extract::{Json, Path, Query},
         routes::Routes,
+        session_cookie::session_cookie,
     },
-    auth::{self, Access},
+    auth::Access,
     listener::ClientAddress,
     request_body,
-    sso::{self, Failure, Flow, GatewayUrls, Provider, ReturnPath},
+    sso::{Failure, Flow, GatewayUrls, Provider, ReturnPath},
 };
 
 /// Room for a thousand people behind one address to sign in at once.
@@ -110,7 +111,7 @@ async fn start_single_sign_on(
     let return_to = ReturnPath::new(&gateway.public_url, &next.unwrap_or_default());
     let started = async {
         let provider = step.provider().await?;
-        let (flow, destination) = sso::start(&gateway, &provider, return_to.clone()).await?;
+        let (flow, destination) = gateway.sso.start(&provider, return_to.clone()).await?;
         let cookies = gateway.sso.flows.keep(&flow, &headers)?.into_iter();
         let cookies = AppendHeaders(cookies.map(|cookie| (header::SET_COOKIE, cookie)));
         Ok((cookies, Redirect::to(&destination)).into_response())
@@ -144,9 +145,9 @@ async fn finish_single_sign_on(
             let said = ["error", "error_description"].map(|it| parameter(it).unwrap_or_default());
             Reason::ProviderRefused.because(said.join(": "))
         })?;
-        let user = sso::finish(&gateway, &provider, flow, code).await?;
+        let user = gateway.sso.finish(&provider, flow, code).await?;
         tracing::info!(%client, user = user.email, provider = key, "signed in");
-        let session = [(header::SET_COOKIE, auth::session_cookie(&gateway, &user)?)];
+        let session = [(header::SET_COOKIE, session_cookie(&gateway, &user)?)];
         Ok((session, Redirect::to(&return_to.url(&gateway.public_url))).into_response())
     };
     let answer = step.answer(finished.await, &return_to);
@@ -192,7 +193,10 @@ async fn receive_saml_response(
         drop(form);
         let next = match flow_id {
             Some(flow_id) => {
-                let ticket = sso::receive_assertion(&gateway, &provider, response, flow_id).await?;
+                let ticket = gateway
+                    .sso
+                    .receive_assertion(&provider, response, flow_id)
+                    .await?;
                 let (finish, state) = (&provider.urls.finish, Flow::state_of(flow_id));
                 format!("{finish}?state={state}&code={ticket}")
             }
@@ -222,7 +226,7 @@ impl<'a> Step<'a> {
 
     async fn provider(&self) -> Result<Provider, Failure> {
         throttle(self.gateway, self.client, "sign-on steps", STEPS_PER_CLIENT).await?;
-        Provider::enabled(self.gateway, self.key).await
+        self.gateway.sso.provider(self.key).await
     }
 
     /// A person is looking, so a failure leads to a page.

@@ -10,11 +10,11 @@ use gateway_store::User;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use url::Url;
 
-use super::{
-    Access, BEARER_CHALLENGE, Grant, Principal, as_of_now, principal::SESSION_LIFETIME,
-    refusal::Refusal,
+use crate::{
+    Gateway, Problem,
+    auth::{Access, Principal, SESSION_LIFETIME},
+    cookies::cookies_in,
 };
-use crate::{Gateway, Problem};
 
 /// The `Set-Cookie` value that signs `user` in to the console.
 pub fn session_cookie(gateway: &Gateway, user: &User) -> Result<HeaderValue, Problem> {
@@ -49,13 +49,6 @@ fn cookie_name(public_url: &Url) -> &'static str {
     }
 }
 
-/// Names and values. Split as bytes: another program on this host may have set one that is not ASCII.
-pub fn cookies_in(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
-    (headers.get_all(header::COOKIE).iter())
-        .flat_map(|cookies| cookies.as_bytes().split(|byte| *byte == b';'))
-        .filter_map(|pair| str::from_utf8(pair.trim_ascii()).ok()?.split_once('='))
-}
-
 /// A session cookie as it came, not yet verified.
 pub struct SentCookie<'a> {
     gateway: &'a Gateway,
@@ -82,22 +75,16 @@ impl<'a> SentCookie<'a> {
 
     pub fn authorize(&self, method: &Method, access: Access) -> Result<Arc<Principal>, Problem> {
         refuse_other_origins(method, self.headers)?;
-        let principal = self.identify();
-        let principal = principal.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
-        access.admit(&principal)?;
-        Ok(principal)
+        self.gateway.auth.authorize_session(self.token, access)
     }
 
     /// Whose session it is, unless it has ended.
     pub fn session(&self) -> Option<Arc<Principal>> {
-        self.identify().ok()
-    }
-
-    fn identify(&self) -> Result<Arc<Principal>, Refusal> {
-        let principal = (self.gateway.auth.tokens.verify(self.token))
-            .filter(|principal| matches!(principal.grant, Grant::Session { .. }))
-            .ok_or(Refusal::Invalid)?;
-        as_of_now(Arc::new(principal), &self.gateway.snapshots.revocations())
+        (self
+            .gateway
+            .auth
+            .authorize_session(self.token, Access::SignedIn))
+        .ok()
     }
 }
 
