@@ -24,7 +24,7 @@ mod upstream;
 mod wait;
 
 pub use archive::{gzip, tar, tar_gz, zip};
-pub use fixtures::{Fixture, Release};
+pub use fixtures::Fixture;
 pub use gateway::{ADMIN_EMAIL, ADMIN_PASSWORD, Gateway, GatewayBuilder, Person, SECRET_KEY};
 pub use http::{Answer, Call, Caller};
 pub use locate::{built_program, find_tool, sample_data, skip, workspace};
@@ -34,5 +34,5 @@ pub use process::{Daemon, Scratch};
 pub use redis::Redis;
 pub use smtp::{Mail, Smtp};
 pub use tarball::Tarball;
-pub use upstream::{Reply, Request, Upstream};
+pub use upstream::{Release, Reply, Request, Upstream};
 pub use wait::{eventually, wait_for};

@@ -89,7 +89,7 @@ async fn main() {
         }
     }
     if options.wants(Scenario::Documents) {
-        for work in registry.steered_documents(&ours).await {
+        for work in registry.steered_documents(&ours.gateway).await {
             race::run(&work, &entrants, schedule).await;
         }
     }

@@ -2,11 +2,11 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use chrono::Utc;
-use gateway_e2e::{Reply, Upstream};
+use gateway_e2e::{Gateway, Reply, Upstream};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
 
-use crate::{load::Work, ours::Ours};
+use crate::load::Work;
 
 /// The generated feeds have advisories against the 1.x and 2.x versions of `package-0` and on.
 pub const SCOPE: &str = "@some-scope";
@@ -34,7 +34,7 @@ impl Registry {
 
     /// Documents whose newest version a cooldown blocks. Under `as-sent` the registry also has
     /// the very bytes that the gateway sends, for nginx to fetch.
-    pub async fn steered_documents(&self, ours: &Ours) -> Vec<Work> {
+    pub async fn steered_documents(&self, gateway: &Gateway) -> Vec<Work> {
         let mut works = Vec::new();
         for (title, connections, package, versions) in [
             ("A small steered document", 64, "short-history", 5),
@@ -46,7 +46,7 @@ impl Registry {
             let path = format!("{SCOPE}/{package}");
             self.0.put(&format!("/npm/{path}"), document);
 
-            let ask = || (ours.gateway.downloader).get(&format!("/npm/default/{path}"));
+            let ask = || gateway.downloader.get(&format!("/npm/default/{path}"));
             let plain = ask().await.expect(200);
             assert_ne!(plain.json()["dist-tags"]["latest"], newest);
             let sent = ask().header("accept-encoding", "gzip").await.body;

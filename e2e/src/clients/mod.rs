@@ -8,7 +8,7 @@ pub use project::{Invocation, Outcome, Project};
 
 use serde_json::Value;
 
-use crate::{Caller, Fixture, Gateway, fixtures::entry_point};
+use crate::{Caller, Fixture, Gateway, upstream::entry_point};
 
 /// A gateway repository, in the pieces that clients are configured with.
 #[derive(Debug, Clone)]

@@ -7,7 +7,7 @@ use tokio::{
     net::{TcpListener, TcpStream},
 };
 
-use super::{Namespace, chart, sum_of_series, writes};
+use super::{Namespace, Writes, chart, sum_of_series, writes};
 use crate::{Caller, Upstream, built_program, eventually, fixtures::ECOSYSTEMS, skip, workspace};
 
 const OPERATOR_PODS: &str = "--selector=app.kubernetes.io/component=operator";
@@ -134,6 +134,22 @@ impl HelmRelease {
         let page = self.namespace.kubectl(&["get", "--raw", &path]).await;
         let prefix = format!("gateway_operator_{prefix}");
         sum_of_series(&page, |line| line.starts_with(&prefix))
+    }
+
+    /// Makes PostgreSQL log every statement with its sender and its transaction's id, which is 0
+    /// until the transaction writes. [`Self::writes`] reads that log.
+    pub async fn log_statements(&self, which: &str) {
+        for sql in [
+            "ALTER SYSTEM SET log_line_prefix = '%a %x '",
+            &format!("ALTER SYSTEM SET log_statement = '{which}'"),
+            "SELECT pg_reload_conf()",
+        ] {
+            self.sql("gateway", sql).await;
+        }
+    }
+
+    pub async fn writes(&self) -> Writes {
+        writes::read(&self.namespace, Self::POSTGRES_POD).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Sub;
 
 use serde_json::json;
 
-use super::{HelmRelease, Namespace, sum_of_series};
+use super::{Namespace, sum_of_series};
 
 /// Running totals. Subtract an earlier reading from a later one.
 #[derive(Debug, Clone, Copy)]
@@ -58,40 +58,26 @@ pub(super) async fn start_counting(namespace: &Namespace) {
     namespace.apply(schemas).await;
 }
 
-impl HelmRelease {
-    /// Makes PostgreSQL log every statement with its sender and its transaction's id, which is 0
-    /// until the transaction writes. [`Self::writes`] reads that log.
-    pub async fn log_statements(&self, which: &str) {
-        for sql in [
-            "ALTER SYSTEM SET log_line_prefix = '%a %x '",
-            &format!("ALTER SYSTEM SET log_statement = '{which}'"),
-            "SELECT pg_reload_conf()",
-        ] {
-            self.sql("gateway", sql).await;
-        }
-    }
-
-    pub async fn writes(&self) -> Writes {
-        let page = self.namespace.kubectl(&["get", "--raw", "/metrics"]).await;
-        let requests = |suffix: &str| {
-            let name = &self.namespace.name;
-            let series = format!(
-                r#"apiserver_flowcontrol_dispatched_requests_total{{flow_schema="{name}-{suffix}""#
-            );
-            sum_of_series(&page, |line| line.starts_with(&series))
-        };
-        let log = self.namespace.kubectl(&["logs", Self::POSTGRES_POD]).await;
-        let statements = |select: fn(&str) -> bool| {
-            let own = log
-                .lines()
-                .filter_map(|line| line.strip_prefix("package-gateway-operator "));
-            own.map(|line| u64::from(select(line))).sum()
-        };
-        Writes {
-            kubernetes: requests("other"),
-            lease: requests("lease"),
-            commits: statements(|line| line.ends_with("COMMIT")),
-            database: statements(|line| !line.starts_with("0 ")),
-        }
+pub(super) async fn read(namespace: &Namespace, postgres_pod: &str) -> Writes {
+    let page = namespace.kubectl(&["get", "--raw", "/metrics"]).await;
+    let requests = |suffix: &str| {
+        let name = &namespace.name;
+        let series = format!(
+            r#"apiserver_flowcontrol_dispatched_requests_total{{flow_schema="{name}-{suffix}""#
+        );
+        sum_of_series(&page, |line| line.starts_with(&series))
+    };
+    let log = namespace.kubectl(&["logs", postgres_pod]).await;
+    let statements = |select: fn(&str) -> bool| {
+        let own = log
+            .lines()
+            .filter_map(|line| line.strip_prefix("package-gateway-operator "));
+        own.map(|line| u64::from(select(line))).sum()
+    };
+    Writes {
+        kubernetes: requests("other"),
+        lease: requests("lease"),
+        commits: statements(|line| line.ends_with("COMMIT")),
+        database: statements(|line| !line.starts_with("0 ")),
     }
 }

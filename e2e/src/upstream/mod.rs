@@ -1,5 +1,6 @@
 //! A stand-in registry on loopback.
 
+mod release;
 mod reply;
 mod server;
 
@@ -8,11 +9,12 @@ use std::{collections::HashMap, sync::Arc};
 use bytes::Bytes;
 use hyper::HeaderMap;
 use parking_lot::Mutex;
+pub use release::{Release, by_package};
 pub use reply::Reply;
 use server::Server;
 use tokio::sync::watch;
 
-use crate::{Fixture, Port, Release, fixtures::entry_point};
+use crate::Port;
 
 /// Serves what a test puts at a path, answers 404 elsewhere, and records every request.
 ///
@@ -144,37 +146,22 @@ impl Upstream {
         self.site.state.lock().replies.remove(path);
     }
 
-    /// Adds releases, with their archives and all metadata.
-    pub fn publish<'a>(
+    /// Edits the list of an ecosystem's releases, and returns the result.
+    pub(crate) fn edit_releases(
         &self,
-        fixture: &dyn Fixture,
-        releases: impl IntoIterator<Item = &'a Release>,
-    ) {
-        self.restock(fixture, |published| {
-            published.extend(releases.into_iter().cloned());
-        });
-    }
-
-    /// Removes a release, along with whatever a test has put under its ecosystem's folder.
-    pub fn unpublish(&self, fixture: &dyn Fixture, release: &Release) {
-        let folder = format!("/{}/", fixture.ecosystem());
-        self.site
-            .state
-            .lock()
-            .replies
-            .retain(|path, _| !path.starts_with(&folder));
-        self.restock(fixture, |published| {
-            published.retain(|other| other != release);
-        });
-    }
-
-    fn restock(&self, fixture: &dyn Fixture, change: impl FnOnce(&mut Vec<Release>)) {
+        ecosystem: &'static str,
+        edit: impl FnOnce(&mut Vec<Release>),
+    ) -> Vec<Release> {
         let mut state = self.site.state.lock();
-        let published = state.releases.entry(fixture.ecosystem()).or_default();
-        change(published);
-        let published = published.clone();
-        drop(state);
-        fixture.stock(self, &published);
+        let published = state.releases.entry(ecosystem).or_default();
+        edit(published);
+        published.clone()
+    }
+
+    /// Removes every reply whose path starts with `folder`.
+    pub(crate) fn remove_folder(&self, folder: &str) {
+        let replies = &mut self.site.state.lock().replies;
+        replies.retain(|path, _| !path.starts_with(folder));
     }
 
     /// Answers 401 to any request without exactly this `Authorization` value.
@@ -229,5 +216,14 @@ impl Upstream {
 
     pub fn forget_requests(&self) {
         self.site.state.lock().requests.clear();
+    }
+}
+
+/// What follows a registry's root in the address that a client is given.
+pub fn entry_point(ecosystem: &str) -> &'static str {
+    match ecosystem {
+        "pypi" => "simple/",
+        "nuget" => "v3/index.json",
+        _ => "",
     }
 }

@@ -13,10 +13,7 @@ use tokio::{
 };
 use url::Url;
 
-use crate::{
-    SetupError,
-    failure::{Failure, LINK_LOCAL},
-};
+use crate::failure::{Failure, LINK_LOCAL};
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: usize = 2 * 1024 * 1024;
@@ -35,7 +32,7 @@ pub(crate) struct Answer {
 }
 
 impl Network {
-    pub fn new(outbound: &Outbound) -> Result<Self, SetupError> {
+    pub fn new(outbound: &Outbound) -> reqwest::Result<Self> {
         let guard = AddressGuard::new(PrivateAddresses::Allow);
         Ok(Self {
             client: outbound.guarded_http(&guard).timeout(TIMEOUT).build()?,

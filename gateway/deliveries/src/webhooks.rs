@@ -1,7 +1,10 @@
 //! One signed request for each event, as Standard Webhooks describes.
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -11,13 +14,13 @@ use chrono::Utc;
 use futures::{StreamExt, stream};
 use gateway_store::{
     Actor, Attempt, Delivery, DeliveryState, Envelope, Lease, Outcome, Progress, ReceiverSecrets,
-    Result, WebhookFormat, WebhookSpec,
+    Result, Store, WebhookFormat, WebhookSpec,
 };
 use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
-    Courier, backoff, event,
+    Network, backoff, event,
     failure::{Failure, attempt},
     network::Answer,
 };
@@ -56,9 +59,23 @@ impl Retries {
     }
 }
 
-impl Courier {
+pub struct WebhookSender {
+    store: Store,
+    network: Arc<Network>,
+    retries: Retries,
+}
+
+impl WebhookSender {
+    pub(crate) fn new(store: Store, network: Arc<Network>, retries: Retries) -> Self {
+        Self {
+            store,
+            network,
+            retries,
+        }
+    }
+
     /// Sends a test event now, whether or not the webhook is enabled.
-    pub async fn test_webhook(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
+    pub async fn send_test(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
         let (spec, secrets) = self.store.receiver_with_secrets::<WebhookSpec>(id).await?;
         let event = event::test_event(&actor.name);
         let result = self.call(spec.format, &secrets, &event).await;
@@ -68,7 +85,7 @@ impl Courier {
     }
 
     /// Tries what is due, up to the first failure. None if nothing was.
-    pub(crate) async fn webhook_round(&self, lease: Lease) -> Result<Option<Progress>> {
+    pub(crate) async fn send_round(&self, lease: Lease) -> Result<Option<Progress>> {
         let id = lease.receiver;
         let (spec, secrets) = self.store.receiver_with_secrets::<WebhookSpec>(id).await?;
         // A receiver that is down costs one request a pause, however much waits for it.

@@ -5,7 +5,7 @@ use gateway_model::{CveId, EpssScores};
 
 use crate::{
     FeedError, SyncMethod, SyncReport,
-    sync::{Attempt, Reading},
+    attempt::{Attempt, Reading},
 };
 
 pub(crate) async fn sync(attempt: &Attempt<'_>) -> Result<SyncReport, FeedError> {

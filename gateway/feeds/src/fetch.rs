@@ -17,11 +17,14 @@ use reqwest::{
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
-use crate::{FeedError, Location, Progress, error::with_causes};
+use crate::{FeedError, Location, error::with_causes};
 
 const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_hours(1);
 const MAX_REDIRECTS: usize = 10;
+
+/// Hears a step's name, how much of it is done, and of how much.
+pub type Progress<'a> = &'a (dyn Fn(&str, u64, Option<u64>) + Sync);
 
 #[derive(Debug, Clone)]
 pub struct Fetcher {

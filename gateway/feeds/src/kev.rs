@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     FeedError, SyncMethod, SyncReport,
-    sync::{Attempt, Reading},
+    attempt::{Attempt, Reading},
 };
 
 #[derive(Deserialize)]

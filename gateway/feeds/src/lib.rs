@@ -4,15 +4,17 @@
 //! stays, and the feed's record says why. Only a single bad record is forgiven: it is counted and
 //! skipped.
 
+mod attempt;
 mod epss;
 mod error;
 mod fetch;
 mod kev;
 mod osv;
 mod source;
-mod sync;
+mod syncer;
 
+pub use attempt::{SyncMethod, SyncReport};
 pub use error::FeedError;
-pub use fetch::Fetcher;
+pub use fetch::{Fetcher, Progress};
 pub use source::{InvalidSource, Location, Source};
-pub use sync::{Progress, SyncMethod, SyncReport, Syncer};
+pub use syncer::Syncer;

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use crate::{
     MAX_ENTRIES,
     error::{Broken, Result},
-    formats::npm_specifier::release_at,
+    npm_tarball::release_at,
     quoting::{origin, quotable},
 };
 

@@ -8,6 +8,7 @@ mod entries;
 mod error;
 mod format;
 mod formats;
+mod npm_tarball;
 mod quoting;
 mod syntax;
 mod text;

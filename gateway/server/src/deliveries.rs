@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clap::{Args, value_parser};
-use gateway_deliveries::{Courier, Network, Retries, SetupError};
+use gateway_deliveries::{DeliveryWorker, Network, Retries};
 use gateway_model::Span;
 use gateway_outbound::Outbound;
 use gateway_store::Store;
@@ -20,15 +20,21 @@ pub struct WebhookSettings {
     webhook_retry_delay: Span,
 }
 
-pub fn courier(
+pub fn worker(
     settings: WebhookSettings,
     store: &Store,
     outbound: &Outbound,
     metrics: &prometheus::Registry,
-) -> Result<Arc<Courier>, SetupError> {
+) -> anyhow::Result<Arc<DeliveryWorker>> {
     let retries = Retries {
         max_attempts: settings.webhook_max_attempts,
         first_delay: settings.webhook_retry_delay.to_duration(),
     };
-    Courier::new(store.clone(), Network::new(outbound)?, retries, metrics)
+    let network = Network::new(outbound)?;
+    Ok(DeliveryWorker::new(
+        store.clone(),
+        network,
+        retries,
+        metrics,
+    )?)
 }

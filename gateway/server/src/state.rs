@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gateway_deliveries::Courier;
+use gateway_deliveries::DeliveryWorker;
 use gateway_signin::workload::Verifier;
 use gateway_store::{Change, Store, StoreError};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -27,7 +27,7 @@ pub struct Gateway {
     pub registries: Registries,
     pub sightings: Arc<Sightings>,
     pub threats: Arc<Threats>,
-    pub courier: Arc<Courier>,
+    pub deliveries: Arc<DeliveryWorker>,
     pub jobs: Arc<Jobs>,
     pub auth: Authenticator,
     pub sso: SingleSignOn,

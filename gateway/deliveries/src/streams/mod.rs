@@ -7,8 +7,11 @@ mod plain;
 mod splunk;
 mod syslog;
 
+use std::sync::Arc;
+
 use gateway_store::{
-    Actor, Attempt, Envelope, Lease, Progress, ReceiverSecrets, Result, StreamSpec, StreamType,
+    Actor, Attempt, Envelope, Lease, Progress, ReceiverSecrets, Result, Store, StreamSpec,
+    StreamType,
 };
 use url::Url;
 use uuid::Uuid;
@@ -21,7 +24,7 @@ use self::{
     splunk::Splunk,
 };
 use crate::{
-    Courier, Network, backoff, event,
+    Network, backoff, event,
     failure::{Failure, attempt},
 };
 
@@ -65,9 +68,18 @@ impl Destination<'_> {
     }
 }
 
-impl Courier {
+pub struct StreamSender {
+    store: Store,
+    network: Arc<Network>,
+}
+
+impl StreamSender {
+    pub(crate) fn new(store: Store, network: Arc<Network>) -> Self {
+        Self { store, network }
+    }
+
     /// Sends a test event now, ahead of the backlog, whether or not the destination is enabled.
-    pub async fn test_stream(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
+    pub async fn send_test(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
         let destination = self.destination(id).await?;
         let events = [event::test_event(&actor.name)];
         let receipt = destination.send(&events).await;
@@ -76,7 +88,7 @@ impl Courier {
     }
 
     /// Sends the head of the backlog. None if there was nothing to send.
-    pub(crate) async fn stream_round(&self, lease: Lease) -> Result<Option<Progress>> {
+    pub(crate) async fn send_round(&self, lease: Lease) -> Result<Option<Progress>> {
         let id = lease.receiver;
         let destination = self.destination(id).await?;
         let backlog = self.store.stream_backlog(id).await?;

@@ -15,7 +15,7 @@ use tokio::{sync::mpsc, task::spawn_blocking};
 use zip::ZipArchive;
 
 use super::{MAX_RECORD_BYTES, record};
-use crate::{FeedError, Location, SyncMethod, SyncReport, sync::Attempt};
+use crate::{FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
 
 const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;

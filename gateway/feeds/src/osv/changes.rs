@@ -9,7 +9,7 @@ use gateway_model::{Ecosystem, WithoutBom};
 use gateway_store::FeedReceipt;
 
 use super::{MAX_RECORD_BYTES, is_id, record};
-use crate::{FeedError, Location, SyncMethod, SyncReport, sync::Attempt};
+use crate::{FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
 
 /// Some 10,000 lines: several times [`MAX_CHANGES`], so no change hides below them.
 const LIST_BYTES: usize = 512 << 10;

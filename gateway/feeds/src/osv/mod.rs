@@ -14,7 +14,7 @@ mod tests;
 use chrono::{TimeDelta, Utc};
 use gateway_model::Ecosystem;
 
-use crate::{FeedError, Location, SyncReport, sync::Attempt};
+use crate::{FeedError, Location, SyncReport, attempt::Attempt};
 
 const ARCHIVE_INTERVAL: TimeDelta = TimeDelta::days(1);
 const MAX_RECORD_BYTES: usize = 16 << 20;

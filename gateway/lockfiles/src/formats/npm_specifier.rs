@@ -1,9 +1,5 @@
 //! The ways in which npm, pnpm and Yarn all name a package and its source.
 
-use gateway_model::{Ecosystem::Npm, PackageName, Version};
-use percent_encoding::percent_decode_str;
-use url::Url;
-
 use crate::entries::{Source, web_address};
 
 /// `@scope/name@rest` as the name and the rest.
@@ -12,20 +8,6 @@ pub fn split(descriptor: &str) -> (&str, &str) {
         Some((at, _)) => (&descriptor[..at], &descriptor[at + 1..]),
         None => (descriptor, ""),
     }
-}
-
-/// The release at a registry's usual address, `…/@scope/name/-/name-1.0.0.tgz`.
-pub fn release_at(url: &Url) -> Option<(PackageName, Version)> {
-    let path = percent_decode_str(url.path()).decode_utf8().ok()?;
-    let (package, file) = path.strip_suffix(".tgz")?.rsplit_once("/-/")?;
-    let (parent, base) = package.rsplit_once('/')?;
-    let name = match parent.rsplit('/').next()? {
-        scope if scope.starts_with('@') => format!("{scope}/{base}"),
-        _ => base.to_owned(),
-    };
-    let stem = file.rsplit('/').next()?;
-    let version = Version::parse(Npm, stem.strip_prefix(base)?.strip_prefix('-')?).ok()?;
-    Some((PackageName::parse(Npm, &name).ok()?, version))
 }
 
 /// The source that a specifier names outright. `None` for a version or a range.

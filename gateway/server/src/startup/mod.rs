@@ -121,8 +121,8 @@ async fn assemble(
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
     let syncs = threats::sync_workers(&threats, &outbound, &settings.data_dir)?;
-    let courier = deliveries::courier(settings.webhooks, &store, &outbound, &metrics)?;
-    tasks.spawn(Arc::clone(&courier).run(shutdown.clone()));
+    let deliveries = deliveries::worker(settings.webhooks, &store, &outbound, &metrics)?;
+    tasks.spawn(Arc::clone(&deliveries).run(shutdown.clone()));
     let replica = peers.replica_name().to_owned();
     let jobs = Jobs::new(store.clone(), settings.jobs, replica, syncs, &metrics)?;
     jobs.start(&tasks, &shutdown).await?;
@@ -139,7 +139,7 @@ async fn assemble(
         registries,
         sightings,
         threats,
-        courier,
+        deliveries,
         jobs,
         auth,
         sso,

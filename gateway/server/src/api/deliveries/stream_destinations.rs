@@ -52,7 +52,7 @@ async fn create_destination(
     Json(spec): Json<StreamSpec>,
 ) -> Result<Created<Receiver<StreamSpec>>, Problem> {
     if let Some(url) = &spec.url {
-        gateway.courier.network.admit(url)?;
+        gateway.deliveries.network.admit(url)?;
     }
     let mut change = gateway.store.change(&caller.actor()).await?;
     let destination = change.create_receiver(spec).await?;
@@ -84,7 +84,7 @@ async fn update_destination(
     let current = change.receiver::<StreamSpec>(id).await?;
     let spec = changes.apply_to(&current.spec)?;
     if let Some(url) = &spec.url {
-        gateway.courier.network.admit(url)?;
+        gateway.deliveries.network.admit(url)?;
     }
     let destination = change.update_receiver(current, spec).await?;
     change.commit().await?;
@@ -116,6 +116,10 @@ async fn test_destination(
     Path(id): Path<Uuid>,
 ) -> Result<Json<Attempt>, Problem> {
     Ok(Json(
-        gateway.courier.test_stream(id, &caller.actor()).await?,
+        gateway
+            .deliveries
+            .streams
+            .send_test(id, &caller.actor())
+            .await?,
     ))
 }

@@ -68,7 +68,7 @@ async fn create_webhook(
     caller: Caller,
     Json(mut spec): Json<WebhookSpec>,
 ) -> Result<Created<WebhookWithSecret>, Problem> {
-    gateway.courier.network.admit(&spec.url)?;
+    gateway.deliveries.network.admit(&spec.url)?;
     let secret = (spec.secret.take()).map_or_else(WebhookSpec::generate_secret, Ok)?;
     let secret = spec.secret.insert(secret).expose().to_owned();
     let mut change = gateway.store.change(&caller.actor()).await?;
@@ -100,7 +100,7 @@ async fn update_webhook(
     let mut change = gateway.store.change(&caller.actor()).await?;
     let current = change.receiver::<WebhookSpec>(id).await?;
     let spec = changes.apply_to(&current.spec)?;
-    gateway.courier.network.admit(&spec.url)?;
+    gateway.deliveries.network.admit(&spec.url)?;
     let webhook = change.update_receiver(current, spec).await?;
     change.commit().await?;
     Ok(Json(webhook))
@@ -151,7 +151,11 @@ async fn test_webhook(
     Path(id): Path<Uuid>,
 ) -> Result<Json<Attempt>, Problem> {
     Ok(Json(
-        gateway.courier.test_webhook(id, &caller.actor()).await?,
+        gateway
+            .deliveries
+            .webhooks
+            .send_test(id, &caller.actor())
+            .await?,
     ))
 }
 

@@ -12,22 +12,13 @@ use gateway_store::{FeedReceipt, FeedRecord, Store};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
-use crate::{FeedError, Fetcher, Location, epss, fetch::Download, kev, osv};
+use crate::{FeedError, Fetcher, Location, Progress, fetch::Download};
 
 /// For EPSS and KEV, packed or unpacked.
 const MAX_FILE_BYTES: u64 = 128 << 20;
 /// Small feeds, such as a site's own, may shrink as they like.
 const MAX_UNQUESTIONED_LOSS: i64 = 1000;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
-/// Hears a step's name, how much of it is done, and of how much.
-pub type Progress<'a> = &'a (dyn Fn(&str, u64, Option<u64>) + Sync);
-
-#[derive(Debug, Clone)]
-pub struct Syncer {
-    pub store: Store,
-    pub fetcher: Fetcher,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,45 +56,6 @@ pub(crate) struct Attempt<'a> {
     /// What the last sync left, if this one may build on it.
     pub earlier: Option<FeedRecord>,
     pub progress: Progress<'a>,
-}
-
-impl Syncer {
-    /// Brings a feed up to date, or records why it could not.
-    ///
-    /// With `full`, it reads the whole file whatever the last sync found, and accepts it even if
-    /// it is much smaller.
-    pub async fn sync(
-        &self,
-        feed: Feed,
-        source: &Location,
-        full: bool,
-        progress: Progress<'_>,
-    ) -> Result<SyncReport, FeedError> {
-        let record = self.store.feeds().await?[feed.index()].clone();
-        let same_source = record.source == Some(source.to_string());
-        let attempt = Attempt {
-            store: &self.store,
-            fetcher: &self.fetcher,
-            feed,
-            source,
-            earlier: (same_source && !full).then_some(record),
-            progress,
-        };
-        let synced = match feed {
-            Feed::Osv(ecosystem) => osv::sync(&attempt, ecosystem).await,
-            Feed::Epss => epss::sync(&attempt).await,
-            Feed::Kev => kev::sync(&attempt).await,
-        };
-        if let Err(error) = &synced
-            && let Err(unrecorded) = self
-                .store
-                .record_feed_failure(feed, &error.to_string())
-                .await
-        {
-            tracing::warn!(feed = feed.key(), error = %unrecorded, "could not record a failed sync");
-        }
-        synced
-    }
 }
 
 impl Attempt<'_> {

@@ -12,7 +12,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Network, Retries, metrics::Metrics};
+use crate::{Network, Retries, StreamSender, WebhookSender, metrics::Metrics};
 
 const POLL: Duration = Duration::from_secs(1);
 const QUEUE_POLL: Duration = Duration::from_secs(10);
@@ -27,32 +27,27 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(4);
 /// Ends a query whose connection was cut off without a reset.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 
-#[derive(Debug, thiserror::Error)]
-pub enum SetupError {
-    #[error(transparent)]
-    Client(#[from] reqwest::Error),
-    #[error(transparent)]
-    Metrics(#[from] prometheus::Error),
-}
-
-pub struct Courier {
-    pub network: Network,
-    pub(crate) store: Store,
-    pub(crate) retries: Retries,
+pub struct DeliveryWorker {
+    pub network: Arc<Network>,
+    pub webhooks: WebhookSender,
+    pub streams: StreamSender,
+    store: Store,
     metrics: Metrics,
 }
 
-impl Courier {
+impl DeliveryWorker {
     pub fn new(
         store: Store,
         network: Network,
         retries: Retries,
         registry: &prometheus::Registry,
-    ) -> Result<Arc<Self>, SetupError> {
+    ) -> prometheus::Result<Arc<Self>> {
+        let network = Arc::new(network);
         Ok(Arc::new(Self {
+            webhooks: WebhookSender::new(store.clone(), Arc::clone(&network), retries),
+            streams: StreamSender::new(store.clone(), Arc::clone(&network)),
             network,
             store,
-            retries,
             metrics: Metrics::register(registry)?,
         }))
     }
@@ -123,8 +118,8 @@ impl Courier {
         let (kind, id) = (lease.kind.as_str(), lease.receiver);
         while started.elapsed() < TURN && !shutdown.is_cancelled() {
             let progress = match lease.kind {
-                ReceiverKind::Webhook => self.webhook_round(lease).await?,
-                ReceiverKind::Stream => self.stream_round(lease).await?,
+                ReceiverKind::Webhook => self.webhooks.send_round(lease).await?,
+                ReceiverKind::Stream => self.streams.send_round(lease).await?,
             };
             let Some(progress) = progress else { break };
             self.metrics.count(lease.kind, &progress);
