@@ -12,7 +12,7 @@ use gateway_store::{FeedReceipt, FeedRecord, Store};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
-use crate::{FeedError, Fetcher, Location, Progress, fetch::Download};
+use crate::{ContentError, FeedError, Fetcher, Location, Progress, fetch::Download};
 
 /// For EPSS and KEV, packed or unpacked.
 const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -110,7 +110,7 @@ impl Attempt<'_> {
     /// Reads a feed that is one file, gzipped or not. None if it has not changed.
     pub(crate) async fn read_whole<T: Send + 'static>(
         &self,
-        parse: fn(&[u8]) -> Result<Reading<T>, String>,
+        parse: fn(&[u8]) -> Result<Reading<T>, ContentError>,
     ) -> Result<Option<(T, FeedReceipt)>, FeedError> {
         let Some(Download { file, validator }) = self.download(self.source, MAX_FILE_BYTES).await?
         else {
@@ -143,7 +143,7 @@ impl SyncReport {
     }
 }
 
-fn unpack(file: File) -> Result<Vec<u8>, String> {
+fn unpack(file: File) -> Result<Vec<u8>, ContentError> {
     let mut file = BufReader::new(file);
     let gzipped = file.fill_buf().is_ok_and(|it| it.starts_with(&GZIP_MAGIC));
     let reader: Box<dyn Read> = if gzipped {
@@ -153,10 +153,10 @@ fn unpack(file: File) -> Result<Vec<u8>, String> {
     };
     let mut bytes = Vec::new();
     match reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
-        Err(error) => Err(format!("it is cut off or damaged ({error})")),
-        Ok(0) => Err("it is empty".to_owned()),
+        Err(error) => Err(ContentError::Damaged(error)),
+        Ok(0) => Err("it is empty".into()),
         Ok(length) if length as u64 > MAX_FILE_BYTES => {
-            Err(format!("it unpacks to over {} MiB", MAX_FILE_BYTES >> 20))
+            Err(format!("it unpacks to over {} MiB", MAX_FILE_BYTES >> 20).into())
         }
         Ok(_) => Ok(bytes),
     }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use gateway_model::{CveId, EpssScores};
 
 use crate::{
-    FeedError, SyncMethod, SyncReport,
+    ContentError, FeedError, SyncMethod, SyncReport,
     attempt::{Attempt, Reading},
 };
 
@@ -18,7 +18,7 @@ pub(crate) async fn sync(attempt: &Attempt<'_>) -> Result<SyncReport, FeedError>
     Ok(SyncReport::new(SyncMethod::Whole, &receipt))
 }
 
-fn parse(bytes: &[u8]) -> Result<Reading<EpssScores>, String> {
+fn parse(bytes: &[u8]) -> Result<Reading<EpssScores>, ContentError> {
     let text = String::from_utf8_lossy(bytes);
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let comments = lines.clone().take_while(|line| line.starts_with('#'));
@@ -107,6 +107,6 @@ mod tests {
     #[test]
     fn refuses_a_page_that_is_not_the_feed() {
         let error = parse(b"<html>Please sign in</html>").unwrap_err();
-        assert_eq!(error, "its header has no cve column");
+        assert_eq!(error.to_string(), "its header has no cve column");
     }
 }

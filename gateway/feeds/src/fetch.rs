@@ -17,7 +17,7 @@ use reqwest::{
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
-use crate::{FeedError, Location, error::with_causes};
+use crate::{FeedError, Location};
 
 const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_hours(1);
@@ -37,6 +37,13 @@ pub(crate) struct Download {
     pub file: File,
     /// Tells later whether the file is still the same.
     pub validator: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it could not be saved in {}", folder.display())]
+struct SaveError {
+    folder: PathBuf,
+    source: io::Error,
 }
 
 impl Fetcher {
@@ -124,9 +131,9 @@ impl Fetcher {
         let total = response.content_length();
         check_size(total.unwrap_or_default(), max_bytes)?;
 
-        let no_room = |error: io::Error| {
-            let scratch = self.scratch.display();
-            io::Error::other(format!("it could not be saved in {scratch}: {error}"))
+        let no_room = |source| {
+            let folder = self.scratch.clone();
+            io::Error::other(SaveError { folder, source })
         };
         let file = tempfile::tempfile_in(&self.scratch).map_err(no_room)?;
         let mut file = tokio::fs::File::from_std(file);
@@ -186,5 +193,5 @@ fn check_size(bytes: u64, max_bytes: u64) -> io::Result<()> {
 
 /// Leaves the address out, as it may hold credentials.
 fn explain(error: reqwest::Error) -> io::Error {
-    io::Error::other(with_causes(&error.without_url()))
+    io::Error::other(error.without_url())
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::{
-    FeedError, SyncMethod, SyncReport,
+    ContentError, FeedError, SyncMethod, SyncReport,
     attempt::{Attempt, Reading},
 };
 
@@ -33,9 +33,8 @@ pub(crate) async fn sync(attempt: &Attempt<'_>) -> Result<SyncReport, FeedError>
     Ok(SyncReport::new(SyncMethod::Whole, &receipt))
 }
 
-fn parse(bytes: &[u8]) -> Result<Reading<KevCatalog>, String> {
-    let catalog: Catalog<'_> = serde_json::from_slice(bytes)
-        .map_err(|error| format!("it is not the catalogue's JSON ({error})"))?;
+fn parse(bytes: &[u8]) -> Result<Reading<KevCatalog>, ContentError> {
+    let catalog: Catalog<'_> = serde_json::from_slice(bytes)?;
     let mut reading = Reading {
         content: KevCatalog::new(),
         published_at: catalog.date_released.and_then(|date| date.parse().ok()),

@@ -14,7 +14,7 @@ mod source;
 mod syncer;
 
 pub use attempt::{SyncMethod, SyncReport};
-pub use error::FeedError;
+pub use error::{ContentError, FeedError};
 pub use fetch::{Fetcher, Progress};
 pub use source::{InvalidSource, Location, Source};
 pub use syncer::Syncer;

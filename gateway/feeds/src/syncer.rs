@@ -41,7 +41,7 @@ impl Syncer {
         if let Err(error) = &synced
             && let Err(unrecorded) = self
                 .store
-                .record_feed_failure(feed, &error.to_string())
+                .record_feed_failure(feed, &error.with_causes())
                 .await
         {
             tracing::warn!(feed = feed.key(), error = %unrecorded, "could not record a failed sync");

@@ -5,7 +5,7 @@
 
 use std::{
     fs::File,
-    io::{BufReader, Read},
+    io::{self, BufReader, Read},
     mem,
 };
 
@@ -15,7 +15,7 @@ use tokio::{sync::mpsc, task::spawn_blocking};
 use zip::ZipArchive;
 
 use super::{MAX_RECORD_BYTES, record};
-use crate::{FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
+use crate::{ContentError, FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
 
 const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
@@ -91,34 +91,33 @@ pub(super) async fn sync(
 }
 
 /// Stops early if the sync is dropped.
-fn read(file: File, ecosystem: Ecosystem, batches: &mpsc::Sender<Batch>) -> Result<(), String> {
-    let mut archive = ZipArchive::new(BufReader::new(file))
-        .map_err(|error| format!("it is not a complete zip archive ({error})"))?;
+fn read(
+    file: File,
+    ecosystem: Ecosystem,
+    batches: &mpsc::Sender<Batch>,
+) -> Result<(), ContentError> {
+    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(ContentError::Zip)?;
     let files = archive.len();
     if files > MAX_FILES {
-        return Err(format!("it holds over {MAX_FILES} files"));
+        return Err(format!("it holds over {MAX_FILES} files").into());
     }
 
     let (mut batch, mut json) = (Batch::default(), Vec::new());
     let (mut unpacked, mut unpacked_when_sent) = (0, 0);
     for index in 0..files {
         // A file that fails its checksum is a broken download, not a bad record.
-        let damaged = |error: &dyn std::error::Error| format!("it is damaged ({error})");
-        let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
+        let entry = archive.by_index(index).map_err(io::Error::from)?;
         if let Some(id) = record_id(&String::from_utf8_lossy(entry.name_raw())) {
             json.clear();
             let mut bounded = entry.take(MAX_RECORD_BYTES as u64 + 1);
-            unpacked += bounded.read_to_end(&mut json).map_err(|e| damaged(&e))? as u64;
+            unpacked += bounded.read_to_end(&mut json)? as u64;
             match record::parse(ecosystem, &json) {
                 Ok(record) => batch.records.push(record),
                 Err(reason) => batch.skipped.push((id, reason)),
             }
         }
         if unpacked > MAX_UNPACKED_BYTES {
-            return Err(format!(
-                "it unpacks to over {} GiB",
-                MAX_UNPACKED_BYTES >> 30
-            ));
+            return Err(format!("it unpacks to over {} GiB", MAX_UNPACKED_BYTES >> 30).into());
         }
         let files_read = index + 1;
         if files_read % BATCH_FILES == 0

@@ -29,8 +29,13 @@ pub(crate) async fn sync(
     // On disk the archive costs no download, and it may be all that was copied there.
     if !archive_due && matches!(folder, Location::Http(_)) {
         match changes::sync(attempt, ecosystem, &folder).await {
-            Err(reason @ (FeedError::Unreadable { .. } | FeedError::Unusable { .. })) => {
-                tracing::info!(feed = attempt.feed.key(), %reason, "reading the whole archive");
+            Err(error @ (FeedError::Unreadable { .. } | FeedError::Unusable { .. })) => {
+                let reason = error.with_causes();
+                tracing::info!(
+                    feed = attempt.feed.key(),
+                    reason,
+                    "reading the whole archive"
+                );
             }
             settled => return settled,
         }

@@ -72,7 +72,7 @@ impl Worker for SyncWorker {
         for (feed, location) in &self.feeds {
             match self.syncer.sync(*feed, location, full, &report).await {
                 Ok(synced) => drop(reports.insert(feed.key(), json!(synced))),
-                Err(error) => failures.push(format!("{}: {error}", feed.key())),
+                Err(error) => failures.push(format!("{}: {}", feed.key(), error.with_causes())),
             }
         }
         // Whoever sees the job end can count on this replica using its data.

@@ -5,7 +5,7 @@ mod feeds;
 mod malware;
 mod osv;
 
-use std::fmt::Display;
+use sqlx::error::BoxDynError;
 
 pub use self::{
     feeds::{FeedReceipt, FeedRecord, FeedUpdate},
@@ -24,6 +24,6 @@ impl Topic {
 }
 
 /// For a stored value that no longer reads as what it was.
-pub(crate) fn corrupt(error: impl Display) -> StoreError {
-    StoreError::Query(sqlx::Error::Decode(error.to_string().into()))
+pub(crate) fn corrupt(error: impl Into<BoxDynError>) -> StoreError {
+    StoreError::Query(sqlx::Error::Decode(error.into()))
 }
