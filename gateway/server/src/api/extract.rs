@@ -1,7 +1,7 @@
 //! Handlers use these in place of axum's extractors of the same names. They refuse with a
 //! [`Problem`] that names the field, and keep out what PostgreSQL could not store.
 
-use std::{fmt::Display, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     extract::{FromRequest, FromRequestParts, OptionalFromRequest, Request},
@@ -14,6 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use url::form_urlencoded;
 
+use super::deserialize::{from_pairs, from_value};
 use crate::{
     Problem,
     auth::{Grant, Principal},
@@ -93,38 +94,6 @@ fn find_nul(value: &Value) -> Option<String> {
     }
 }
 
-/// Like [`serde_json::from_value`], with an error that names the field.
-pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(value).map_err(|error| explain(&error))
-}
-
-fn explain<E: Display>(error: &serde_path_to_error::Error<E>) -> Problem {
-    let reason = without_value(&error.inner().to_string());
-    let path = error.path().to_string();
-    let missing = (reason.strip_prefix("missing field `")).and_then(|rest| rest.strip_suffix('`'));
-    match (path.as_str(), missing) {
-        (".", Some(field)) => Problem::invalid(field, "is required"),
-        (".", None) => Problem::bad_request(reason),
-        (_, Some(field)) => Problem::invalid(format!("{path}.{field}"), "is required"),
-        (_, None) => Problem::invalid(path, reason),
-    }
-}
-
-/// serde quotes a value of the wrong type, and that may be a password put in the wrong place.
-fn without_value(reason: &str) -> String {
-    let expected = (reason.strip_prefix("invalid type: "))
-        .and_then(|rest| rest.rsplit_once(", expected "))
-        .map(|(_, expected)| match expected {
-            "a sequence" => "an array",
-            "a map" => "an object",
-            "f32" | "f64" => "a number",
-            "i16" | "i32" | "i64" | "u16" | "u32" | "u64" | "usize" => "a whole number",
-            _ if expected.starts_with("struct ") => "an object",
-            _ => expected,
-        });
-    expected.map_or_else(|| reason.to_owned(), |it| format!("must be {it}"))
-}
-
 /// The query parameters. One with an empty value counts as left out, as forms send them.
 pub struct Query<T>(pub T);
 
@@ -133,19 +102,16 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
         let query = parts.uri.query().unwrap_or_default();
-        let mut given = form_urlencoded::Serializer::new(String::new());
+        let mut given = Vec::new();
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
             if value.contains('\0') {
                 return Err(Problem::invalid(name, HOLDS_NUL));
             }
             if !value.is_empty() {
-                given.append_pair(&name, &value);
+                given.push((name.into_owned(), value.into_owned()));
             }
         }
-        let given = given.finish();
-        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
-        let query = serde_path_to_error::deserialize(pairs).map_err(|error| explain(&error))?;
-        Ok(Self(query))
+        from_pairs(given).map(Self)
     }
 }
 

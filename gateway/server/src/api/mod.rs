@@ -7,6 +7,7 @@ mod checks;
 mod console;
 mod csv;
 mod deliveries;
+mod deserialize;
 mod events;
 mod extract;
 mod openapi;

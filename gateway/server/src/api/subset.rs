@@ -9,7 +9,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::extract::from_value;
+use super::deserialize::from_value;
 use crate::Problem;
 
 /// Passed over, so that a record can be read, edited and sent back whole.
