@@ -15,13 +15,13 @@ use reqwest::{
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::Refusal;
+use crate::ApiError;
 
 const USER_AGENT: &str = concat!("package-gateway/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_TIMEOUT: Duration = Duration::from_mins(10);
 /// How long one request waits for rate limits to lift, in all.
-const PATIENCE: Duration = Duration::from_mins(5);
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_mins(5);
 /// The wait when a 429 names none.
 const DEFAULT_WAIT: Duration = Duration::from_secs(5);
 
@@ -95,7 +95,7 @@ impl Connection {
     }
 
     /// Sends a request and reads its JSON answer, waiting out rate limits. An answer that is no
-    /// success is a [`Refusal`].
+    /// success is a [`ApiError`].
     pub async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
         self.call_with_notices(request, |notice| eprintln!("{notice}"))
             .await
@@ -116,12 +116,12 @@ impl Connection {
                 return answer
                     .with_context(|| format!("{} did not answer as a gateway does", self.base));
             }
-            let refusal = Refusal::read(response).await;
-            let wait = refusal.retry_after.unwrap_or(DEFAULT_WAIT);
+            let error = ApiError::read(response).await;
+            let wait = error.retry_after.unwrap_or(DEFAULT_WAIT);
             let wait = wait.max(Duration::from_secs(1));
             waited = waited.saturating_add(wait);
-            if refusal.status != StatusCode::TOO_MANY_REQUESTS || waited > PATIENCE {
-                return Err(refusal.into());
+            if error.status != StatusCode::TOO_MANY_REQUESTS || waited > MAX_RATE_LIMIT_WAIT {
+                return Err(error.into());
             }
             notify(&format!("Rate limited; waiting {} s.", wait.as_secs()));
             tokio::time::sleep(wait).await;

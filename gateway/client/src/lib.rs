@@ -1,8 +1,8 @@
 //! The commands that call a running gateway.
 
+mod api_error;
 mod check;
 mod connection;
-mod refusal;
 mod replay;
 mod setup;
 mod terminal;
@@ -14,8 +14,8 @@ use anyhow::Context;
 use clap::Subcommand;
 
 pub use self::{
+    api_error::ApiError,
     connection::{Connection, ConnectionOptions},
-    refusal::Refusal,
     terminal::{print, printable},
 };
 

@@ -2,25 +2,25 @@ use std::time::Duration;
 
 use crate::failure::Failure;
 
-const LONGEST_PAUSE: Duration = Duration::from_mins(1);
-const LONGEST_RETRY: Duration = Duration::from_hours(12);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
+const MAX_PAUSE: Duration = Duration::from_mins(1);
+const MAX_RETRY_DELAY: Duration = Duration::from_hours(12);
+const MAX_RETRY_AFTER: Duration = Duration::from_hours(1);
 
 /// How long to leave alone a receiver that has failed, after `earlier` failures in a row.
 pub(crate) fn pause(earlier: i32, failure: &Failure) -> Duration {
-    let pause = grown(Duration::from_secs(1), 2, earlier, LONGEST_PAUSE);
+    let pause = exponential(Duration::from_secs(1), 2, earlier, MAX_PAUSE);
     let asked = failure.retry_after.unwrap_or_default();
-    pause.max(asked.min(LONGEST_RETRY_AFTER))
+    pause.max(asked.min(MAX_RETRY_AFTER))
 }
 
-/// How long one webhook delivery waits. Up to a tenth is added, to spread those that failed together.
+/// The delay before one webhook delivery is retried, with up to 10% of jitter.
 pub(crate) fn retry(first: Duration, earlier: i32) -> Duration {
-    let wait = grown(first, 4, earlier, LONGEST_RETRY);
-    let chance = uuid::Uuid::new_v4().as_bytes()[0];
-    wait + wait * u32::from(chance) / 2560
+    let wait = exponential(first, 4, earlier, MAX_RETRY_DELAY);
+    let jitter = uuid::Uuid::new_v4().as_bytes()[0];
+    wait + wait * u32::from(jitter) / 2560
 }
 
-fn grown(first: Duration, factor: u32, times: i32, longest: Duration) -> Duration {
+fn exponential(first: Duration, factor: u32, times: i32, longest: Duration) -> Duration {
     let growth = factor.saturating_pow(times.unsigned_abs());
     first.saturating_mul(growth).min(longest)
 }

@@ -30,7 +30,7 @@ impl Failure {
         Self::new("its stored secrets were deleted; give its url and secrets again")
     }
 
-    /// The innermost cause is the telling one, such as "Connection refused".
+    /// Uses the innermost cause, such as "Connection refused", which says the most.
     pub fn caused_by(error: &(dyn Error + 'static)) -> Self {
         if ForbiddenAddress::caused(error) {
             return Self::new(format!("the host {LINK_LOCAL}"));

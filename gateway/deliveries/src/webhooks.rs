@@ -26,11 +26,11 @@ use crate::{
 };
 
 const DELIVERIES_PER_ROUND: i64 = 200;
-const REQUESTS_AT_ONCE: usize = 8;
+const CONCURRENT_REQUESTS: usize = 8;
 /// After this long a round starts no more requests, so that its results get recorded.
 const ROUND: Duration = Duration::from_secs(2);
 /// Slack takes one message a second.
-const SLACK_PACE: Duration = Duration::from_secs(1);
+const SLACK_INTERVAL: Duration = Duration::from_secs(1);
 const GONE: u16 = 410;
 
 /// How a failed delivery is tried again.
@@ -88,7 +88,7 @@ impl WebhookSender {
     pub(crate) async fn send_round(&self, lease: Lease) -> Result<Option<Progress>> {
         let id = lease.receiver;
         let (spec, secrets) = self.store.receiver_with_secrets::<WebhookSpec>(id).await?;
-        // A receiver that is down costs one request a pause, however much waits for it.
+        // While a receiver is failing, try only one delivery after each pause.
         let limit = if lease.failures > 0 {
             1
         } else {
@@ -139,11 +139,11 @@ impl WebhookSender {
             has_failed.fetch_or(result.is_err(), Relaxed);
             let outcome = self.retries.outcome(&delivery, attempt(at, &result));
             if is_slack {
-                tokio::time::sleep(SLACK_PACE).await;
+                tokio::time::sleep(SLACK_INTERVAL).await;
             }
             Some((outcome, result.err()))
         };
-        let at_once = if is_slack { 1 } else { REQUESTS_AT_ONCE };
+        let at_once = if is_slack { 1 } else { CONCURRENT_REQUESTS };
         let tried = stream::iter(due).map(try_one).buffer_unordered(at_once);
         tried
             .collect::<Vec<_>>()
@@ -182,7 +182,7 @@ impl WebhookSender {
         answer.accepted().map(|()| Some(answer.status.as_u16()))
     }
 
-    /// 410 asks for no more, unless the webhook has been given another address meanwhile.
+    /// Disables a webhook that answered 410 Gone, unless its address has been changed meanwhile.
     async fn disable(&self, id: Uuid, called: &ReceiverSecrets) -> Result<()> {
         let mut change = self.store.change(&Actor::system()).await?;
         let current = change.receiver::<WebhookSpec>(id).await?;

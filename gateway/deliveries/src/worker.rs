@@ -1,4 +1,4 @@
-//! Leases receivers that have something due, and gives each a turn of its own.
+//! Leases the receivers that have events due, and sends to each in a task of its own.
 
 use std::{
     sync::Arc,
@@ -14,14 +14,14 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Network, Retries, StreamSender, WebhookSender, metrics::Metrics};
 
-const POLL: Duration = Duration::from_secs(1);
-const QUEUE_POLL: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+const QUEUE_POLL_INTERVAL: Duration = Duration::from_secs(10);
 const LEASE: Duration = Duration::from_secs(10);
 /// A busy receiver gives way to the others after this long.
-const TURN: Duration = Duration::from_secs(30);
-/// A turn that has not ended by now never will, and must not hold its lease for ever.
-const STUCK: Duration = Duration::from_mins(10);
-const RECEIVERS_AT_ONCE: usize = 16;
+const TIME_SLICE: Duration = Duration::from_secs(30);
+/// A task that has run this long is stuck, and must not hold its lease for ever.
+const MAX_LEASE_HOLD: Duration = Duration::from_mins(10);
+const CONCURRENT_RECEIVERS: usize = 16;
 /// What is not confirmed this long into a shutdown is sent again later.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(4);
 /// Ends a query whose connection was cut off without a reset.
@@ -53,40 +53,40 @@ impl DeliveryWorker {
     }
 
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
-        let mut turns = JoinSet::new();
+        let mut tasks = JoinSet::new();
         tokio::select! {
             () = shutdown.cancelled() => {}
-            () = self.hand_out_turns(&mut turns, &shutdown) => {}
+            () = self.lease_receivers(&mut tasks, &shutdown) => {}
             () = self.watch_queues() => {}
         }
-        let _ = timeout(SHUTDOWN_GRACE, turns.join_all()).await;
+        let _ = timeout(SHUTDOWN_GRACE, tasks.join_all()).await;
     }
 
-    async fn hand_out_turns(
+    async fn lease_receivers(
         self: &Arc<Self>,
-        turns: &mut JoinSet<()>,
+        tasks: &mut JoinSet<()>,
         shutdown: &CancellationToken,
     ) {
         loop {
-            sleep(POLL).await;
-            while turns.try_join_next().is_some() {}
-            let free = RECEIVERS_AT_ONCE - turns.len();
-            let leases = ask(self.store.lease_receivers(free, LEASE)).await;
+            sleep(POLL_INTERVAL).await;
+            while tasks.try_join_next().is_some() {}
+            let free = CONCURRENT_RECEIVERS - tasks.len();
+            let leases = try_query(self.store.lease_receivers(free, LEASE)).await;
             for lease in leases.unwrap_or_default() {
-                turns.spawn(Arc::clone(self).take_turn(lease, shutdown.clone()));
+                tasks.spawn(Arc::clone(self).serve_receiver(lease, shutdown.clone()));
             }
         }
     }
 
     async fn watch_queues(&self) {
         loop {
-            sleep(QUEUE_POLL).await;
-            let Some(queues) = ask(self.store.delivery_queues()).await else {
+            sleep(QUEUE_POLL_INTERVAL).await;
+            let Some(queues) = try_query(self.store.delivery_queues()).await else {
                 continue;
             };
             self.metrics.show(&queues);
             for queue in queues.iter().filter(|it| it.pending > it.queue_limit) {
-                if let Some(events @ 1..) = ask(self.store.trim_queue(queue)).await {
+                if let Some(events @ 1..) = try_query(self.store.trim_queue(queue)).await {
                     let (kind, id) = (queue.kind.as_str(), queue.id);
                     tracing::error!(kind, %id, events, "gave up the oldest events of a full queue");
                     self.metrics.count_overflow(queue.kind, events);
@@ -95,19 +95,19 @@ impl DeliveryWorker {
         }
     }
 
-    async fn take_turn(self: Arc<Self>, lease: Lease, shutdown: CancellationToken) {
+    async fn serve_receiver(self: Arc<Self>, lease: Lease, shutdown: CancellationToken) {
         tokio::select! {
             sent = self.send_rounds(lease, &shutdown) => sent.unwrap_or_else(|error| report(&error)),
-            _ = timeout(STUCK, self.keep(lease)) => return,
+            _ = timeout(MAX_LEASE_HOLD, self.keep_lease(lease)) => return,
         }
-        ask(self.store.renew_lease(lease, Duration::ZERO)).await;
+        try_query(self.store.renew_lease(lease, Duration::ZERO)).await;
     }
 
     /// Returns when the lease is lost, or may be.
-    async fn keep(&self, lease: Lease) {
+    async fn keep_lease(&self, lease: Lease) {
         loop {
             sleep(LEASE / 3).await;
-            if ask(self.store.renew_lease(lease, LEASE)).await != Some(true) {
+            if try_query(self.store.renew_lease(lease, LEASE)).await != Some(true) {
                 return;
             }
         }
@@ -116,7 +116,7 @@ impl DeliveryWorker {
     async fn send_rounds(&self, mut lease: Lease, shutdown: &CancellationToken) -> Result<()> {
         let started = Instant::now();
         let (kind, id) = (lease.kind.as_str(), lease.receiver);
-        while started.elapsed() < TURN && !shutdown.is_cancelled() {
+        while started.elapsed() < TIME_SLICE && !shutdown.is_cancelled() {
             let progress = match lease.kind {
                 ReceiverKind::Webhook => self.webhooks.send_round(lease).await?,
                 ReceiverKind::Stream => self.streams.send_round(lease).await?,
@@ -141,13 +141,13 @@ impl DeliveryWorker {
     }
 }
 
-async fn ask<T>(query: impl Future<Output = Result<T>>) -> Option<T> {
+async fn try_query<T>(query: impl Future<Output = Result<T>>) -> Option<T> {
     let answer = timeout(QUERY_TIMEOUT, query).await.ok()?;
     answer.inspect_err(report).ok()
 }
 
 fn report(error: &StoreError) {
-    // Others report an outage, and a receiver may be deleted during its turn.
+    // A database outage is logged elsewhere, and a receiver may be deleted while it is leased.
     if !matches!(
         error,
         StoreError::Unavailable(_) | StoreError::NotFound { .. }

@@ -8,7 +8,7 @@ use std::{
 use chrono::{DateTime, Utc};
 use flate2::bufread::MultiGzDecoder;
 use gateway_model::{Feed, WithoutBom};
-use gateway_store::{FeedReceipt, FeedRecord, Store};
+use gateway_store::{FeedRecord, FeedSummary, Store};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
@@ -16,8 +16,9 @@ use crate::{ContentError, FeedError, Fetcher, Location, Progress, fetch::Downloa
 
 /// For EPSS and KEV, packed or unpacked.
 const MAX_FILE_BYTES: u64 = 128 << 20;
-/// Small feeds, such as a site's own, may shrink as they like.
-const MAX_UNQUESTIONED_LOSS: i64 = 1000;
+/// A sync may always lose this many records, so that a small feed, such as a site's own, can shrink
+/// by more than half.
+const MIN_SUSPICIOUS_LOSS: i64 = 1000;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -38,9 +39,9 @@ pub struct SyncReport {
     pub skipped: i64,
 }
 
-/// What a file that is replaced whole holds.
+/// The parsed content of a feed that is one file.
 #[derive(Debug)]
-pub(crate) struct Reading<T> {
+pub(crate) struct Parsed<T> {
     pub content: T,
     pub published_at: Option<DateTime<Utc>>,
     pub records: i64,
@@ -71,10 +72,10 @@ impl Attempt<'_> {
         download.await
     }
 
-    /// A receipt that leaves everything as the last sync found it.
-    pub(crate) fn earlier_receipt(&self) -> FeedReceipt {
+    /// The last sync's summary, for a sync that changes nothing.
+    pub(crate) fn earlier_summary(&self) -> FeedSummary {
         let earlier = self.earlier.clone().unwrap_or_default();
-        FeedReceipt {
+        FeedSummary {
             source: self.source.to_string(),
             validator: earlier.validator,
             read_whole: true,
@@ -85,10 +86,10 @@ impl Attempt<'_> {
     }
 
     pub(crate) async fn confirm_unchanged(&self) -> Result<SyncReport, FeedError> {
-        let receipt = self.earlier_receipt();
+        let summary = self.earlier_summary();
         let update = self.store.update_feed(self.feed).await?;
-        update.commit(&receipt).await?;
-        Ok(SyncReport::new(SyncMethod::Unchanged, &receipt))
+        update.commit(&summary).await?;
+        Ok(SyncReport::new(SyncMethod::Unchanged, &summary))
     }
 
     /// Refuses a file that is well-formed and yet can't be the whole feed.
@@ -97,7 +98,7 @@ impl Attempt<'_> {
             return Err(FeedError::unusable(file, "it holds no usable record"));
         }
         let before = self.earlier.as_ref().map_or(0, |earlier| earlier.records);
-        if before - records > records.max(MAX_UNQUESTIONED_LOSS) {
+        if before - records > records.max(MIN_SUSPICIOUS_LOSS) {
             let reason = format!(
                 "it holds {records} usable records where there were {before}; \
                  if that is right, sync with full=true"
@@ -110,35 +111,35 @@ impl Attempt<'_> {
     /// Reads a feed that is one file, gzipped or not. None if it has not changed.
     pub(crate) async fn read_whole<T: Send + 'static>(
         &self,
-        parse: fn(&[u8]) -> Result<Reading<T>, ContentError>,
-    ) -> Result<Option<(T, FeedReceipt)>, FeedError> {
+        parse: fn(&[u8]) -> Result<Parsed<T>, ContentError>,
+    ) -> Result<Option<(T, FeedSummary)>, FeedError> {
         let Some(Download { file, validator }) = self.download(self.source, MAX_FILE_BYTES).await?
         else {
             return Ok(None);
         };
-        let reading = spawn_blocking(move || parse(unpack(file)?.without_bom()))
+        let parsed = spawn_blocking(move || parse(unpack(file)?.without_bom()))
             .await
             .map_err(|panic| FeedError::unusable(self.source, panic))?
             .map_err(|reason| FeedError::unusable(self.source, reason))?;
-        self.check_complete(self.source, reading.records)?;
-        let receipt = FeedReceipt {
+        self.check_complete(self.source, parsed.records)?;
+        let summary = FeedSummary {
             source: self.source.to_string(),
             validator,
             read_whole: true,
-            published_at: reading.published_at,
-            records: reading.records,
-            skipped: reading.skipped,
+            published_at: parsed.published_at,
+            records: parsed.records,
+            skipped: parsed.skipped,
         };
-        Ok(Some((reading.content, receipt)))
+        Ok(Some((parsed.content, summary)))
     }
 }
 
 impl SyncReport {
-    pub(crate) fn new(method: SyncMethod, receipt: &FeedReceipt) -> Self {
+    pub(crate) fn new(method: SyncMethod, summary: &FeedSummary) -> Self {
         Self {
             method,
-            records: receipt.records,
-            skipped: receipt.skipped,
+            records: summary.records,
+            skipped: summary.skipped,
         }
     }
 }

@@ -5,20 +5,20 @@ use gateway_model::{CveId, EpssScores};
 
 use crate::{
     ContentError, FeedError, SyncMethod, SyncReport,
-    attempt::{Attempt, Reading},
+    attempt::{Attempt, Parsed},
 };
 
 pub(crate) async fn sync(attempt: &Attempt<'_>) -> Result<SyncReport, FeedError> {
-    let Some((scores, receipt)) = attempt.read_whole(parse).await? else {
+    let Some((scores, summary)) = attempt.read_whole(parse).await? else {
         return attempt.confirm_unchanged().await;
     };
     let mut update = attempt.store.update_feed(attempt.feed).await?;
     update.replace_epss(&scores).await?;
-    update.commit(&receipt).await?;
-    Ok(SyncReport::new(SyncMethod::Whole, &receipt))
+    update.commit(&summary).await?;
+    Ok(SyncReport::new(SyncMethod::Whole, &summary))
 }
 
-fn parse(bytes: &[u8]) -> Result<Reading<EpssScores>, ContentError> {
+fn parse(bytes: &[u8]) -> Result<Parsed<EpssScores>, ContentError> {
     let text = String::from_utf8_lossy(bytes);
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let comments = lines.clone().take_while(|line| line.starts_with('#'));
@@ -51,7 +51,7 @@ fn parse(bytes: &[u8]) -> Result<Reading<EpssScores>, ContentError> {
             None => skipped += 1,
         }
     }
-    Ok(Reading {
+    Ok(Parsed {
         content: scores.into_iter().collect(),
         published_at,
         records,
@@ -72,8 +72,8 @@ fn score_date(cell: &str) -> Option<DateTime<Utc>> {
 mod tests {
     use super::*;
 
-    fn score(reading: &Reading<EpssScores>, cve: &str) -> Option<f64> {
-        reading.content.get(cve.parse().unwrap())
+    fn score(parsed: &Parsed<EpssScores>, cve: &str) -> Option<f64> {
+        parsed.content.get(cve.parse().unwrap())
     }
 
     #[test]
@@ -90,18 +90,18 @@ mod tests {
 
     #[test]
     fn finds_columns_by_name_however_a_spreadsheet_saved_them() {
-        let reading = parse(b"\"EPSS\",\"CVE\"\r\n1e-3,\"cve-2020-0001\"\r\n\r\n").unwrap();
-        assert_eq!(score(&reading, "CVE-2020-0001"), Some(0.001));
-        assert_eq!((reading.records, reading.skipped), (1, 0));
+        let parsed = parse(b"\"EPSS\",\"CVE\"\r\n1e-3,\"cve-2020-0001\"\r\n\r\n").unwrap();
+        assert_eq!(score(&parsed, "CVE-2020-0001"), Some(0.001));
+        assert_eq!((parsed.records, parsed.skipped), (1, 0));
     }
 
     #[test]
     fn counts_and_skips_bad_rows() {
         let text = "cve,epss,percentile\nCVE-2020-0001,NaN,1\nCVE-2020-0002,1.5,1\nnope,0.5,1\n\
                     CVE-2020-0003,0.5,1\nCVE-2020-0004,0.";
-        let reading = parse(text.as_bytes()).unwrap();
-        assert_eq!((reading.records, reading.skipped), (1, 4));
-        assert_eq!(score(&reading, "CVE-2020-0003"), Some(0.5));
+        let parsed = parse(text.as_bytes()).unwrap();
+        assert_eq!((parsed.records, parsed.skipped), (1, 4));
+        assert_eq!(score(&parsed, "CVE-2020-0003"), Some(0.5));
     }
 
     #[test]

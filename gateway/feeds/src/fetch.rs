@@ -19,11 +19,11 @@ use url::Url;
 
 use crate::{FeedError, Location};
 
-const SILENCE_TIMEOUT: Duration = Duration::from_mins(1);
+const READ_TIMEOUT: Duration = Duration::from_mins(1);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_hours(1);
 const MAX_REDIRECTS: usize = 10;
 
-/// Hears a step's name, how much of it is done, and of how much.
+/// Called with a step's name, the amount done, and the total if it is known.
 pub type Progress<'a> = &'a (dyn Fn(&str, u64, Option<u64>) + Sync);
 
 #[derive(Debug, Clone)]
@@ -54,7 +54,7 @@ impl Fetcher {
             .redirect(Policy::custom(follow))
             .referer(false)
             .gzip(true)
-            .read_timeout(SILENCE_TIMEOUT)
+            .read_timeout(READ_TIMEOUT)
             .timeout(DOWNLOAD_TIMEOUT)
             .build()?;
         Ok(Self { client, scratch })

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     ContentError, FeedError, SyncMethod, SyncReport,
-    attempt::{Attempt, Reading},
+    attempt::{Attempt, Parsed},
 };
 
 #[derive(Deserialize)]
@@ -24,18 +24,18 @@ struct Item {
 }
 
 pub(crate) async fn sync(attempt: &Attempt<'_>) -> Result<SyncReport, FeedError> {
-    let Some((catalog, receipt)) = attempt.read_whole(parse).await? else {
+    let Some((catalog, summary)) = attempt.read_whole(parse).await? else {
         return attempt.confirm_unchanged().await;
     };
     let mut update = attempt.store.update_feed(attempt.feed).await?;
     update.replace_kev(&catalog).await?;
-    update.commit(&receipt).await?;
-    Ok(SyncReport::new(SyncMethod::Whole, &receipt))
+    update.commit(&summary).await?;
+    Ok(SyncReport::new(SyncMethod::Whole, &summary))
 }
 
-fn parse(bytes: &[u8]) -> Result<Reading<KevCatalog>, ContentError> {
+fn parse(bytes: &[u8]) -> Result<Parsed<KevCatalog>, ContentError> {
     let catalog: Catalog<'_> = serde_json::from_slice(bytes)?;
-    let mut reading = Reading {
+    let mut parsed = Parsed {
         content: KevCatalog::new(),
         published_at: catalog.date_released.and_then(|date| date.parse().ok()),
         records: 0,
@@ -43,11 +43,11 @@ fn parse(bytes: &[u8]) -> Result<Reading<KevCatalog>, ContentError> {
     };
     for item in catalog.vulnerabilities {
         match cve_of(item) {
-            Some(cve) => reading.records += i64::from(reading.content.insert(cve)),
-            None => reading.skipped += 1,
+            Some(cve) => parsed.records += i64::from(parsed.content.insert(cve)),
+            None => parsed.skipped += 1,
         }
     }
-    Ok(reading)
+    Ok(parsed)
 }
 
 fn cve_of(item: &RawValue) -> Option<CveId> {
@@ -64,10 +64,10 @@ mod tests {
 
     #[test]
     fn counts_and_skips_bad_items() {
-        let reading = parse(CATALOG.as_bytes()).unwrap();
-        assert_eq!(reading.content, ["CVE-2020-0001".parse().unwrap()].into());
-        assert_eq!((reading.records, reading.skipped), (1, 3));
-        assert_eq!(reading.published_at.unwrap().timestamp(), 1_756_141_459);
+        let parsed = parse(CATALOG.as_bytes()).unwrap();
+        assert_eq!(parsed.content, ["CVE-2020-0001".parse().unwrap()].into());
+        assert_eq!((parsed.records, parsed.skipped), (1, 3));
+        assert_eq!(parsed.published_at.unwrap().timestamp(), 1_756_141_459);
     }
 
     #[test]

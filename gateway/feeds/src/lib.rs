@@ -1,8 +1,8 @@
 //! Reads threat feeds into the store.
 //!
 //! A sync of one feed is one transaction. Whatever goes wrong with a download, the earlier data
-//! stays, and the feed's record says why. Only a single bad record is forgiven: it is counted and
-//! skipped.
+//! stays, and the feed's record says why. A single bad record does not fail the sync: it is counted
+//! and skipped.
 
 mod attempt;
 mod epss;

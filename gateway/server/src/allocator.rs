@@ -28,14 +28,14 @@ pub fn keep_small() {
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(true).ok();
 
-    // With the default of a second, long-lived data lands in freed blocks that are still resident,
-    // and keeps all of each block so. That adds a third to the cost of the threat index.
+    // With the default delay of a second, long-lived data is placed in freed blocks that are still
+    // resident, and pins those whole blocks. That adds a third to the threat index's memory.
     mi_option_set(PURGE_DELAY, PURGE_DELAY_MILLISECONDS);
 
-    // Freed memory goes back to the system only in the course of later allocations, so a quiet
-    // gateway would keep all that loading a feed took.
+    // mimalloc returns freed memory only during later allocations, so an idle gateway would keep
+    // the memory that it used to load a feed.
     thread::spawn(|| {
-        // It does nothing on a thread that has never allocated.
+        // `mi_collect` does nothing on a thread that has never allocated.
         drop(black_box(Box::new(0)));
         loop {
             thread::sleep(RELEASE_INTERVAL);

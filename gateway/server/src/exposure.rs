@@ -1,8 +1,8 @@
 //! Notices when malware or a known exploited vulnerability covers a version that has been served.
 //!
-//! Either the threat or the ledger entry comes second. So a replica looks at every version in the
-//! ledger when its threat data changes, and at the versions of the entries that it has just
-//! written, however old they are. Every replica does both; the store raises each alert once.
+//! A threat can become known before or after the download is recorded. So a replica scans every
+//! version in the ledger when its threat data changes, and also scans the versions in the entries
+//! that it has just written. Every replica does both; the store raises each alert once.
 
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
@@ -18,73 +18,75 @@ use tokio::{
 use crate::{Gateway, ledger::Arrived};
 
 const INTERVAL: Duration = Duration::from_secs(1);
-/// Ends a look whose connection was cut off without a reset.
-const LOOK_TIMEOUT: Duration = Duration::from_mins(5);
-/// How many harmless versions are remembered.
-const MOST_HARMLESS: usize = 200_000;
+/// Ends a scan whose connection was cut off without a reset.
+const SCAN_TIMEOUT: Duration = Duration::from_mins(5);
+/// How many unaffected versions are remembered.
+const MAX_UNAFFECTED: usize = 200_000;
 
 pub fn start(gateway: &Arc<Gateway>) {
-    let lookout = Lookout {
+    let scanner = Scanner {
         gateway: Arc::clone(gateway),
         threats: gateway.threats.current(),
         known_since: Utc::now(),
-        is_behind: true,
-        harmless: Harmless::default(),
+        needs_full_scan: true,
+        unaffected: Unaffected::default(),
     };
     let shutdown = gateway.shutdown.clone();
-    (gateway.tasks).spawn(shutdown.run_until_cancelled_owned(lookout.run()));
+    (gateway.tasks).spawn(shutdown.run_until_cancelled_owned(scanner.run()));
 }
 
-struct Lookout {
+struct Scanner {
     gateway: Arc<Gateway>,
     threats: Arc<ThreatData>,
     /// When `threats` was first seen here.
     known_since: DateTime<Utc>,
-    /// Whether the whole ledger has yet to be held against `threats`.
-    is_behind: bool,
-    harmless: Harmless,
+    /// Whether the whole ledger still has to be checked against `threats`.
+    needs_full_scan: bool,
+    unaffected: Unaffected,
 }
 
 /// Versions that the current threat data does not cover, each as a keyed hash.
 #[derive(Default)]
-struct Harmless {
+struct Unaffected {
     hashes: HashSet<u64>,
     hasher: RandomState,
 }
 
-impl Lookout {
+impl Scanner {
     async fn run(mut self) {
         let mut failing = false;
         loop {
-            // In this order, no entry is held only against threat data that is older than it.
+            // Entries are taken first, so each is checked against threat data at least as new as
+            // itself.
             let arrived = self.gateway.ledger.take_arrivals();
             let threats = self.gateway.threats.current();
             if !Arc::ptr_eq(&threats, &self.threats) {
-                (self.threats, self.known_since, self.is_behind) = (threats, Utc::now(), true);
-                self.harmless = Harmless::default();
+                (self.threats, self.known_since, self.needs_full_scan) =
+                    (threats, Utc::now(), true);
+                self.unaffected = Unaffected::default();
             }
-            let looked = timeout(LOOK_TIMEOUT, self.look(arrived)).await;
-            let looked = looked.unwrap_or_else(|elapsed| Err(elapsed.into()));
-            if let (Err(error), false) = (&looked, failing) {
+            let scanned = timeout(SCAN_TIMEOUT, self.scan(arrived)).await;
+            let scanned = scanned.unwrap_or_else(|elapsed| Err(elapsed.into()));
+            if let (Err(error), false) = (&scanned, failing) {
                 let error = format!("{error:#}");
                 tracing::warn!(error, "cannot look for exposure; will try again");
             }
-            failing = looked.is_err();
-            self.is_behind = failing;
+            failing = scanned.is_err();
+            self.needs_full_scan = failing;
             sleep(INTERVAL).await;
         }
     }
 
-    async fn look(&mut self, arrived: Arrived) -> anyhow::Result<()> {
+    async fn scan(&mut self, arrived: Arrived) -> anyhow::Result<()> {
         let store = &self.gateway.store;
-        let (releases, arrived_from) = if self.is_behind {
+        let (releases, arrived_from) = if self.needs_full_scan {
             (store.recorded_releases().await?, None)
         } else {
-            let (threats, mut harmless) =
-                (Arc::clone(&self.threats), mem::take(&mut self.harmless));
-            let sifting = move || (threatened(&threats, arrived, &mut harmless), harmless);
+            let (threats, mut unaffected) =
+                (Arc::clone(&self.threats), mem::take(&mut self.unaffected));
+            let filtering = move || (threatened(&threats, arrived, &mut unaffected), unaffected);
             let threatened;
-            (threatened, self.harmless) = spawn_blocking(sifting).await?;
+            (threatened, self.unaffected) = spawn_blocking(filtering).await?;
             let (packages, times): (Vec<_>, Vec<_>) = threatened.into_iter().unzip();
             if packages.is_empty() {
                 return Ok(());
@@ -108,7 +110,7 @@ impl Lookout {
     }
 }
 
-/// A reason to tell those who have a version.
+/// Malware or an exploited vulnerability that calls for an alert.
 struct Threat<'a> {
     cause: ExposureCause,
     id: &'a str,
@@ -141,21 +143,21 @@ fn threats_to<'a>(
 fn threatened(
     threats: &ThreatData,
     arrived: Arrived,
-    harmless: &mut Harmless,
+    unaffected: &mut Unaffected,
 ) -> Vec<(PackageName, DateTime<Utc>)> {
-    if harmless.hashes.len() > MOST_HARMLESS {
-        harmless.hashes.clear();
+    if unaffected.hashes.len() > MAX_UNAFFECTED {
+        unaffected.hashes.clear();
     }
     let found = arrived.into_iter().filter_map(|(release, at)| {
-        let hash = harmless.hasher.hash_one(&release);
-        if harmless.hashes.contains(&hash) {
+        let hash = unaffected.hasher.hash_one(&release);
+        if unaffected.hashes.contains(&hash) {
             return None;
         }
         let (ecosystem, name, version) = release;
         let name = PackageName::parse(ecosystem, &name).ok()?;
         let version = Version::parse(ecosystem, &version).ok()?;
         if threats_to(threats, &name, &version).next().is_none() {
-            harmless.hashes.insert(hash);
+            unaffected.hashes.insert(hash);
             return None;
         }
         Some((name, at))
@@ -163,7 +165,7 @@ fn threatened(
     found.collect()
 }
 
-/// Malware first.
+/// Groups the affected releases by threat and package, with malware first.
 fn coverages(threats: &ThreatData, releases: &[RecordedRelease]) -> Vec<Coverage> {
     let mut found = BTreeMap::new();
     for release in releases {

@@ -7,7 +7,7 @@ use openidconnect::{AsyncHttpClient, HttpRequest, HttpResponse};
 use reqwest::{Client, Request};
 use url::{Host, Url};
 
-use crate::{Reason, Refusal};
+use crate::{Reason, SignInError};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: usize = 1024 * 1024;
@@ -46,7 +46,7 @@ impl Network {
     }
 
     /// The body of a 200.
-    pub async fn get(&self, url: &str, bearer: Option<&str>) -> Result<Vec<u8>, Refusal> {
+    pub async fn get(&self, url: &str, bearer: Option<&str>) -> Result<Vec<u8>, SignInError> {
         let mut request = self.client.get(url);
         if let Some(token) = bearer {
             request = request.bearer_auth(token);
@@ -58,7 +58,7 @@ impl Network {
         }
     }
 
-    async fn send(&self, request: Request) -> Result<HttpResponse, Refusal> {
+    async fn send(&self, request: Request) -> Result<HttpResponse, SignInError> {
         check_address(request.url().as_str())
             .map_err(|why| Reason::ProviderUnreachable.because(format!("its address {why}")))?;
         let mut response = self.client.execute(request).await.map_err(no_answer)?;
@@ -77,15 +77,15 @@ impl Network {
 }
 
 impl<'a> AsyncHttpClient<'a> for Network {
-    type Error = Refusal;
-    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, Refusal>> + Send + 'a>>;
+    type Error = SignInError;
+    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, SignInError>> + Send + 'a>>;
 
     fn call(&'a self, request: HttpRequest) -> Self::Future {
         Box::pin(async move { self.send(request.try_into().map_err(no_answer)?).await })
     }
 }
 
-fn no_answer(error: reqwest::Error) -> Refusal {
+fn no_answer(error: reqwest::Error) -> SignInError {
     Reason::ProviderUnreachable.caused_by("no answer", &error.without_url())
 }
 

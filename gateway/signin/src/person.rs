@@ -1,20 +1,24 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Reason, Refusal};
+use crate::{Reason, SignInError};
 
 const MAX_SUBJECT_BYTES: usize = 1024;
 
-/// Someone for whom a provider has vouched.
+/// A person whom an identity provider has authenticated.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
-    /// The provider's lasting name for them.
+    /// The provider's stable identifier for them.
     pub subject: String,
     pub email: String,
     pub groups: Vec<String>,
 }
 
 impl Person {
-    pub(crate) fn new(subject: &str, email: &str, groups: Vec<String>) -> Result<Self, Refusal> {
+    pub(crate) fn new(
+        subject: &str,
+        email: &str,
+        groups: Vec<String>,
+    ) -> Result<Self, SignInError> {
         if subject.is_empty() || subject.len() > MAX_SUBJECT_BYTES {
             let detail = format!("the subject is empty or over {MAX_SUBJECT_BYTES} bytes");
             return Err(Reason::InvalidResponse.because(detail));

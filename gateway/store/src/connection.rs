@@ -1,5 +1,5 @@
-//! A connection that is cut off without a reset never fails by itself, and the server's own time
-//! limits are then never heard of. So each wait for an answer has a limit on this side too.
+//! Client-side timeouts for statements. A connection that is cut off without a reset never fails by
+//! itself, and the server's `statement_timeout` error cannot arrive over it.
 
 use std::{io::ErrorKind, time::Duration};
 
@@ -18,22 +18,22 @@ use tokio::time::timeout;
 #[derive(Debug)]
 pub(crate) struct Connection {
     transaction: sqlx::Transaction<'static, Postgres>,
-    patience: Duration,
+    time_limit: Duration,
 }
 
 async fn answered<T>(
-    patience: Duration,
+    time_limit: Duration,
     request: impl Future<Output = sqlx::Result<T>>,
 ) -> sqlx::Result<T> {
-    let answer = timeout(patience, request).await;
+    let answer = timeout(time_limit, request).await;
     answer.map_err(|_| sqlx::Error::Io(ErrorKind::TimedOut.into()))?
 }
 
 impl Connection {
-    pub fn new(transaction: sqlx::Transaction<'static, Postgres>, patience: Duration) -> Self {
+    pub fn new(transaction: sqlx::Transaction<'static, Postgres>, time_limit: Duration) -> Self {
         Self {
             transaction,
-            patience,
+            time_limit,
         }
     }
 
@@ -43,7 +43,7 @@ impl Connection {
     }
 
     pub async fn commit(self) -> sqlx::Result<()> {
-        answered(self.patience, self.transaction.commit()).await
+        answered(self.time_limit, self.transaction.commit()).await
     }
 }
 
@@ -58,10 +58,10 @@ impl<'c> Executor<'c> for &'c mut Connection {
         'c: 'e,
         E: 'q + Execute<'q, Postgres>,
     {
-        let patience = self.patience;
+        let time_limit = self.time_limit;
         let rows = self.without_limit().fetch_many(query);
         stream::try_unfold(rows, move |mut rows| async move {
-            let row = answered(patience, rows.try_next()).await?;
+            let row = answered(time_limit, rows.try_next()).await?;
             Ok(row.map(|row| (row, rows)))
         })
         .boxed()
@@ -72,7 +72,7 @@ impl<'c> Executor<'c> for &'c mut Connection {
         'c: 'e,
         E: 'q + Execute<'q, Postgres>,
     {
-        answered(self.patience, self.without_limit().fetch_optional(query)).boxed()
+        answered(self.time_limit, self.without_limit().fetch_optional(query)).boxed()
     }
 
     fn prepare_with<'e>(
@@ -83,14 +83,18 @@ impl<'c> Executor<'c> for &'c mut Connection {
     where
         'c: 'e,
     {
-        let patience = self.patience;
-        answered(patience, self.without_limit().prepare_with(sql, parameters)).boxed()
+        let time_limit = self.time_limit;
+        answered(
+            time_limit,
+            self.without_limit().prepare_with(sql, parameters),
+        )
+        .boxed()
     }
 
     fn describe<'e>(self, sql: SqlStr) -> BoxFuture<'e, sqlx::Result<Describe<Postgres>>>
     where
         'c: 'e,
     {
-        answered(self.patience, self.without_limit().describe(sql)).boxed()
+        answered(self.time_limit, self.without_limit().describe(sql)).boxed()
     }
 }

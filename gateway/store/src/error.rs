@@ -7,8 +7,8 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// Why a read or a write failed.
 ///
-/// The first four variants are refusals. Their text is meant for the user, and the
-/// [`Change`](crate::Change) that met one can go on.
+/// The first four variants are the caller's fault. Their text is meant for the user, and the
+/// [`Change`](crate::Change) that returned one can continue.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(transparent)]
@@ -55,7 +55,7 @@ impl StoreError {
     }
 
     /// Whether the request was at fault, rather than the database.
-    pub fn is_refusal(&self) -> bool {
+    pub fn is_client_error(&self) -> bool {
         matches!(
             self,
             Self::Invalid(_) | Self::NotFound { .. } | Self::Conflict(_) | Self::Managed { .. }
@@ -63,22 +63,22 @@ impl StoreError {
     }
 }
 
-/// SQLSTATE classes and codes that say "not now": connection trouble, a standby after a
-/// failover, an idle transaction ended, a deadlock, no resources, a lock wait given up,
-/// shutdown or a statement timeout, and I/O errors.
-const PASSING_STATES: [&str; 8] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58"];
+/// SQLSTATE classes and codes of transient errors: a connection failure, a standby after a
+/// failover, an idle transaction ended, a deadlock, no resources, a lock timeout, shutdown or a
+/// statement timeout, and I/O errors.
+const TRANSIENT_STATES: [&str; 8] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58"];
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
-        let passing = match &error {
+        let is_transient = match &error {
             Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => true,
             Database(error) => error
                 .code()
-                .is_some_and(|code| PASSING_STATES.iter().any(|state| code.starts_with(state))),
+                .is_some_and(|code| TRANSIENT_STATES.iter().any(|state| code.starts_with(state))),
             _ => false,
         };
-        if passing {
+        if is_transient {
             Self::Unavailable(error)
         } else {
             Self::Query(error)

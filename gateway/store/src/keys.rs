@@ -21,7 +21,7 @@ pub struct KeyRing {
 
 pub(crate) struct Opened {
     pub plaintext: Vec<u8>,
-    /// It took the previous key.
+    /// True if only the previous key could decrypt it.
     pub outdated: bool,
 }
 

@@ -30,7 +30,7 @@ mod waivers;
 pub use accounts::{
     CiToken, Credentials, KeyHash, LinkHash, LinkPurpose, NewCiToken, NewLink, NewRegistryToken,
     NewUser, PasswordLink, RegistryToken, Revocations, Role, ServiceAccount, ServiceAccountKey,
-    Standing, TrustRule, TrustRuleSpec, User, UserUpdate,
+    TrustRule, TrustRuleSpec, User, UserState, UserUpdate,
 };
 pub use actor::{Actor, ActorKind};
 pub use cache::{CachePurge, CacheState, StoredCacheSettings};
@@ -44,7 +44,7 @@ pub use deliveries::{
 pub use error::{Result, StoreError};
 pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType, first_moment};
 pub use exposure::{
-    AlertStatus, Coverage, Exposure, ExposureAlert, ExposureCause, ExposureFinding, Receipt,
+    AlertStatus, Coverage, Exposure, ExposureAlert, ExposureCause, ExposureFinding, ExposureRow,
 };
 pub use jobs::{
     Job, JobDefinition, JobFilter, JobLease, JobOutcome, JobProgress, JobQueue, JobRun,
@@ -59,12 +59,12 @@ pub use rollups::{
 pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
 pub use sso::{
-    ClientSecretChange, Denial, GroupRole, OidcSpec, SamlSpec, SignInSettings, SsoIdentity,
-    SsoProtocol, SsoProvider, SsoProviderSpec, Vouched,
+    AssertedIdentity, ClientSecretChange, Denial, GroupRole, OidcSpec, SamlSpec, SignInSettings,
+    SsoIdentity, SsoProtocol, SsoProvider, SsoProviderSpec,
 };
 pub use store::{Store, database_options, within};
 pub use threats::{
-    FeedReceipt, FeedRecord, FeedUpdate, MalwareFilter, MalwareOverride, MalwareRecord,
+    FeedRecord, FeedSummary, FeedUpdate, MalwareFilter, MalwareOverride, MalwareRecord,
     MalwareSource, MalwareSpec, MalwareStatus, OsvRecord, OsvStamp,
 };
 pub use transaction::{Generations, Topic, Transaction};

@@ -49,23 +49,23 @@ pub(crate) enum Lock {
 const LOCK_SPACE: i32 = 0x706b_6777;
 
 /// How long to wait for an answer: a little over the `statement_timeout` that goes with each.
-const SHORT_PATIENCE: Duration = Duration::from_secs(28);
-const BULK_PATIENCE: Duration = Duration::from_mins(31);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(28);
+const BULK_TIMEOUT: Duration = Duration::from_mins(31);
 
 /// An open transaction. Dropping it rolls it back.
 #[derive(Debug)]
 pub struct Transaction(Connection);
 
 impl Store {
-    /// A read-only transaction, all of whose statements see the same snapshot. None of them runs
-    /// long enough to repay compiling it.
+    /// A read-only transaction whose statements all see the same snapshot. JIT is off, since none
+    /// of them runs long enough to gain from it.
     pub(crate) async fn read(&self) -> Result<Transaction> {
         self.begin(
             "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
              SET LOCAL jit = off;
              SET LOCAL statement_timeout = '25s';
              SET LOCAL idle_in_transaction_session_timeout = '60s'",
-            SHORT_PATIENCE,
+            SHORT_TIMEOUT,
         )
         .await
     }
@@ -76,7 +76,7 @@ impl Store {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL statement_timeout = '25s';
              SET LOCAL idle_in_transaction_session_timeout = '15s'",
-            SHORT_PATIENCE,
+            SHORT_TIMEOUT,
         )
         .await
     }
@@ -89,7 +89,7 @@ impl Store {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL statement_timeout = '30min';
              SET LOCAL idle_in_transaction_session_timeout = '10min'",
-            BULK_PATIENCE,
+            BULK_TIMEOUT,
         )
         .await
     }
@@ -108,14 +108,14 @@ impl Store {
         Ok(transaction)
     }
 
-    async fn begin(&self, statement: &'static str, patience: Duration) -> Result<Transaction> {
+    async fn begin(&self, statement: &'static str, time_limit: Duration) -> Result<Transaction> {
         let begun = timeout(RESPONSE_TIMEOUT * 2, self.pool.begin_with(statement))
             .await
             .map_err(|_| StoreError::timed_out())?;
         // Whatever keeps a transaction from starting, a refused password included, is no
         // fault of the caller's.
         let begun = begun.map_err(StoreError::Unavailable)?;
-        Ok(Transaction(Connection::new(begun, patience)))
+        Ok(Transaction(Connection::new(begun, time_limit)))
     }
 
     pub async fn generations(&self) -> Result<Generations> {

@@ -76,7 +76,7 @@ impl From<StoreError> for ApplyError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Invalid(_) => reject(Reason::Invalid, error),
-            _ if error.is_refusal() => reject(Reason::Conflict, error),
+            _ if error.is_client_error() => reject(Reason::Conflict, error),
             _ => Self::Store(error),
         }
     }

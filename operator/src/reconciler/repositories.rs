@@ -113,7 +113,7 @@ impl Reconciler<'_> {
                         rows.insert(row_key(&row.spec), change.get(row.id).await?);
                     }
                     Ok(()) => drop(rows.remove(&row_key(&row.spec))),
-                    Err(error) if error.is_refusal() => obstacles.push(error.to_string()),
+                    Err(error) if error.is_client_error() => obstacles.push(error.to_string()),
                     Err(error) => return Err(error),
                 }
             }

@@ -341,7 +341,7 @@ async fn a_database_passes_to_another_gateway_only_once_the_first_is_gone() {
     };
     let error = scene.reconcile(&second).await.unwrap_err();
     assert!(
-        error.is_refusal() && error.to_string().contains("infra/main"),
+        error.is_client_error() && error.to_string().contains("infra/main"),
         "{error}"
     );
     second.gateways_in_cluster.clear();

@@ -24,7 +24,7 @@ use self::{
     progress::Progress,
     report::{Checked, Failed, Report, Run},
 };
-use crate::{Connection, ConnectionOptions, Outcome, Refusal, print, terminal};
+use crate::{ApiError, Connection, ConnectionOptions, Outcome, print, terminal};
 
 #[derive(Debug, Args)]
 #[command(after_help = "Exits with 1 if anything is blocked, and with 2 on an error.")]
@@ -126,7 +126,7 @@ async fn send(
         Ok(answer) => return Ok(Ok(answer)),
         Err(error) => error,
     };
-    match error.downcast_ref::<Refusal>().map(|it| it.status) {
+    match error.downcast_ref::<ApiError>().map(|it| it.status) {
         // The message names the file and the line.
         Some(StatusCode::BAD_REQUEST) => Ok(Err(error)),
         Some(StatusCode::UNAUTHORIZED | StatusCode::TOO_MANY_REQUESTS) | None => Err(error),

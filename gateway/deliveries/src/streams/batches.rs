@@ -17,64 +17,64 @@ pub(super) trait Intake: Sync {
 
     fn request(&self, to: &Destination<'_>, items: &[String]) -> Result<RequestBuilder, Failure>;
 
-    /// An error holds the stream until the same events are taken.
-    fn read(&self, answer: &Answer, sent: usize) -> Result<Taken, Failure> {
-        answer.accepted().map(|()| Taken::all(sent))
+    /// After an error the stream does not advance, and the same events are sent again.
+    fn read(&self, answer: &Answer, sent: usize) -> Result<BatchResult, Failure> {
+        answer.accepted().map(|()| BatchResult::all(sent))
     }
 }
 
 /// How far a destination got with one request.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Taken {
-    /// So many events, counted from the first, need not be sent again.
+pub(super) struct BatchResult {
+    /// How many events, counted from the first, need not be sent again.
     pub settled: usize,
-    /// One for each of them that it will never take.
-    pub refusals: Vec<Failure>,
+    /// One failure for each of those events that the destination rejected for good.
+    pub rejected: Vec<Failure>,
 }
 
-impl Taken {
+impl BatchResult {
     pub fn all(sent: usize) -> Self {
         Self {
             settled: sent,
-            refusals: Vec::new(),
+            rejected: Vec::new(),
         }
     }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Receipt {
+pub(super) struct SendResult {
     pub status: Option<u16>,
-    pub refusals: Vec<Failure>,
+    pub rejected: Vec<Failure>,
 }
 
 pub(super) async fn post(
     intake: &dyn Intake,
     to: &Destination<'_>,
     events: &[Envelope],
-) -> Result<Receipt, Failure> {
+) -> Result<SendResult, Failure> {
     let items: Vec<_> = events
         .iter()
         .map(|it| intake.encode(&to.spec, it))
         .collect();
     let mut rest = items.as_slice();
     let mut most = MAX_EVENTS;
-    let mut receipt = Receipt::default();
+    let mut result = SendResult::default();
     while !rest.is_empty() {
         let batch = first_batch(rest, most);
         let answer = Answer::to(intake.request(to, batch)?).await?;
-        receipt.status = Some(answer.status.as_u16());
+        result.status = Some(answer.status.as_u16());
         if answer.status != StatusCode::PAYLOAD_TOO_LARGE {
-            let taken = intake.read(&answer, batch.len())?;
-            receipt.refusals.extend(taken.refusals);
-            rest = &rest[taken.settled..];
+            let outcome = intake.read(&answer, batch.len())?;
+            result.rejected.extend(outcome.rejected);
+            rest = &rest[outcome.settled..];
         } else if batch.len() > 1 {
             most = batch.len() / 2;
         } else {
-            receipt.refusals.push(answer.failure(None));
+            result.rejected.push(answer.failure(None));
             rest = &rest[1..];
         }
     }
-    Ok(receipt)
+    Ok(result)
 }
 
 fn first_batch(items: &[String], most: usize) -> &[String] {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     Destination, MAX_EVENT_BYTES, SOURCE,
-    batches::{Intake, Taken},
+    batches::{BatchResult, Intake},
 };
 use crate::{event::within, failure::Failure, network::Answer};
 
@@ -42,14 +42,14 @@ impl Intake for Elasticsearch {
             .body(items.concat()))
     }
 
-    fn read(&self, answer: &Answer, sent: usize) -> Result<Taken, Failure> {
+    fn read(&self, answer: &Answer, sent: usize) -> Result<BatchResult, Failure> {
         if let Some(kind) = answer.body["error"]["type"].as_str() {
             return Err(answer.failure(Some(kind)));
         }
         answer.accepted()?;
-        let mut taken = Taken::all(sent);
+        let mut result = BatchResult::all(sent);
         if answer.body["errors"] == false {
-            return Ok(taken);
+            return Ok(result);
         }
         let items = answer.body["items"]
             .as_array()
@@ -64,9 +64,9 @@ impl Intake for Elasticsearch {
             if !DOCUMENT_FAULTS.contains(&kind) {
                 return Err(failure);
             }
-            taken.refusals.push(failure);
+            result.rejected.push(failure);
         }
-        Ok(taken)
+        Ok(result)
     }
 }
 
@@ -79,8 +79,8 @@ mod tests {
         let refused_beside = |status: u16, kind: &str| {
             let failed = json!({"create": {"status": status, "error": {"type": kind}}});
             let body = json!({"errors": true, "items": [{"create": {"status": 201}}, failed]});
-            let taken = Elasticsearch.read(&Answer::sample(200, body), 2);
-            taken.ok().map(|it| it.refusals.len())
+            let result = Elasticsearch.read(&Answer::sample(200, body), 2);
+            result.ok().map(|it| it.rejected.len())
         };
         assert_eq!(
             refused_beside(409, "version_conflict_engine_exception"),

@@ -17,7 +17,7 @@ use url::Url;
 use uuid::Uuid;
 
 use self::{
-    batches::{Receipt, post},
+    batches::{SendResult, post},
     datadog::Datadog,
     elasticsearch::Elasticsearch,
     plain::JsonArray,
@@ -41,7 +41,7 @@ struct Destination<'a> {
 }
 
 impl Destination<'_> {
-    async fn send(&self, events: &[Envelope]) -> Result<Receipt, Failure> {
+    async fn send(&self, events: &[Envelope]) -> Result<SendResult, Failure> {
         match self.spec.kind {
             StreamType::Http => post(&JsonArray, self, events).await,
             StreamType::Splunk => post(&Splunk, self, events).await,
@@ -49,8 +49,8 @@ impl Destination<'_> {
             StreamType::Elasticsearch => post(&Elasticsearch, self, events).await,
             StreamType::Syslog => syslog::send(self, events)
                 .await
-                .map(|()| Receipt::default()),
-            StreamType::Stdout => plain::print(events).await.map(|()| Receipt::default()),
+                .map(|()| SendResult::default()),
+            StreamType::Stdout => plain::print(events).await.map(|()| SendResult::default()),
         }
     }
 
@@ -82,8 +82,8 @@ impl StreamSender {
     pub async fn send_test(&self, id: Uuid, actor: &Actor) -> Result<Attempt> {
         let destination = self.destination(id).await?;
         let events = [event::test_event(&actor.name)];
-        let receipt = destination.send(&events).await;
-        let result = receipt.and_then(|mut it| it.refusals.pop().map_or(Ok(it.status), Err));
+        let sent = destination.send(&events).await;
+        let result = sent.and_then(|mut it| it.rejected.pop().map_or(Ok(it.status), Err));
         Ok(attempt(events[0].timestamp, &result))
     }
 
@@ -97,10 +97,10 @@ impl StreamSender {
         }
         let count = |events: usize| u32::try_from(events).expect("a round is small");
         let progress = match destination.send(&backlog.events).await {
-            Ok(Receipt { refusals, .. }) => Progress {
-                delivered: count(backlog.events.len() - refusals.len()),
-                dropped: count(refusals.len()),
-                error: refusals.last().map(|refusal| refusal.message.clone()),
+            Ok(SendResult { rejected, .. }) => Progress {
+                delivered: count(backlog.events.len() - rejected.len()),
+                dropped: count(rejected.len()),
+                error: rejected.last().map(|failure| failure.message.clone()),
                 pause: None,
             },
             Err(failure) => Progress {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     Destination, MAX_EVENT_BYTES, SOURCE,
-    batches::{Intake, Taken},
+    batches::{BatchResult, Intake},
 };
 use crate::{event::within, failure::Failure, network::Answer};
 
@@ -43,17 +43,17 @@ impl Intake for Splunk {
     }
 
     /// The collector keeps the events before an invalid one, and drops those after it.
-    fn read(&self, answer: &Answer, sent: usize) -> Result<Taken, Failure> {
+    fn read(&self, answer: &Answer, sent: usize) -> Result<BatchResult, Failure> {
         let code = answer.body["code"].as_u64();
         let Some(code) = code.filter(|_| !answer.status.is_success()) else {
-            return answer.accepted().map(|()| Taken::all(sent));
+            return answer.accepted().map(|()| BatchResult::all(sent));
         };
         let failure = answer.failure(answer.body["text"].as_str());
         let invalid = answer.body["invalid-event-number"].as_u64();
         match invalid.and_then(|number| usize::try_from(number).ok()) {
-            Some(invalid) if invalid < sent && EVENT_FAULTS.contains(&code) => Ok(Taken {
+            Some(invalid) if invalid < sent && EVENT_FAULTS.contains(&code) => Ok(BatchResult {
                 settled: invalid + 1,
-                refusals: vec![failure],
+                rejected: vec![failure],
             }),
             _ => Err(failure),
         }
@@ -69,7 +69,7 @@ mod tests {
         let read = |status, code: u8, number: u8| {
             let body = json!({"text": "Why", "code": code, "invalid-event-number": number});
             let taken = Splunk.read(&Answer::sample(status, body), 5);
-            taken.ok().map(|it| (it.settled, it.refusals.len()))
+            taken.ok().map(|it| (it.settled, it.rejected.len()))
         };
         assert_eq!(read(200, 0, 0), Some((5, 0)));
         assert_eq!(read(400, 6, 2), Some((3, 1)));

@@ -34,26 +34,26 @@ pub(super) async fn send(to: &Destination<'_>, events: &[Envelope]) -> Result<()
     let sending = async {
         if url.scheme() == "tls" {
             let port = url.port().unwrap_or(TLS_PORT);
-            hand_over(to.network.connect_tls(host, port).await?, &frames).await
+            write_and_close(to.network.connect_tls(host, port).await?, &frames).await
         } else {
             let port = url.port().unwrap_or(TCP_PORT);
-            hand_over(to.network.connect(host, port).await?, &frames).await
+            write_and_close(to.network.connect(host, port).await?, &frames).await
         }
     };
     let sent = timeout(TIMEOUT, sending).await;
     sent.map_err(|_| Failure::new("did not read the messages and close the connection in time"))?
 }
 
-/// Syslog confirms nothing. The nearest thing is a server that closes the connection in order
-/// after we have: one that left something unread would reset it.
-async fn hand_over(
+/// Syslog has no acknowledgements. A clean close by the server, after ours, is taken as one: a
+/// server that left data unread would reset the connection.
+async fn write_and_close(
     mut stream: impl AsyncRead + AsyncWrite + Unpin,
     frames: &str,
 ) -> Result<(), Failure> {
     stream.write_all(frames.as_bytes()).await?;
     stream.shutdown().await?;
     match io::copy(&mut stream, &mut io::sink()).await {
-        // Many servers close without TLS's own farewell.
+        // Many servers close without sending TLS's `close_notify`.
         Err(error) if error.kind() != ErrorKind::UnexpectedEof => Err(error.into()),
         _ => Ok(()),
     }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use gateway_model::Ecosystem;
-use gateway_store::{FeedReceipt, OsvRecord};
+use gateway_store::{FeedSummary, OsvRecord};
 use tokio::{sync::mpsc, task::spawn_blocking};
 use zip::ZipArchive;
 
@@ -78,7 +78,7 @@ pub(super) async fn sync(
     let deleted: Vec<&str> = unseen.keys().map(AsRef::as_ref).collect();
     update.remove_osv(ecosystem, &deleted).await?;
     let (records, published_at) = update.osv_extent(ecosystem).await?;
-    let receipt = FeedReceipt {
+    let summary = FeedSummary {
         source: attempt.source.to_string(),
         validator: download.validator,
         read_whole: true,
@@ -86,8 +86,8 @@ pub(super) async fn sync(
         records,
         skipped,
     };
-    update.commit(&receipt).await?;
-    Ok(SyncReport::new(SyncMethod::Whole, &receipt))
+    update.commit(&summary).await?;
+    Ok(SyncReport::new(SyncMethod::Whole, &summary))
 }
 
 /// Stops early if the sync is dropped.

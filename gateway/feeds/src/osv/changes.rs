@@ -6,7 +6,7 @@
 use chrono::{DateTime, Utc};
 use futures::{StreamExt, stream};
 use gateway_model::{Ecosystem, WithoutBom};
-use gateway_store::FeedReceipt;
+use gateway_store::FeedSummary;
 
 use super::{MAX_RECORD_BYTES, is_id, record};
 use crate::{FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
@@ -22,7 +22,7 @@ pub(super) async fn sync(
     ecosystem: Ecosystem,
     folder: &Location,
 ) -> Result<SyncReport, FeedError> {
-    let earlier = attempt.earlier_receipt();
+    let earlier = attempt.earlier_summary();
     let changed = changed_ids(attempt, ecosystem, folder, earlier.published_at).await?;
     let (step, total) = (format!("fetching changes from {folder}"), changed.len());
 
@@ -57,7 +57,7 @@ pub(super) async fn sync(
     let mut update = attempt.store.update_feed(attempt.feed).await?;
     update.put_osv(ecosystem, &records).await?;
     let (records, published_at) = update.osv_extent(ecosystem).await?;
-    let receipt = FeedReceipt {
+    let summary = FeedSummary {
         read_whole: false,
         published_at,
         records,
@@ -65,8 +65,8 @@ pub(super) async fn sync(
         skipped: skipped.max(earlier.skipped),
         ..earlier
     };
-    update.commit(&receipt).await?;
-    Ok(SyncReport::new(SyncMethod::Incremental, &receipt))
+    update.commit(&summary).await?;
+    Ok(SyncReport::new(SyncMethod::Incremental, &summary))
 }
 
 async fn changed_ids(
@@ -107,7 +107,7 @@ async fn changed_ids(
     Ok(changed)
 }
 
-/// None unless there are lines and each one reads: a line passed over could hide a change.
+/// `None` if the list is empty or any line is malformed, since skipping a line could hide a change.
 pub(super) fn parse_list(text: &str) -> Option<Vec<(DateTime<Utc>, &str)>> {
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let listed = lines.map(|line| {

@@ -13,7 +13,8 @@ use super::{MAX_RECORD_BYTES, is_id};
 const MAX_SUMMARY_CHARS: usize = 200;
 const EMBEDDED_MALICIOUS_CODE: &str = "CWE-506";
 
-// What decides which versions are affected must read, or the record is bad. The rest is `lenient`.
+// A malformed field fails the record if it decides which versions are affected. The other fields
+// are `lenient`.
 #[derive(Deserialize)]
 struct Record {
     id: String,

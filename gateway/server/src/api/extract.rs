@@ -37,7 +37,7 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
     }
 }
 
-/// For a call whose fields are all optional, and which may so come without a body.
+/// For a call whose fields are all optional, so that the body may be left out.
 impl<T: DeserializeOwned, S: Sync + Send> OptionalFromRequest<S> for Json<T> {
     type Rejection = Problem;
 
@@ -132,7 +132,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
-/// Whom the route's guard let in.
+/// The caller that the route's guard authenticated.
 pub struct Caller(pub Arc<Principal>);
 
 impl Caller {

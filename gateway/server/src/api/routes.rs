@@ -40,7 +40,7 @@ const SECURITY_SCHEME: &str = "token";
     ),
     components(schemas(ProblemBody))
 )]
-struct Preamble;
+struct BaseDocument;
 
 #[must_use]
 pub struct Routes {
@@ -69,7 +69,7 @@ impl Default for Routes {
 
 impl Routes {
     pub fn new() -> Self {
-        let mut document = Preamble::openapi();
+        let mut document = BaseDocument::openapi();
         let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
         let components = document.components.get_or_insert_default();
         components.add_security_scheme(SECURITY_SCHEME, bearer);
@@ -226,7 +226,7 @@ async fn guard(
     Ok(next.run(request).await)
 }
 
-/// A misspelt filter must not pass for no filter.
+/// Otherwise a misspelt filter would be ignored, and the answer would look filtered.
 fn refuse_unknown_parameters(query: &str, known: &[String]) -> Result<(), Problem> {
     let unknown = url::form_urlencoded::parse(query.as_bytes())
         .find(|(name, _)| !known.iter().any(|known| known == name));

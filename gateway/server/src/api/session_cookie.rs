@@ -1,8 +1,8 @@
 //! The console's session: a session token in a cookie that scripts cannot read.
 //!
-//! A browser attaches a cookie by itself, so two things keep other pages from spending it.
-//! `SameSite=Strict` stops other sites. Other origins of the same site are stopped by
-//! [`refuse_other_origins`]. Only the REST API looks at the cookie: it never downloads.
+//! A browser attaches a cookie by itself, so two things keep other pages from using it.
+//! `SameSite=Strict` stops other sites, and [`refuse_other_origins`] stops other origins of the
+//! same site. Only the REST API accepts the cookie; downloads do not.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub fn session_cookie(gateway: &Gateway, user: &User) -> Result<HeaderValue, Pro
 }
 
 /// The `Set-Cookie` value that makes a browser forget its session.
-pub fn spent_cookie(gateway: &Gateway) -> Result<HeaderValue, Problem> {
+pub fn expired_cookie(gateway: &Gateway) -> Result<HeaderValue, Problem> {
     set_cookie(&gateway.public_url, "", 0)
 }
 
@@ -57,8 +57,8 @@ pub struct SentCookie<'a> {
 }
 
 impl<'a> SentCookie<'a> {
-    /// `None` too where there is an `Authorization` header, which then decides alone, and where
-    /// there are two such cookies: a sibling domain may have planted one.
+    /// Also `None` if the request has an `Authorization` header, which takes precedence, or two
+    /// session cookies, one of which a sibling domain may have planted.
     pub fn find(gateway: &'a Gateway, headers: &'a HeaderMap) -> Option<Self> {
         if headers.contains_key(header::AUTHORIZATION) {
             return None;

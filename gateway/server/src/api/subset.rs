@@ -12,7 +12,7 @@ use utoipa::{
 use super::deserialize::from_value;
 use crate::Problem;
 
-/// Passed over, so that a record can be read, edited and sent back whole.
+/// Ignored, so that a record can be read, edited and sent back whole.
 const READ_ONLY: &[&str] = &[
     "id",
     "createdAt",
@@ -39,7 +39,7 @@ impl<T: Serialize + DeserializeOwned> Subset<T> {
         self.fields.contains_key(field)
     }
 
-    /// Passes over more fields that only this kind of record has, and that cannot be written.
+    /// Also ignores these read-only fields, which only this kind of record has.
     pub fn ignoring(mut self, fields: &[&str]) -> Self {
         self.fields
             .retain(|name, _| !fields.contains(&name.as_str()));

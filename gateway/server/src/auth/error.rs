@@ -6,14 +6,14 @@ use http::{HeaderValue, StatusCode, header};
 use crate::Problem;
 
 #[derive(Debug)]
-pub enum Refusal {
+pub enum TokenError {
     Missing,
     Invalid,
     Expired(DateTime<Utc>),
     Revoked,
 }
 
-impl Refusal {
+impl TokenError {
     pub fn into_problem(self, challenge: &'static str) -> Problem {
         let (code, message) = match self {
             Self::Missing => (

@@ -1,8 +1,9 @@
 //! Service-account keys: random, shown once, and known afterwards only by their hash.
 //!
-//! A key that is newer than this replica's snapshot has to be looked up in the database. So that
-//! not everybody can cause that query, a key also says when it was made, under a seal. The seal
-//! admits nobody, and a key in the snapshot needs none, so keys outlive `SECRET_KEY`.
+//! A key that is newer than this replica's snapshot has to be looked up in the database. So that a
+//! made-up key cannot cause that query, each key carries its creation time and an HMAC. The HMAC
+//! only permits the lookup. A key in the snapshot is accepted without it, so keys survive a change
+//! of `SECRET_KEY`.
 
 use anyhow::Context;
 use aws_lc_rs::hmac;
@@ -14,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::{Grant, Principal, random::random_bytes};
 
 const KEY_PREFIX: &str = "pgw_key_";
-const SEAL_BYTES: usize = 32;
+const MAC_BYTES: usize = 32;
 /// Far more than a snapshot lags, or two replicas' clocks differ.
 const NEW_FOR_SECONDS: u64 = 300;
 
@@ -25,10 +26,10 @@ pub struct Keys {
 
 impl Keys {
     pub(super) fn new(secrets: &[impl AsRef<[u8]>]) -> anyhow::Result<Self> {
-        let mut seals = (secrets.iter()).map(|it| hmac::Key::new(hmac::HMAC_SHA256, it.as_ref()));
+        let mut keys = (secrets.iter()).map(|it| hmac::Key::new(hmac::HMAC_SHA256, it.as_ref()));
         Ok(Self {
-            current: seals.next().context("there is no key to seal with")?,
-            previous: seals.collect(),
+            current: keys.next().context("there is no key to seal with")?,
+            previous: keys.collect(),
         })
     }
 
@@ -36,22 +37,22 @@ impl Keys {
     pub fn generate(&self) -> (String, KeyHash) {
         let mut bytes = random_bytes::<32>().to_vec();
         bytes.extend(Utc::now().timestamp().to_be_bytes());
-        let seal = hmac::sign(&self.current, &bytes);
-        bytes.extend(seal.as_ref());
+        let mac = hmac::sign(&self.current, &bytes);
+        bytes.extend(mac.as_ref());
         let key = format!("{KEY_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes));
         let hash = Sha256::digest(&key).into();
         (key, hash)
     }
 
-    /// The hash of a key that a replica made so lately that a snapshot may lack it.
+    /// The key's hash, if a replica created it so recently that a snapshot may not have it yet.
     pub(super) fn hash_if_new(&self, token: &str, now: DateTime<Utc>) -> Option<KeyHash> {
         let bytes = BASE64_URL_SAFE_NO_PAD.decode(token.strip_prefix(KEY_PREFIX)?);
         let bytes = bytes.ok()?;
-        let (sealed, seal) = bytes.split_last_chunk::<SEAL_BYTES>()?;
-        let made_at = i64::from_be_bytes(*sealed.last_chunk()?);
-        let mut seals = std::iter::once(&self.current).chain(&self.previous);
+        let (signed, mac) = bytes.split_last_chunk::<MAC_BYTES>()?;
+        let made_at = i64::from_be_bytes(*signed.last_chunk()?);
+        let mut keys = std::iter::once(&self.current).chain(&self.previous);
         let is_new = made_at.abs_diff(now.timestamp()) <= NEW_FOR_SECONDS
-            && seals.any(|key| hmac::verify(key, sealed, seal).is_ok());
+            && keys.any(|key| hmac::verify(key, signed, mac).is_ok());
         hash_of(token).filter(|_| is_new)
     }
 }

@@ -37,19 +37,19 @@ pub use self::{
     principal::{Grant, Principal, SESSION_LIFETIME},
     random::{generate_password, random_text},
     settings::AccountSettings,
-    throttle::machine_of,
+    throttle::rate_limit_address,
     tokens::Tokens,
     workload::{Workload, admit_workload, trust_of},
 };
 use self::{
-    error::Refusal,
+    error::TokenError,
     throttle::{Attempt, Throttle},
 };
 use crate::{Problem, snapshots::Snapshots};
 
-const REMEMBERED_BYTES: u64 = 8 * 1024 * 1024;
-/// About as many as fit.
-const REMEMBERED_TOKENS: usize = 16_000;
+const TOKEN_CACHE_BYTES: u64 = 8 * 1024 * 1024;
+/// About as many tokens as fit in those bytes.
+const TOKEN_CACHE_ENTRIES: usize = 16_000;
 /// Maven, Gradle and dotnet send credentials only after this challenge.
 const BASIC_CHALLENGE: &str = r#"Basic realm="Package Gateway""#;
 /// Unlike Basic, this opens no password box in a browser.
@@ -64,7 +64,7 @@ pub struct Authenticator {
     /// `SNAPSHOT_MAX_AGE`.
     snapshot_max_age: Option<Duration>,
     throttle: Throttle,
-    /// By the whole `Authorization` value, so that a hit decodes nothing.
+    /// Keyed by the whole `Authorization` value, so that a hit needs no decoding.
     verified: Cache<Box<[u8]>, Arc<Principal>, ByLength>,
 }
 
@@ -78,16 +78,15 @@ impl Weighter<Box<[u8]>, Arc<Principal>> for ByLength {
 }
 
 impl Authenticator {
-    /// Snapshots list the accounts to refuse, not those to accept. So the signing key is the
-    /// installation's own, or a Security user of any gateway with the same `SECRET_KEY` would be
-    /// one here.
+    /// The signing key is derived from the installation's id. Snapshots list only revoked accounts,
+    /// so a token from any other gateway with the same `SECRET_KEY` would otherwise be valid here.
     pub async fn new(
         store: Store,
         snapshots: Arc<Snapshots>,
         snapshot_max_age: Option<Duration>,
     ) -> anyhow::Result<Self> {
         let (keys, installation) = (store.keys(), store.installation_id().await?);
-        let verified = Cache::with_weighter(REMEMBERED_TOKENS, REMEMBERED_BYTES, ByLength);
+        let verified = Cache::with_weighter(TOKEN_CACHE_ENTRIES, TOKEN_CACHE_BYTES, ByLength);
         Ok(Self {
             tokens: Tokens::new(&keys.derive(&format!("tokens of {installation}")))?,
             keys: Keys::new(&keys.derive(&format!("key seals of {installation}")))?,
@@ -105,7 +104,7 @@ impl Authenticator {
     pub fn authenticate_download(&self, headers: &HeaderMap) -> Result<Arc<Principal>, Problem> {
         let principal = self
             .identify(headers, &self.snapshots.revocations())
-            .map_err(|refusal| refusal.into_problem(BASIC_CHALLENGE))?;
+            .map_err(|error| error.into_problem(BASIC_CHALLENGE))?;
         Access::Download.admit(&principal)?;
         if let Some(max_age) = self.snapshot_max_age {
             self.snapshots.require_within(max_age)?;
@@ -122,14 +121,14 @@ impl Authenticator {
         let revocations = self.snapshots.revocations();
         let mut identified = self.identify(headers, &revocations);
         // Another replica may have made the key since this one's last snapshot.
-        if matches!(identified, Err(Refusal::Invalid))
+        if matches!(identified, Err(TokenError::Invalid))
             && let Some(token) = authorization_in(headers).and_then(credentials::token_in)
             && let Some(hash) = self.keys.hash_if_new(&token, Utc::now())
             && let Some(key) = self.store.service_account_key(&hash).await?
         {
-            identified = as_of_now(Arc::new(keys::principal_of(&key)), &revocations);
+            identified = check_current(Arc::new(keys::principal_of(&key)), &revocations);
         }
-        let principal = identified.map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+        let principal = identified.map_err(|error| error.into_problem(BEARER_CHALLENGE))?;
         access.admit(&principal)?;
         Ok(principal)
     }
@@ -142,9 +141,9 @@ impl Authenticator {
     ) -> Result<Arc<Principal>, Problem> {
         let principal = (self.tokens.verify(token))
             .filter(|principal| matches!(principal.grant, Grant::Session { .. }))
-            .ok_or(Refusal::Invalid)
-            .and_then(|principal| as_of_now(Arc::new(principal), &self.snapshots.revocations()))
-            .map_err(|refusal| refusal.into_problem(BEARER_CHALLENGE))?;
+            .ok_or(TokenError::Invalid)
+            .and_then(|principal| check_current(Arc::new(principal), &self.snapshots.revocations()))
+            .map_err(|error| error.into_problem(BEARER_CHALLENGE))?;
         access.admit(&principal)?;
         Ok(principal)
     }
@@ -163,7 +162,8 @@ impl Authenticator {
         let credentials = credentials.filter(|it| it.may_use_password);
         let hash = (credentials.as_ref()).and_then(|it| it.password_hash.as_deref());
         let matches = passwords.verify(password, hash).await?;
-        // Asked again, or guesses sent all at once would pass before any had failed.
+        // Checked again after hashing. Otherwise concurrent guesses would all pass the limit before
+        // the first one had failed.
         throttle.admit(&attempt, Instant::now())?;
         let user = credentials.map(|it| it.user);
         let user = user.filter(|user| matches && !user.disabled);
@@ -174,7 +174,8 @@ impl Authenticator {
         Ok(user)
     }
 
-    /// The claims of a registry token that `user` is given unasked. They can list and revoke it.
+    /// Records a registry token that comes with a sign-in, and returns its claims. The user can
+    /// list and revoke it.
     pub async fn automatic_registry_token(
         &self,
         user: &User,
@@ -195,47 +196,47 @@ impl Authenticator {
         &self,
         headers: &HeaderMap,
         revocations: &Revocations,
-    ) -> Result<Arc<Principal>, Refusal> {
-        let authorization = authorization_in(headers).ok_or(Refusal::Missing)?;
+    ) -> Result<Arc<Principal>, TokenError> {
+        let authorization = authorization_in(headers).ok_or(TokenError::Missing)?;
         if let Some(principal) = self.verified.get(authorization) {
-            return as_of_now(principal, revocations);
+            return check_current(principal, revocations);
         }
-        let token = credentials::token_in(authorization).ok_or(Refusal::Invalid)?;
+        let token = credentials::token_in(authorization).ok_or(TokenError::Invalid)?;
         if let Some(hash) = keys::hash_of(&token) {
-            let key = revocations.key(&hash).ok_or(Refusal::Invalid)?;
-            return as_of_now(Arc::new(keys::principal_of(key)), revocations);
+            let key = revocations.key(&hash).ok_or(TokenError::Invalid)?;
+            return check_current(Arc::new(keys::principal_of(key)), revocations);
         }
-        let principal = Arc::new(self.tokens.verify(&token).ok_or(Refusal::Invalid)?);
+        let principal = Arc::new(self.tokens.verify(&token).ok_or(TokenError::Invalid)?);
         self.verified
             .insert(authorization.into(), Arc::clone(&principal));
-        as_of_now(principal, revocations)
+        check_current(principal, revocations)
     }
 }
 
-/// Applies what has happened since the token was signed.
-fn as_of_now(
+/// Applies expiry, revocations and any change of role since the token was signed.
+fn check_current(
     mut principal: Arc<Principal>,
     revocations: &Revocations,
-) -> Result<Arc<Principal>, Refusal> {
+) -> Result<Arc<Principal>, TokenError> {
     if let Some(at) = principal.expires_at.filter(|at| *at <= Utc::now()) {
-        return Err(Refusal::Expired(at));
+        return Err(TokenError::Expired(at));
     }
-    let standing = revocations.user(principal.account_id);
-    let is_past = |epoch| standing.is_some_and(|standing| epoch < standing.token_epoch);
+    let user = revocations.user(principal.account_id);
+    let is_old_epoch = |epoch| user.is_some_and(|user| epoch < user.token_epoch);
     let ended = match principal.grant {
         Grant::Session { id, epoch, .. } | Grant::Registry { id, epoch } => {
-            is_past(epoch) || id.is_some_and(|id| revocations.revokes(id))
+            is_old_epoch(epoch) || id.is_some_and(|id| revocations.revokes(id))
         }
         Grant::Ci { id, .. } => revocations.revokes(id),
         Grant::ServiceAccountKey => false,
     };
     if ended || revocations.revokes(principal.account_id) {
-        return Err(Refusal::Revoked);
+        return Err(TokenError::Revoked);
     }
-    if let (Grant::Session { id, role, epoch }, Some(standing)) = (&principal.grant, standing)
-        && *role != standing.role
+    if let (Grant::Session { id, role, epoch }, Some(user)) = (&principal.grant, user)
+        && *role != user.role
     {
-        let (id, role, epoch) = (*id, standing.role, *epoch);
+        let (id, role, epoch) = (*id, user.role, *epoch);
         Arc::make_mut(&mut principal).grant = Grant::Session { id, role, epoch };
     }
     Ok(principal)

@@ -1,4 +1,4 @@
-//! Argon2, kept off the async threads and rationed, as each hash takes a core and 19 MiB.
+//! Argon2, on blocking threads and only a few at a time, since each hash takes a core and 19 MiB.
 
 use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
@@ -14,7 +14,7 @@ use crate::Problem;
 
 const LENGTH: RangeInclusive<usize> = 8..=256;
 const CONCURRENT_HASHES: usize = 2;
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const MAX_WAIT: Duration = Duration::from_secs(10);
 
 pub fn check_password_length(password: &str) -> Result<(), String> {
     if LENGTH.contains(&password.chars().count()) {
@@ -25,13 +25,13 @@ pub fn check_password_length(password: &str) -> Result<(), String> {
 }
 
 pub struct Passwords {
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
         Self {
-            turns: Arc::new(Semaphore::new(CONCURRENT_HASHES)),
+            permits: Arc::new(Semaphore::new(CONCURRENT_HASHES)),
         }
     }
 }
@@ -39,7 +39,7 @@ impl Default for Passwords {
 impl Passwords {
     /// Gives a PHC string.
     pub async fn hash(&self, password: Secret) -> Result<String, Problem> {
-        self.in_turn(move || Argon2::default().hash_password(password.expose().as_bytes()))
+        self.run_limited(move || Argon2::default().hash_password(password.expose().as_bytes()))
             .await?
             .map(|hash| hash.to_string())
             .map_err(Problem::internal)
@@ -50,26 +50,26 @@ impl Passwords {
         let Some(hash) = hash.and_then(|hash| PasswordHash::new(hash).ok()) else {
             return self.hash(password).await.map(|_| false);
         };
-        self.in_turn(move || {
+        self.run_limited(move || {
             let verdict = Argon2::default().verify_password(password.expose().as_bytes(), &hash);
             verdict.is_ok()
         })
         .await
     }
 
-    async fn in_turn<T: Send + 'static>(
+    async fn run_limited<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Problem> {
-        let Ok(Ok(turn)) = timeout(LONGEST_WAIT, Arc::clone(&self.turns).acquire_owned()).await
+        let Ok(Ok(permit)) = timeout(MAX_WAIT, Arc::clone(&self.permits).acquire_owned()).await
         else {
             let message = "Too many people are signing in at once. Try again shortly.";
             let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", message);
-            return Err(problem.with_retry_after(LONGEST_WAIT));
+            return Err(problem.with_retry_after(MAX_WAIT));
         };
-        // The thread holds the turn, since it works on after a client hangs up.
+        // The thread owns the permit, because it keeps running after the client disconnects.
         let thread = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             work()
         });
         thread.await.map_err(Problem::internal)

@@ -24,8 +24,8 @@ pub struct Principal {
     pub grant: Grant,
 }
 
-/// The kind of token, with what only that kind carries. A person's `epoch` moves on whenever all
-/// their tokens must end.
+/// The kind of token, with the claims that only that kind has. A user's `epoch` is incremented to
+/// revoke all their tokens at once.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Grant {
@@ -37,7 +37,7 @@ pub enum Grant {
         epoch: i32,
     },
     Registry {
-        /// One that was signed without an id ends only with all its owner's tokens.
+        /// A token without an id can be revoked only together with all its owner's tokens.
         #[serde(rename = "jti")]
         id: Option<Uuid>,
         epoch: i32,

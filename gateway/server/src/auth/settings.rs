@@ -3,7 +3,7 @@ use std::num::NonZeroU32;
 use clap::Args;
 use gateway_model::Span;
 
-const LONGEST_LINK: Span = Span::from_seconds(30 * 86_400);
+const MAX_LINK_LIFETIME: Span = Span::from_seconds(30 * 86_400);
 
 #[derive(Debug, Clone, Copy, Args)]
 pub struct AccountSettings {
@@ -22,6 +22,6 @@ pub struct AccountSettings {
 
 fn link_lifetime(text: &str) -> Result<Span, &'static str> {
     (text.parse().ok())
-        .filter(|lifetime| *lifetime <= LONGEST_LINK)
+        .filter(|lifetime| *lifetime <= MAX_LINK_LIFETIME)
         .ok_or("must be a duration between 1s and 30d")
 }

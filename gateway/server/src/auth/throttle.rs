@@ -16,7 +16,7 @@ use crate::Problem;
 const WINDOW: Duration = Duration::from_mins(5);
 const FAILURES_PER_ACCOUNT_AND_CLIENT: u32 = 10;
 const FAILURES_PER_CLIENT: u32 = 100;
-const REMEMBERED_COUNTS: u64 = 100_000;
+const MAX_COUNTERS: u64 = 100_000;
 
 pub struct Throttle {
     counts: Cache<Key, Count>,
@@ -38,8 +38,9 @@ struct Count {
     until: Instant,
 }
 
-/// What a limit per client counts by: one IPv6 machine can use every address of its /64.
-pub fn machine_of(client: IpAddr) -> IpAddr {
+/// The address that per-client limits count by. For IPv6 that is the /64, since one machine can use
+/// all of it.
+pub fn rate_limit_address(client: IpAddr) -> IpAddr {
     match client {
         IpAddr::V4(_) => client,
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
@@ -48,7 +49,7 @@ pub fn machine_of(client: IpAddr) -> IpAddr {
 
 impl Attempt {
     pub fn new(client: IpAddr, email: &str) -> Self {
-        let client = machine_of(client);
+        let client = rate_limit_address(client);
         let account = Sha256::digest(email.trim().to_lowercase()).into();
         let key = |account| Key { client, account };
         Self([
@@ -61,7 +62,7 @@ impl Attempt {
 impl Default for Throttle {
     fn default() -> Self {
         let counts = Cache::builder()
-            .max_capacity(REMEMBERED_COUNTS)
+            .max_capacity(MAX_COUNTERS)
             .time_to_live(WINDOW);
         Self {
             counts: counts.build(),

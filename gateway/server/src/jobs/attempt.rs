@@ -31,7 +31,7 @@ impl Jobs {
                 },
             },
             () = shutdown.cancelled() => JobOutcome::Interrupted,
-            () = self.hold(&lease, &progress) => {
+            () = self.keep_lease(&lease, &progress) => {
                 tracing::warn!(kind, %job, "dropped a job whose lease had lapsed");
                 return;
             }
@@ -70,9 +70,9 @@ impl Jobs {
             .unwrap_or_else(crashed)
     }
 
-    /// Renews the lease, and returns only once it is lost. While the database is away, nobody
-    /// else can take it either.
-    async fn hold(&self, lease: &JobLease, progress: &Progress) {
+    /// Renews the lease, and returns only once it is lost. A database outage does not count as a
+    /// loss, because no other replica can claim the job during one.
+    async fn keep_lease(&self, lease: &JobLease, progress: &Progress) {
         let duration = self.settings.job_lease.to_duration();
         loop {
             sleep(RENEWAL_INTERVAL.min(duration / 3)).await;

@@ -1,4 +1,4 @@
-//! Which versions the entries that have just reached the database were of.
+//! Collects the package versions in newly written entries, for the exposure scan.
 
 use std::{hash::Hash, mem};
 

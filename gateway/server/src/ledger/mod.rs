@@ -7,8 +7,8 @@
 //!                               spool on disk
 //! ```
 //!
-//! An entry may be sent twice, such as after a commit that was never answered. The store passes
-//! over the second copy.
+//! An entry may be sent twice, such as after a commit that was never answered. The store ignores
+//! the second copy.
 
 mod arrivals;
 mod metrics;

@@ -14,7 +14,7 @@ const FULL_BATCH: usize = 5_000;
 /// Reached only if the disk stalls as well as the database.
 const CAPACITY: usize = 200_000;
 
-/// Whether `entry` still fits. The last tenth of any room is kept for blocks and warnings.
+/// Whether `entry` still fits. The last tenth of the capacity is reserved for blocks and warnings.
 pub(super) fn has_room(entry: &LedgerEntry, needed: u64, capacity: u64) -> bool {
     match entry.decision {
         Action::Allow => needed <= capacity - capacity / 10,
@@ -31,7 +31,7 @@ pub(super) struct Queue {
 #[derive(Default)]
 pub(super) struct Batch {
     pub entries: Vec<LedgerEntry>,
-    /// Dropping the batch is what answers them.
+    /// Callers of `flushed`, who are woken when the batch is dropped.
     waiters: Vec<oneshot::Sender<()>>,
 }
 

@@ -42,7 +42,7 @@ impl Segment {
     }
 
     /// The segment at `path`, if it is one and no running gateway is adding to it.
-    pub fn left_at(path: PathBuf) -> io::Result<Option<Self>> {
+    pub fn reopen(path: PathBuf) -> io::Result<Option<Self>> {
         if !path.to_string_lossy().ends_with(SUFFIX) {
             return Ok(None);
         }

@@ -25,8 +25,8 @@ pub(super) struct Spool {
     capacity: u64,
     /// Oldest first. Only the last can be open.
     segments: VecDeque<Segment>,
-    /// Keeps one spell of loss to one line in the log.
-    losing: bool,
+    /// Set once a loss has been logged, so that a run of losses logs one line.
+    loss_logged: bool,
     metrics: Metrics,
 }
 
@@ -36,14 +36,14 @@ impl Spool {
         fs::create_dir_all(directory)?;
         let mut segments = Vec::new();
         for entry in fs::read_dir(directory)? {
-            segments.extend(Segment::left_at(entry?.path())?);
+            segments.extend(Segment::reopen(entry?.path())?);
         }
         segments.sort_by(|a, b| a.path.cmp(&b.path));
         let spool = Self {
             directory: directory.to_owned(),
             capacity,
             segments: segments.into(),
-            losing: false,
+            loss_logged: false,
             metrics,
         };
         spool.report_size();
@@ -102,11 +102,12 @@ impl Spool {
         {
             tracing::warn!(file = %path.display(), %error, "could not remove a spool file");
         }
-        self.losing = false;
+        self.loss_logged = false;
         self.report_size();
     }
 
-    /// Lets the other segments go first, so that a troublesome one holds none up.
+    /// Moves the oldest segment to the back, so that one that keeps failing does not block the
+    /// rest.
     pub fn postpone_oldest(&mut self) {
         self.segments.iter_mut().for_each(Segment::close);
         if let Some(oldest) = self.segments.pop_front() {
@@ -141,7 +142,7 @@ impl Spool {
     }
 
     fn report_loss(&mut self, reason: &str) {
-        if !mem::replace(&mut self.losing, true) {
+        if !mem::replace(&mut self.loss_logged, true) {
             tracing::error!(
                 reason,
                 "ledger entries are being lost: the spool cannot take them"

@@ -19,8 +19,8 @@ use super::{
     spool::Spool,
 };
 
-/// The longest that an entry stays in memory alone while a write is slow.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long a write may take before its entries are also saved to the spool.
+const SPILL_AFTER: Duration = Duration::from_secs(1);
 /// Ends a write whose connection was cut off without a reset.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -79,7 +79,7 @@ impl Writer {
         }
     }
 
-    fn is_resting(&self) -> bool {
+    fn is_backing_off(&self) -> bool {
         self.retry_at.is_some_and(|at| Instant::now() < at)
     }
 
@@ -89,7 +89,7 @@ impl Writer {
             return;
         }
         let mut only_in_memory = Some(Arc::clone(&batch));
-        if !self.is_resting() && self.send(&batch.entries, &mut only_in_memory).await {
+        if !self.is_backing_off() && self.send(&batch.entries, &mut only_in_memory).await {
             return;
         }
         if let Some(batch) = only_in_memory {
@@ -99,14 +99,14 @@ impl Writer {
 
     /// Whether a segment went into the database.
     async fn replay_segment(&mut self) -> bool {
-        if self.is_resting() {
+        if self.is_backing_off() {
             return false;
         }
-        // Reading a segment closes it, so first see that there is any point.
+        // Reading a segment closes it to appends, so first check that the database is back.
         if self.retry_at.is_some() {
-            let ping = self.patiently(self.store.ping(), &mut None).await;
+            let ping = self.wait_or_spill(self.store.ping(), &mut None).await;
             if ping.is_err() {
-                return self.conclude(&ping);
+                return self.record_outcome(&ping);
             }
         }
         let sent = match self.with_spool(Spool::oldest).await {
@@ -116,7 +116,7 @@ impl Writer {
             }
             Some(Ok(entries)) => self.send(&entries, &mut None).await,
             Some(Err(error)) => {
-                self.conclude(&Err(anyhow!(error).context("cannot read the spool")))
+                self.record_outcome(&Err(anyhow!(error).context("cannot read the spool")))
             }
         };
         if sent {
@@ -129,17 +129,17 @@ impl Writer {
 
     async fn send(&mut self, entries: &[LedgerEntry], unsaved: &mut Option<Arc<Batch>>) -> bool {
         let appending = self.store.append_to_ledger(entries);
-        let outcome = self.patiently(appending, unsaved).await;
+        let outcome = self.wait_or_spill(appending, unsaved).await;
         if outcome.is_ok() {
             self.metrics.written.inc_by(entries.len() as u64);
             self.arrivals.note(entries);
         }
-        self.conclude(&outcome)
+        self.record_outcome(&outcome)
     }
 
     /// Waits for the database. If that takes long, `unsaved` and all that is recorded meanwhile
     /// go to the spool, where a crash cannot lose them.
-    async fn patiently(
+    async fn wait_or_spill(
         &self,
         work: impl Future<Output = gateway_store::Result<()>>,
         unsaved: &mut Option<Arc<Batch>>,
@@ -151,7 +151,7 @@ impl Writer {
                 biased;
                 () = self.out_of_time.cancelled() => break,
                 outcome = &mut work => return Ok(outcome?),
-                () = sleep(PATIENCE) => {}
+                () = sleep(SPILL_AFTER) => {}
             }
             if let Some(batch) = unsaved.take() {
                 self.spill(batch).await;
@@ -162,7 +162,7 @@ impl Writer {
     }
 
     /// Logs the start and the end of an outage, and says whether `outcome` is a success.
-    fn conclude(&mut self, outcome: &anyhow::Result<()>) -> bool {
+    fn record_outcome(&mut self, outcome: &anyhow::Result<()>) -> bool {
         match (outcome, self.retry_at) {
             (Ok(()), Some(_)) => tracing::info!("the ledger is being written again"),
             (Err(error), None) => tracing::error!(

@@ -102,7 +102,7 @@ impl Listener {
             match self.socket.accept().await {
                 Ok((stream, address)) => self.spawn_connection(stream, address, open.watcher()),
                 Err(error) => {
-                    // Most likely out of file descriptors, which only time mends.
+                    // Most likely out of file descriptors, so wait for some to be closed.
                     tracing::warn!(%error, "could not accept a connection");
                     sleep(ACCEPT_RETRY_PAUSE).await;
                 }

@@ -46,7 +46,8 @@ impl Certificate {
         Ok(TlsAcceptor::from(Arc::new(config)))
     }
 
-    /// Takes up a renewed certificate. Files that are broken or half-written leave the old one.
+    /// Reloads the certificate when its files change. If they are broken or half-written, the old
+    /// one stays in use.
     pub async fn follow_renewals(self: Arc<Self>) {
         let mut failing = false;
         loop {

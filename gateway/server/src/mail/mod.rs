@@ -1,7 +1,7 @@
 //! Sends invitations and password resets by SMTP.
 
-mod letters;
 mod settings;
+mod templates;
 
 use std::{num::NonZeroU16, time::Duration};
 
@@ -18,7 +18,7 @@ use url::Url;
 use uuid::Uuid;
 
 pub use self::settings::MailSettings;
-use self::{letters::Letter, settings::Encryption};
+use self::{settings::Encryption, templates::Content};
 use crate::{InvalidSetting, auth::LinkToken};
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
@@ -71,24 +71,24 @@ impl Mailer {
     /// Waits until the mail server has taken the mail. A failure is logged, and says why.
     pub async fn send_link(&self, link: &PasswordLink, token: &LinkToken) -> Result<(), String> {
         let url = token.url_for(link, &self.public_url);
-        let letter = Letter::with_link(link, &url, &self.public_url);
-        self.send(&link.email, letter).await.map_err(|error| {
-            // A spam filter may quote the link that it took offence at.
+        let content = Content::with_link(link, &url, &self.public_url);
+        self.send(&link.email, content).await.map_err(|error| {
+            // A spam filter's rejection may quote the link, and so the token.
             let reason = error.to_string().replace(token.expose(), "…");
             tracing::error!(to = link.email, error = reason, "could not send mail");
             reason
         })
     }
 
-    async fn send(&self, to: &str, letter: Letter) -> anyhow::Result<()> {
+    async fn send(&self, to: &str, content: Content) -> anyhow::Result<()> {
         let to: Address = to.parse().context("mail cannot be sent to this address")?;
         let id = format!("<{}@{}>", Uuid::new_v4(), self.from.email.domain());
         let message = Message::builder()
             .message_id(Some(id))
             .from(self.from.clone())
             .to(to.into())
-            .subject(letter.subject)
-            .singlepart(SinglePart::plain(letter.body))?;
+            .subject(content.subject)
+            .singlepart(SinglePart::plain(content.body))?;
         let sent = timeout(SEND_TIMEOUT, self.transport.send(message)).await;
         sent.context("the mail server did not answer in time")??;
         Ok(())

@@ -99,7 +99,7 @@ fn host(text: &str) -> Result<String, &'static str> {
     }
 }
 
-/// A line ending that came along from a file is no part of it.
+/// Strips the trailing newline that a value read from a file often has.
 fn password(text: &str) -> Result<Secret, &'static str> {
     match text.trim_end_matches(['\r', '\n']) {
         "" => Err("must not be empty"),

@@ -31,16 +31,16 @@ impl Link {
 }
 
 pub(super) async fn keep_connected(peers: &Peers, client: &Client, keys: &RedisKeys) -> Infallible {
-    let mut last_complaint = None;
+    let mut last_error = None;
     loop {
         let Err(error) = connect_and_relay(peers, client, keys.clone()).await;
         let was_connected = peers.link().is_some();
         peers.set_link(None);
         let error = error.to_string();
-        if was_connected || last_complaint.as_ref() != Some(&error) {
+        if was_connected || last_error.as_ref() != Some(&error) {
             tracing::warn!(error, "Redis is unreachable; downloads are not affected");
         }
-        last_complaint = Some(error);
+        last_error = Some(error);
         sleep(RETRY_PAUSE).await;
     }
 }
@@ -72,7 +72,7 @@ async fn connect_and_relay(
             () = peers.snapshots.written() => {
                 let () = connection.publish(link.keys.changes(), &peers.identity.name).await?;
             }
-            // A connection that was cut off without a reset shows in no other way.
+            // Only a ping detects a connection that was cut off without a reset.
             _ = pings.tick() => {
                 let () = connection.ping().await?;
                 let () = timeout(RESPONSE_TIMEOUT, listener.ping()).await.context("timed out")??;
@@ -82,11 +82,11 @@ async fn connect_and_relay(
 }
 
 async fn connect(client: &Client, keys: RedisKeys) -> anyhow::Result<(Link, PubSub)> {
-    let patience = AsyncConnectionConfig::new()
+    let timeouts = AsyncConnectionConfig::new()
         .set_connection_timeout(None)
         .set_response_timeout(Some(RESPONSE_TIMEOUT));
     let mut connection = client
-        .get_multiplexed_async_connection_with_config(&patience)
+        .get_multiplexed_async_connection_with_config(&timeouts)
         .await?;
     // A server that wants a password accepts the connection, and says so at the first command.
     let () = connection.ping().await?;

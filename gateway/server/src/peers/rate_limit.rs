@@ -17,7 +17,7 @@ use uuid::Uuid;
 use super::{Peers, link::Link};
 
 /// Beyond this many callers, the least recent is forgotten.
-const MOST_KEYS: u64 = 100_000;
+const MAX_KEYS: u64 = 100_000;
 
 /// Answers 0 to admit a call, or the milliseconds to wait. Redis's clock is the one that all
 /// replicas share.
@@ -51,7 +51,7 @@ impl Peers {
         match shared_wait(&link, key, limit, window).await {
             Ok(Duration::ZERO) => Ok(()),
             Ok(wait) => {
-                calls.take_back(now);
+                calls.refund(now);
                 Err(wait)
             }
             Err(error) => {
@@ -83,7 +83,7 @@ pub(super) struct LocalWindows(Cache<String, Arc<Calls>>);
 impl LocalWindows {
     pub fn new() -> Self {
         let windows = Cache::builder()
-            .max_capacity(MOST_KEYS)
+            .max_capacity(MAX_KEYS)
             .eviction_policy(EvictionPolicy::lru())
             .expire_after(OneWindowAfterUse);
         Self(windows.build())
@@ -136,7 +136,7 @@ impl Calls {
         Ok(())
     }
 
-    fn take_back(&self, admitted_at: Instant) {
+    fn refund(&self, admitted_at: Instant) {
         let mut times = self.times.lock();
         if let Some(position) = times.iter().rposition(|time| *time == admitted_at) {
             times.remove(position);
@@ -165,7 +165,7 @@ mod tests {
     fn a_call_that_redis_refused_is_taken_back() {
         let (calls, now) = (Calls::new(Duration::from_mins(1)), Instant::now());
         assert_eq!(calls.admit(1, now), Ok(()));
-        calls.take_back(now);
+        calls.refund(now);
         assert_eq!(calls.admit(1, now), Ok(()));
         assert!(calls.admit(1, now).is_err());
     }

@@ -22,7 +22,7 @@ pub fn parse<T: Parser>(arguments: impl IntoIterator<Item = OsString>) -> Result
     command
         .try_get_matches_from_mut(arguments)
         .and_then(|matches| T::from_arg_matches(&matches))
-        .map_err(|error| match blame_setting(&command, &error) {
+        .map_err(|error| match as_setting_error(&command, &error) {
             Some(setting) => ParseError::Setting(setting),
             None => ParseError::CommandLine(error),
         })
@@ -37,7 +37,7 @@ fn adapt_variable(argument: Arg) -> Arg {
     }
 }
 
-fn blame_setting(command: &Command, error: &clap::Error) -> Option<InvalidSetting> {
+fn as_setting_error(command: &Command, error: &clap::Error) -> Option<InvalidSetting> {
     let reason = match (error.kind(), error.get(ContextKind::ValidValue)) {
         (ErrorKind::ValueValidation, _) => error.source()?.to_string(),
         (ErrorKind::InvalidValue, Some(ContextValue::Strings(valid))) if !valid.is_empty() => {

@@ -46,7 +46,8 @@ pub fn http_url(text: &str) -> Result<Url, &'static str> {
 
 pub fn public_url(text: &str) -> Result<Url, String> {
     let mut url = http_url(text)?;
-    // A path with the prefix could then not be told from one that the ingress has stripped.
+    // With such a prefix, a path that still has it would look like one from which the ingress has
+    // stripped it.
     let first = url.path().split('/').nth(1).unwrap_or_default();
     if first == "api" || first.parse::<Ecosystem>().is_ok() {
         return Err(format!(
@@ -78,7 +79,7 @@ fn connection_url(text: &str, schemes: &[&str]) -> Option<Secret> {
         .then(|| Secret::new(text.trim()))
 }
 
-/// A line ending that came along from a file is no part of the key.
+/// Strips the trailing newline that a value read from a file often has.
 pub fn secret_key(text: &str) -> Result<Secret, String> {
     let key = text.trim_end_matches(['\r', '\n']);
     if key.chars().count() < MIN_SECRET_KEY_CHARS {

@@ -37,8 +37,8 @@ pub struct Snapshots {
     generations: watch::Sender<Generations>,
     /// When the last reload that succeeded began.
     confirmed_at: ArcSwap<Instant>,
-    /// Reloads take turns, so that an older snapshot never replaces a newer one.
-    turn: Mutex<()>,
+    /// Held during a reload, so that an older snapshot never replaces a newer one.
+    reloading: Mutex<()>,
     woken: Notify,
     written: Notify,
     metrics: Metrics,
@@ -74,7 +74,7 @@ impl Snapshots {
             generations: watch::Sender::new(store.generations().await?),
             configuration: ArcSwap::from_pointee(Compiled::load(&store).await?),
             revocations: ArcSwap::from_pointee(store.revocations().await?),
-            turn: Mutex::new(()),
+            reloading: Mutex::new(()),
             woken: Notify::new(),
             written: Notify::new(),
             metrics: Metrics::register(metrics)?,
@@ -119,9 +119,9 @@ impl Snapshots {
         Follower::new(topic, self.generations.subscribe())
     }
 
-    /// Takes up a write that this replica has just committed, and lets the others hear of it.
+    /// Reloads after a write that this replica has just committed, and notifies the other replicas.
     ///
-    /// The write stands even if this fails: a later poll takes it up.
+    /// If the reload fails, the write is still committed and a later poll loads it.
     pub async fn refresh(&self) {
         self.written.notify_one();
         if let Err(error) = self.reload().await {
@@ -166,7 +166,7 @@ impl Snapshots {
     }
 
     async fn reload_changed(&self) -> anyhow::Result<()> {
-        let _turn = self.turn.lock().await;
+        let _reloading = self.reloading.lock().await;
         let began = Instant::now();
         let generations = self.store.generations().await?;
         self.generations.send_replace(generations.clone());

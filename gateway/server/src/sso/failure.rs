@@ -1,4 +1,4 @@
-use gateway_signin::{Person, Refusal};
+use gateway_signin::{Person, SignInError};
 use gateway_store::{Denial, StoreError};
 
 use crate::Problem;
@@ -41,8 +41,8 @@ impl Failure {
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(Refusal { reason, detail }: Refusal) -> Self {
+impl From<SignInError> for Failure {
+    fn from(SignInError { reason, detail }: SignInError) -> Self {
         let code = reason.code();
         Self { code, detail }
     }

@@ -1,7 +1,7 @@
 //! Single sign-on, from the button on the sign-in page to a user.
 //!
-//! A sign-in that has begun is a signed cookie in the browser, and nothing here. So it can end on
-//! any replica, only in that browser, and strangers can fill no table by beginning many.
+//! A sign-in in progress is kept in a signed cookie, not on the server. So it can finish on any
+//! replica, only in the browser that began it, and starting many sign-ins fills no table.
 
 mod addresses;
 mod failure;
@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 
 use gateway_outbound::Outbound;
 use gateway_signin::{Network, Person, Reason, oidc::RelyingParty};
-use gateway_store::{Actor, Store, User, Vouched};
+use gateway_store::{Actor, AssertedIdentity, Store, User};
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Semaphore, time::timeout};
 use url::Url;
@@ -28,7 +28,7 @@ pub use self::{
 use crate::{Problem, auth, snapshots::Snapshots};
 
 /// Anybody can post a response, and checking one takes a thread.
-const MAX_RESPONSES_IN_CHECK: usize = 2;
+const CONCURRENT_SAML_CHECKS: usize = 2;
 const MAX_WAIT_FOR_CHECK: Duration = Duration::from_secs(10);
 
 pub struct SingleSignOn {
@@ -41,7 +41,7 @@ pub struct SingleSignOn {
     public_url: Url,
 }
 
-/// What an assertion has said, while it waits for the browser.
+/// A verified SAML assertion, stored until the browser presents its ticket.
 #[derive(Serialize, Deserialize)]
 struct Asserted {
     flow_id: Uuid,
@@ -61,7 +61,7 @@ impl SingleSignOn {
             oidc: RelyingParty::new(Arc::clone(&network)),
             network,
             flows: FlowCookies::new(&store.keys().derive("sign-in flows"), public_url)?,
-            checks: Arc::new(Semaphore::new(MAX_RESPONSES_IN_CHECK)),
+            checks: Arc::new(Semaphore::new(CONCURRENT_SAML_CHECKS)),
             store: store.clone(),
             snapshots: Arc::clone(snapshots),
             public_url: public_url.clone(),
@@ -106,11 +106,11 @@ impl SingleSignOn {
         let Protocol::Saml(saml) = provider.protocol()? else {
             return Err(Failure::unknown_provider());
         };
-        let turn = Arc::clone(&self.checks).acquire_owned();
-        let turn = timeout(MAX_WAIT_FOR_CHECK, turn).await;
-        let turn = turn.map_err(|_| Failure::overloaded())?;
+        let permit = Arc::clone(&self.checks).acquire_owned();
+        let permit = timeout(MAX_WAIT_FOR_CHECK, permit).await;
+        let permit = permit.map_err(|_| Failure::overloaded())?;
         let check = tokio::task::spawn_blocking(move || {
-            let (_turn, state) = (turn, Flow::state_of(flow_id));
+            let (_permit, state) = (permit, Flow::state_of(flow_id));
             (saml.ours).finish(&saml.theirs, &response, &state, &saml.names)
         });
         let assertion = check.await.map_err(Problem::internal)??;
@@ -125,8 +125,8 @@ impl SingleSignOn {
             .store
             .keep_assertion(provider_id, &assertion.id, &ticket, &asserted);
         if !kept.await? {
-            let refusal = Reason::Replayed.because("the assertion has been used before");
-            return Err(refusal.into());
+            let error = Reason::Replayed.because("the assertion has been used before");
+            return Err(error.into());
         }
         Ok(ticket)
     }
@@ -161,13 +161,13 @@ impl SingleSignOn {
     }
 
     async fn admit(&self, provider: &Provider, person: &Person) -> Result<User, Failure> {
-        let vouched = Vouched {
+        let identity = AssertedIdentity {
             subject: &person.subject,
             email: &person.email,
             groups: &person.groups,
         };
         let mut change = self.store.change(&Actor::system()).await?;
-        let admitted = change.admit_person(&provider.record, vouched).await?;
+        let admitted = change.admit_person(&provider.record, identity).await?;
         change.commit().await?;
         self.snapshots.refresh().await;
         admitted.map_err(|denial| Failure::denied(denial, person))

@@ -16,8 +16,9 @@ pub async fn fill_database(
     listening: SocketAddr,
 ) -> anyhow::Result<Option<Secret>> {
     let settings = &gateway.settings.first_start;
-    // What is slow comes before the change, which holds up all others.
-    let remotes = unaddressed(gateway).map(|it| default_remotes::describe(gateway, listening, it));
+    // Slow work comes first, because an open change blocks all other changes.
+    let remotes =
+        without_address(gateway).map(|it| default_remotes::describe(gateway, listening, it));
     let remotes = join_all(remotes).await;
     let password = (settings.admin_password.clone()).unwrap_or_else(auth::generate_password);
     let hash = if gateway.store.has_users().await? {
@@ -31,7 +32,7 @@ pub async fn fill_database(
     if let Some(hash) = hash {
         let admin = change.create_first_admin(&settings.admin_email, hash).await;
         is_first = admin
-            .map_err(|error| blame("ADMIN_EMAIL", error))?
+            .map_err(|error| as_setting_error("ADMIN_EMAIL", error))?
             .is_some();
     }
     for remote in remotes {
@@ -48,7 +49,7 @@ pub async fn fill_database(
     }
     gateway.commit(change).await?;
 
-    for ecosystem in unaddressed(gateway) {
+    for ecosystem in without_address(gateway) {
         let variable = DefaultRemoteSettings::variable(ecosystem);
         tracing::warn!(
             "the default {ecosystem} remote has no address; set {variable}, or its url through the API"
@@ -58,7 +59,7 @@ pub async fn fill_database(
 }
 
 /// The ecosystems whose `default` remote is missing or has no address.
-fn unaddressed(gateway: &Gateway) -> impl Iterator<Item = Ecosystem> {
+fn without_address(gateway: &Gateway) -> impl Iterator<Item = Ecosystem> {
     let rulebook = gateway.snapshots.configuration();
     Ecosystem::ALL.into_iter().filter(move |&ecosystem| {
         let remote = rulebook
@@ -71,10 +72,12 @@ fn unaddressed(gateway: &Gateway) -> impl Iterator<Item = Ecosystem> {
 async fn add_default_remote(change: &mut Change, remote: RepositorySpec) -> anyhow::Result<()> {
     let variable = DefaultRemoteSettings::variable(remote.ecosystem);
     let added = change.ensure_default_remote(remote).await;
-    added.map(drop).map_err(|error| blame(&variable, error))
+    added
+        .map(drop)
+        .map_err(|error| as_setting_error(&variable, error))
 }
 
-fn blame(variable: &str, error: StoreError) -> anyhow::Error {
+fn as_setting_error(variable: &str, error: StoreError) -> anyhow::Error {
     match error {
         StoreError::Invalid(invalid) => InvalidSetting::new(variable, invalid.message).into(),
         other => other.into(),

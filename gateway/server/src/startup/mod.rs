@@ -44,7 +44,7 @@ use crate::{
 pub async fn serve(settings: Settings) -> anyhow::Result<()> {
     let mut signals = StopSignals::listen().context("could not listen for signals")?;
     listener::raise_open_file_limit();
-    // What is quick to get wrong comes before what is slow to start.
+    // Check the addresses first, so that a mistake is reported before the database has started.
     let sockets = Sockets::open(&settings.listener)?;
     let address = sockets.main.local_addr()?;
     let public_url = public_url(&settings.listener, address)?;

@@ -41,7 +41,7 @@ pub struct Threats {
     data: ArcSwap<ThreatData>,
     /// The feeds' records as of `data`.
     records: ArcSwap<[FeedRecord; Feed::COUNT]>,
-    /// Reloads take turns, so that an older read never replaces a newer one.
+    /// Held during a reload, so that an older read never replaces a newer one.
     reloading_feeds: Mutex<()>,
     reloading_malware: Mutex<()>,
 }
@@ -91,7 +91,7 @@ impl Threats {
     }
 
     pub async fn reload_malware(&self) -> Result<(), StoreError> {
-        let _turn = self.reloading_malware.lock().await;
+        let _reloading = self.reloading_malware.lock().await;
         let list = Arc::new(self.store.malware_list().await?);
         self.data
             .rcu(|data| ThreatData::clone(data).with_malware_list(Arc::clone(&list)));
@@ -99,7 +99,7 @@ impl Threats {
     }
 
     pub async fn reload_feeds(&self) -> Result<(), StoreError> {
-        let _turn = self.reloading_feeds.lock().await;
+        let _reloading = self.reloading_feeds.lock().await;
         let started = Instant::now();
         // Read before the content, which may then be newer than its record but never older.
         let (records, loaded) = (self.store.feeds().await?, self.records.load_full());

@@ -31,7 +31,7 @@ struct SyncWorker {
     threats: Arc<Threats>,
 }
 
-/// A worker for each group of feeds that is not off. Downloads are parked in `scratch`.
+/// A worker for each group of feeds that is not off. Downloads are saved in `scratch`.
 pub fn sync_workers(
     threats: &Arc<Threats>,
     outbound: &Outbound,
@@ -64,7 +64,7 @@ impl Worker for SyncWorker {
         }
     }
 
-    /// One feed's failure fails the job, but only after the others have had their turn.
+    /// One feed's failure fails the job, but the other feeds are still synced first.
     async fn run(&self, arguments: &Value, progress: &Progress) -> anyhow::Result<Value> {
         let SyncArguments { full } = SyncArguments::deserialize(arguments)?;
         let report = |step: &str, done, total| progress.report(step, done, total);

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::Value;
 
 use super::Registration;
-use crate::{Person, Reason, Refusal};
+use crate::{Person, Reason, SignInError};
 
 pub(super) struct Claims {
     token: Value,
@@ -13,7 +13,7 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    pub fn of_verified_token(token: &str) -> Result<Self, Refusal> {
+    pub fn of_verified_token(token: &str) -> Result<Self, SignInError> {
         let payload = token.split('.').nth(1);
         let payload = payload.and_then(|it| BASE64_URL_SAFE_NO_PAD.decode(it).ok());
         let token = payload.and_then(|it| serde_json::from_slice(&it).ok());
@@ -30,7 +30,7 @@ impl Claims {
         wanted.any(|name| find(&self.token, name).is_none())
     }
 
-    pub fn add_user_info(&mut self, body: &[u8]) -> Result<(), Refusal> {
+    pub fn add_user_info(&mut self, body: &[u8]) -> Result<(), SignInError> {
         let user_info: Value = serde_json::from_slice(body)
             .map_err(|_| Reason::InvalidResponse.because("UserInfo is not JSON"))?;
         if user_info["sub"] != self.token["sub"] {
@@ -40,7 +40,7 @@ impl Claims {
         Ok(())
     }
 
-    pub fn person(&self, registration: &Registration<'_>) -> Result<Person, Refusal> {
+    pub fn person(&self, registration: &Registration<'_>) -> Result<Person, SignInError> {
         let email = self.verified_email(registration.email_verified_claim)?;
         let groups = (registration.groups_claim)
             .and_then(|name| find(&self.token, name).or_else(|| find(&self.user_info, name)));
@@ -52,14 +52,15 @@ impl Claims {
         Person::new(subject, email, groups.into_iter().map(Into::into).collect())
     }
 
-    /// An address counts only beside the claim that verifies it, as the two sources may differ.
-    fn verified_email(&self, claim: &str) -> Result<&str, Refusal> {
-        let mut refusal = Reason::EmailMissing.because("there is no email claim");
+    /// An address is accepted only if the same source says that it is verified, since the ID token
+    /// and `UserInfo` may give different addresses.
+    fn verified_email(&self, claim: &str) -> Result<&str, SignInError> {
+        let mut error = Reason::EmailMissing.because("there is no email claim");
         for source in [&self.token, &self.user_info] {
             let Some(email) = source["email"].as_str() else {
                 continue;
             };
-            refusal = Reason::EmailUnverified.because(format!("{claim} is not true for {email}"));
+            error = Reason::EmailUnverified.because(format!("{claim} is not true for {email}"));
             match find(source, claim) {
                 Some(Value::Bool(true)) => return Ok(email),
                 Some(Value::String(text)) if text == "true" => return Ok(email),
@@ -67,7 +68,7 @@ impl Claims {
                 None => {}
             }
         }
-        Err(refusal)
+        Err(error)
     }
 }
 

@@ -20,11 +20,11 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use self::claims::Claims;
-use crate::{CLOCK_SKEW, Network, Person, Reason, Refusal, check_address};
+use crate::{CLOCK_SKEW, Network, Person, Reason, SignInError, check_address};
 
 /// Anybody can start a sign-in, which must not cost the provider a request each time.
 const DISCOVERY_LIFETIME: Duration = Duration::from_mins(1);
-const REMEMBERED_ISSUERS: u64 = 100;
+const MAX_CACHED_ISSUERS: u64 = 100;
 
 type Client = CoreClient<
     EndpointSet,
@@ -70,7 +70,7 @@ pub struct RelyingParty {
 impl RelyingParty {
     pub fn new(network: Arc<Network>) -> Self {
         let discovered = Cache::builder()
-            .max_capacity(REMEMBERED_ISSUERS)
+            .max_capacity(MAX_CACHED_ISSUERS)
             .time_to_live(DISCOVERY_LIFETIME);
         Self {
             network,
@@ -79,7 +79,7 @@ impl RelyingParty {
     }
 
     /// Asks the provider now.
-    pub async fn describe(&self, issuer: &str) -> Result<Description, Refusal> {
+    pub async fn describe(&self, issuer: &str) -> Result<Description, SignInError> {
         self.discovered.invalidate(issuer).await;
         let provider = self.provider(issuer).await?;
         let scopes = provider.scopes_supported().into_iter().flatten();
@@ -95,7 +95,7 @@ impl RelyingParty {
         &self,
         registration: &Registration<'_>,
         state: String,
-    ) -> Result<(Url, Challenge), Refusal> {
+    ) -> Result<(Url, Challenge), SignInError> {
         let provider = self.provider(registration.issuer).await?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let flow = CoreAuthenticationFlow::AuthorizationCode;
@@ -114,7 +114,7 @@ impl RelyingParty {
         registration: &Registration<'_>,
         Challenge { nonce, verifier }: Challenge,
         code: String,
-    ) -> Result<Person, Refusal> {
+    ) -> Result<Person, SignInError> {
         let provider = self.provider(registration.issuer).await?;
         let client = client(&provider, registration);
         let tokens = self.redeem(&client, code, verifier).await?;
@@ -142,13 +142,13 @@ impl RelyingParty {
         client: &Client,
         code: String,
         verifier: PkceCodeVerifier,
-    ) -> Result<CoreTokenResponse, Refusal> {
+    ) -> Result<CoreTokenResponse, SignInError> {
         let exchange = (client.exchange_code(AuthorizationCode::new(code)))
             .map_err(|error| Reason::InvalidResponse.because(error))?;
         let tokens = exchange.set_pkce_verifier(verifier);
         let tokens = tokens.request_async(&*self.network).await;
         tokens.map_err(|error| match error {
-            RequestTokenError::Request(refusal) => refusal,
+            RequestTokenError::Request(error) => error,
             // Its description may repeat the code or the secret.
             RequestTokenError::ServerResponse(answer) => {
                 let detail = format!("the token endpoint answered {}", answer.error());
@@ -158,13 +158,13 @@ impl RelyingParty {
         })
     }
 
-    async fn provider(&self, issuer: &str) -> Result<Arc<CoreProviderMetadata>, Refusal> {
+    async fn provider(&self, issuer: &str) -> Result<Arc<CoreProviderMetadata>, SignInError> {
         let discovery = Box::pin(self.discover(issuer));
         let found = self.discovered.try_get_with_by_ref(issuer, discovery).await;
         found.map_err(Arc::unwrap_or_clone)
     }
 
-    async fn discover(&self, issuer: &str) -> Result<Arc<CoreProviderMetadata>, Refusal> {
+    async fn discover(&self, issuer: &str) -> Result<Arc<CoreProviderMetadata>, SignInError> {
         let issuer = IssuerUrl::new(issuer.to_owned());
         let issuer = issuer.map_err(|error| Reason::ProviderUnreachable.because(error))?;
         let provider = CoreProviderMetadata::discover_async(issuer, &*self.network).await;
@@ -192,14 +192,14 @@ fn client(provider: &CoreProviderMetadata, registration: &Registration<'_>) -> C
         .set_redirect_uri(RedirectUrl::from_url(registration.redirect_uri.clone()))
 }
 
-/// Checked as by a client without a secret, which rules out signatures made with that secret.
+/// Verifies as a public client, which rejects tokens that are signed with the client secret.
 fn verify(
     token: &CoreIdToken,
     provider: &CoreProviderMetadata,
     keys: CoreJsonWebKeySet,
     client_id: &str,
     nonce: &Nonce,
-) -> Result<(), Refusal> {
+) -> Result<(), SignInError> {
     use ClaimsVerificationError as Error;
 
     let client_id = ClientId::new(client_id.to_owned());

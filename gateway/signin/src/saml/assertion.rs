@@ -4,7 +4,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use saml_rs::{constants::name_id_format::TRANSIENT, xml::dom::Node};
 
 use super::select;
-use crate::{CLOCK_SKEW, Person, Reason, Refusal};
+use crate::{CLOCK_SKEW, Person, Reason, SignInError};
 
 /// Whatever an assertion says of its own lifetime. This bounds how long its id must be remembered.
 const MAX_AGE: TimeDelta = TimeDelta::minutes(15);
@@ -33,7 +33,7 @@ pub struct Assertion {
 }
 
 impl Assertion {
-    pub(super) fn read(assertion: &Node, names: &AttributeNames) -> Result<Self, Refusal> {
+    pub(super) fn read(assertion: &Node, names: &AttributeNames) -> Result<Self, SignInError> {
         let lacks = |what: &str| Reason::InvalidResponse.because(format!("there is no {what}"));
         let id = assertion.attr("ID").ok_or_else(|| lacks("assertion ID"))?;
         check_age(assertion)?;
@@ -64,7 +64,7 @@ impl Assertion {
     }
 }
 
-fn check_age(assertion: &Node) -> Result<(), Refusal> {
+fn check_age(assertion: &Node) -> Result<(), SignInError> {
     let issued = assertion.attr("IssueInstant").unwrap_or_default();
     let age = issued.parse().map(|at: DateTime<Utc>| Utc::now() - at);
     if age.is_ok_and(|age| (-CLOCK_SKEW..MAX_AGE).contains(&age)) {

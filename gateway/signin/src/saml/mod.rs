@@ -21,7 +21,7 @@ pub use self::{
     metadata::{IdentityProvider, check_certificate},
     response::is_unsolicited,
 };
-use crate::{Reason, Refusal};
+use crate::{Reason, SignInError};
 
 /// The gateway, as one provider knows it.
 #[derive(Debug, Clone)]
@@ -52,7 +52,7 @@ impl ServiceProvider {
     /// Where to send the browser. `state` comes back as `RelayState`, and names the request.
     ///
     /// It asks for no `NameID` format, as a provider refuses one that it was not set up for.
-    pub fn start(&self, provider: &IdentityProvider, state: &str) -> Result<String, Refusal> {
+    pub fn start(&self, provider: &IdentityProvider, state: &str) -> Result<String, SignInError> {
         let request = format!(
             r#"<samlp:AuthnRequest xmlns:samlp="{PROTOCOL}" xmlns:saml="{ASSERTION}" ID="{id}" Version="2.0" IssueInstant="{now}" Destination="{destination}" ProtocolBinding="{post}" AssertionConsumerServiceURL="{acs}"><saml:Issuer>{entity_id}</saml:Issuer></samlp:AuthnRequest>"#,
             id = xml_escape(&request_id(state)),

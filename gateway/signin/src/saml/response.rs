@@ -19,7 +19,7 @@ use super::{
     metadata::{limits, parse},
     request_id, select, shape,
 };
-use crate::{CLOCK_SKEW, Reason, Refusal};
+use crate::{CLOCK_SKEW, Reason, SignInError};
 
 /// Whether it answers no request, as when a person clicks the gateway's tile in a portal.
 pub fn is_unsolicited(response: &str) -> bool {
@@ -35,7 +35,7 @@ impl ServiceProvider {
         response: &str,
         state: &str,
         names: &AttributeNames,
-    ) -> Result<Assertion, Refusal> {
+    ) -> Result<Assertion, SignInError> {
         let (xml, root) = decode(response)?;
         shape::check(&xml, &root)?;
         self.verify(provider, &xml, state).map_err(explain)?;
@@ -75,7 +75,7 @@ impl ServiceProvider {
     }
 }
 
-fn decode(response: &str) -> Result<(String, Node), Refusal> {
+fn decode(response: &str) -> Result<(String, Node), SignInError> {
     let xml = String::from_utf8(base64_decode(response).map_err(explain)?)
         .map_err(|_| Reason::InvalidResponse.because("the response is not UTF-8"))?;
     let xml = xml.without_bom().to_owned();
@@ -83,7 +83,7 @@ fn decode(response: &str) -> Result<(String, Node), Refusal> {
     Ok((xml, root))
 }
 
-fn explain(error: SamlError) -> Refusal {
+fn explain(error: SamlError) -> SignInError {
     use SamlError as Error;
 
     let reason = match &error {

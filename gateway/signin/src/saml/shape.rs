@@ -7,7 +7,7 @@ use saml_rs::{
 };
 
 use super::{find_all, select};
-use crate::{Reason, Refusal};
+use crate::{Reason, SignInError};
 
 /// Nothing that holds content, or that makes a verifier fetch or derive a key.
 const PARTS_OF_A_SIGNATURE: [&str; 23] = [
@@ -36,7 +36,7 @@ const PARTS_OF_A_SIGNATURE: [&str; 23] = [
     "X509SKI",
 ];
 
-pub(super) fn check(xml: &str, root: &Node) -> Result<(), Refusal> {
+pub(super) fn check(xml: &str, root: &Node) -> Result<(), SignInError> {
     let refuse = |detail| Err(Reason::Wrapped.because(detail));
     if !find_all(root, "EncryptedAssertion").is_empty() {
         let detail = "the assertion is encrypted; switch that off at the provider";

@@ -43,9 +43,9 @@ const PUBLIC_ISSUERS: [PublicIssuer; 2] = [
 ];
 
 /// These say nothing of which workload has the token.
-const IMPERSONAL: [&str; 6] = ["iss", "aud", "exp", "nbf", "iat", "jti"];
+const GENERIC_CLAIMS: [&str; 6] = ["iss", "aud", "exp", "nbf", "iat", "jti"];
 /// How every subject of GitHub, GitLab or Kubernetes starts.
-const SUBJECT_STARTS: [&str; 3] = ["repo:", "project_path:", "system:serviceaccount:"];
+const SUBJECT_PREFIXES: [&str; 3] = ["repo:", "project_path:", "system:serviceaccount:"];
 
 pub fn check(issuer: &str, claims: &BTreeMap<String, String>) -> Result<(), Invalid> {
     let any = |holds: &dyn Fn(&str, &str) -> bool| {
@@ -92,9 +92,9 @@ fn narrows(claim: &str, pattern: &str) -> bool {
     let literal = pattern.replace('*', "");
     let is_common =
         |start: &&str| claim == "sub" && start.starts_with(literal.trim_end_matches([':', '/']));
-    !IMPERSONAL.contains(&claim)
+    !GENERIC_CLAIMS.contains(&claim)
         && literal.contains(char::is_alphanumeric)
-        && !SUBJECT_STARTS.iter().any(is_common)
+        && !SUBJECT_PREFIXES.iter().any(is_common)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-/// What says which build this is: of GitHub Actions, GitLab and Kubernetes, the weightiest first.
+/// The claims of GitHub Actions, GitLab and Kubernetes that describe a build, most important first.
 const DESCRIPTIVE: [&str; 18] = [
     "repository",
     "project_path",
@@ -50,7 +50,8 @@ impl Claims {
                 Value::Array(items) => items.into_iter().filter_map(text).collect(),
                 single => Vec::from_iter(text(single)),
             };
-            // `{"a.b": …}` must not pass for `{"a": {"b": …}}`: beside each other, neither counts.
+            // `{"a.b": …}` must not be mistaken for `{"a": {"b": …}}`, so if a token has both,
+            // neither counts.
             self.0.entry(name).and_modify(Vec::clear).or_insert(values);
         }
     }
@@ -69,7 +70,7 @@ impl Claims {
         .or_else(pod)
     }
 
-    /// The claims worth recording, the weightiest first: who signed for whom, those that a rule
+    /// The claims worth recording, most important first: issuer and subject, those that a rule
     /// `required`, and those that describe the build. A name may come twice.
     pub fn notable<'a>(&self, required: impl Iterator<Item = &'a str>) -> Vec<(&'a str, String)> {
         let names = ["iss", "sub"]

@@ -13,9 +13,9 @@ use super::{
 };
 use crate::Network;
 
-/// So long may a key that its issuer has withdrawn still count.
+/// How long keys are used without a refresh, and so how long a withdrawn key may still be accepted.
 const FRESH_FOR: Duration = Duration::from_mins(10);
-/// So long do builds go on while their issuer is down.
+/// How long cached keys stay in use while their issuer is down.
 const USABLE_FOR: Duration = Duration::from_hours(1);
 /// Anyone can send a token with an unknown key, so that causes a fetch only this often.
 const FETCH_PAUSE: Duration = Duration::from_secs(5);
@@ -52,7 +52,7 @@ impl Issuers {
             None | Some(Err(Rejection::Signature)) => {}
             Some(verdict) => return verdict,
         }
-        // A task of its own, so that one caller's leaving does not end it for the others.
+        // The refresh is spawned, so that it goes on for the other callers if this one disconnects.
         let refresh = Arc::clone(&issuer).refresh(Arc::clone(&self.network), name.to_owned());
         tokio::spawn(refresh)
             .await

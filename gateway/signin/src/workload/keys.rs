@@ -78,7 +78,7 @@ impl KeySet {
     }
 }
 
-/// Refuses a token that no public key could vouch for.
+/// Refuses a token that cannot be verified with a public key.
 pub fn header_of(token: &str) -> Result<Header, Rejection> {
     // The header does not parse if its algorithm is `none`.
     let header = jsonwebtoken::decode_header(token).map_err(|_| Rejection::Algorithm)?;

@@ -83,7 +83,7 @@ impl Verifier {
         issuer: &str,
         rules: &[Trust<'_>],
     ) -> Result<Accepted, Rejection> {
-        // Keys that were pasted into one rule vouch for no other.
+        // Keys that were pasted into one rule must not verify a token for another rule.
         let mut by_keys = HashMap::new();
         for rule in rules {
             if let Entry::Vacant(entry) = by_keys.entry(rule.jwks) {
@@ -96,8 +96,10 @@ impl Verifier {
         let verdicts = rules.iter().map(|rule| &by_keys[&rule.jwks]);
         let Some(claims) = verdicts.clone().find_map(|verdict| verdict.as_ref().ok()) else {
             let failures = verdicts.filter_map(|verdict| verdict.clone().err());
-            let most_telling = failures.min_by_key(|failure| *failure == Rejection::Signature);
-            return Err(most_telling.unwrap_or_else(|| Rejection::UnknownIssuer(issuer.to_owned())));
+            let most_specific = failures.min_by_key(|failure| *failure == Rejection::Signature);
+            return Err(
+                most_specific.unwrap_or_else(|| Rejection::UnknownIssuer(issuer.to_owned()))
+            );
         };
         let signed = (rules.iter().enumerate()).filter(|(_, rule)| by_keys[&rule.jwks].is_ok());
         Ok(Accepted {

@@ -11,7 +11,7 @@ mod users;
 pub use ci_tokens::{CiToken, NewCiToken};
 pub use password_links::{LinkHash, LinkPurpose, NewLink, PasswordLink};
 pub use registry_tokens::{NewRegistryToken, RegistryToken};
-pub use revocations::{Revocations, Standing};
+pub use revocations::{Revocations, UserState};
 pub use service_accounts::{KeyHash, ServiceAccount, ServiceAccountKey};
 pub use trust_rules::{TrustRule, TrustRuleSpec};
 pub use users::{Credentials, NewUser, Role, User, UserUpdate};

@@ -12,8 +12,8 @@ use uuid::Uuid;
 
 use crate::{Change, EventType, Result, Role, Store, StoreError, Transaction, User, UserUpdate};
 
-/// Bounds the mail that strangers can have sent to one person. It locks nobody out: whoever is at
-/// the limit has this many links that work.
+/// Limits the reset mail that strangers can trigger for one person. It locks nobody out, since a
+/// user at the limit already has this many working links.
 const MAX_OPEN_RESETS: i64 = 3;
 
 /// The SHA-256 of a link's random token.
@@ -91,7 +91,7 @@ impl Change {
         Ok((user, link))
     }
 
-    /// An administrator's link, which ends the user's earlier ones.
+    /// Issues a link at an administrator's request, and invalidates the user's earlier ones.
     pub async fn issue_password_link(&mut self, id: Uuid, new: NewLink) -> Result<PasswordLink> {
         let user = self.transaction.user(id).await?;
         if user.disabled {
@@ -117,8 +117,8 @@ impl Change {
         Ok(link)
     }
 
-    /// A link that anybody may have asked for, so it ends no other. `None` if the user is disabled,
-    /// has no password to reset or has enough links.
+    /// Issues a reset link. Anybody can ask for one, so earlier links stay valid. `None` if the
+    /// user is disabled, has no password to reset or has too many open links.
     pub async fn request_password_reset(
         &mut self,
         id: Uuid,

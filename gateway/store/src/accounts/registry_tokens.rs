@@ -35,7 +35,7 @@ pub struct RegistryToken {
 #[derive(Debug, Clone, Copy)]
 pub struct NewRegistryToken<'a> {
     pub user_id: Uuid,
-    /// That of the password or session which earned it, so that it ends when they do.
+    /// The user's epoch when they authenticated, so that revoking all their tokens covers this one.
     pub token_epoch: i32,
     pub name: &'a str,
     pub lifetime: Duration,
@@ -108,8 +108,8 @@ impl Store {
         self.read().await?.registry_token(user_id, id).await
     }
 
-    /// Records the token that comes with a sign-in. That is no administrative change, so it waits
-    /// for none.
+    /// Records the token that comes with a sign-in. This is not a [`Change`], so it does not wait
+    /// for the lock on changes.
     pub async fn record_automatic_token(&self, new: NewRegistryToken<'_>) -> Result<RegistryToken> {
         let mut transaction = self.write().await?;
         let token = transaction.insert_registry_token(new, true).await?;

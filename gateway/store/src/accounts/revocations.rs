@@ -14,13 +14,13 @@ use crate::{Change, KeyHash, Result, Role, ServiceAccountKey, Store, Topic};
 pub struct Revocations {
     pub generation: i64,
     revoked: HashSet<Uuid>,
-    users: HashMap<Uuid, Standing>,
+    users: HashMap<Uuid, UserState>,
     keys: HashMap<KeyHash, ServiceAccountKey>,
 }
 
-/// What has become of a user since their token was signed.
+/// A user's current role and epoch, which override what their token says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Standing {
+pub struct UserState {
     pub role: Role,
     /// Tokens from a lower epoch have been ended.
     pub token_epoch: i32,
@@ -32,7 +32,7 @@ impl Revocations {
         self.revoked.contains(&id)
     }
 
-    pub fn user(&self, id: Uuid) -> Option<&Standing> {
+    pub fn user(&self, id: Uuid) -> Option<&UserState> {
         self.users.get(&id)
     }
 
@@ -71,7 +71,7 @@ impl Store {
             revoked: revoked.into_iter().collect(),
             users: users
                 .into_iter()
-                .map(|(id, role, token_epoch)| (id, Standing { role, token_epoch }))
+                .map(|(id, role, token_epoch)| (id, UserState { role, token_epoch }))
                 .collect(),
             keys: keys.into_iter().map(|row| (row.sha256, row.key)).collect(),
         })

@@ -111,7 +111,8 @@ impl Change {
         }
         let before = self.transaction.service_account(id).await?;
         let now = Utc::now().trunc_subsecs(0);
-        // Without an overlap the keys go, so that their end depends on no replica's clock.
+        // Without an overlap the old keys are deleted rather than expired, so that no replica's
+        // clock matters.
         sqlx::query(
             "DELETE FROM service_account_keys
              WHERE service_account_id = $1 AND ($2 OR expires_at < now())",

@@ -96,7 +96,7 @@ async fn rule(sql: &mut Connection, id: Uuid) -> Result<TrustRule> {
         .ok_or_else(|| StoreError::not_found("trust rule", id))
 }
 
-/// What a rule asks of a token is the caller's to check. These check its name and its account.
+/// These check a rule's name and account. The caller must validate its issuer, audience and claims.
 impl Change {
     pub async fn trust_rule(&mut self, id: Uuid) -> Result<TrustRule> {
         rule(self.sql(), id).await

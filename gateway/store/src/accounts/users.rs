@@ -294,7 +294,7 @@ impl Change {
                 leaving.email
             )));
         }
-        let another = self.has_a_way_in(Some(leaving.id)).await?;
+        let another = self.can_admin_sign_in(Some(leaving.id)).await?;
         another.then_some(()).ok_or_else(|| {
             StoreError::Conflict(format!(
                 "{} is the last active Security user; give that role to someone else first",

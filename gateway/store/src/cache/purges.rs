@@ -35,8 +35,8 @@ impl Change {
     }
 }
 
-/// Where it is unknown what the caller has missed, the answer is to purge everything: rows may have
-/// been pruned, lost to a restored backup, or written by a newer release.
+/// The purges after `position`. If some may be missing, this returns a purge of everything: rows
+/// may have been pruned, lost to a restored backup, or written by a newer release.
 pub(super) async fn after(sql: &mut Connection, position: i64) -> Result<Vec<CachePurge>> {
     let latest = latest(sql).await?;
     if !(latest - PURGES_KEPT..=latest).contains(&position) {

@@ -82,7 +82,7 @@ impl Change {
         self.set_secret(id, None).await?;
         match Repository::check(self, Some(current), &spec).await {
             Ok(()) => Ok(spec),
-            Err(error) if error.is_refusal() => Ok(bare),
+            Err(error) if error.is_client_error() => Ok(bare),
             Err(error) => Err(error),
         }
     }

@@ -57,7 +57,7 @@ impl Change {
                 let message = format!("cannot be stored: {}", error.message());
                 Err(StoreError::invalid("spec", message))
             }
-            Err(error) if !error.is_refusal() => return Err(error),
+            Err(error) if !error.is_client_error() => return Err(error),
             written => written,
         };
         self.execute("RELEASE record").await?;

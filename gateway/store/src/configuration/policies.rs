@@ -26,7 +26,8 @@ impl Kind<PolicySpec> for Policy {
         spec.name.clone()
     }
 
-    /// A refusal names its policy, and so does a manifest's exception.
+    /// Names are unique, because block messages and manifests' exceptions refer to policies by
+    /// name.
     fn identity(spec: &PolicySpec) -> Result<Option<String>> {
         Ok(Some(spec.name.trim().to_owned()))
     }

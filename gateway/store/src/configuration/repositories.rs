@@ -93,7 +93,7 @@ pub(super) fn identity(ecosystem: Ecosystem, key: &str) -> String {
     format!("{ecosystem}/{key}")
 }
 
-/// Refuses to take away a key that something else goes by.
+/// Refuses to rename or delete a repository whose key something else refers to.
 fn require_unneeded(spec: &RepositorySpec, membership: &Membership, fate: &str) -> Result<()> {
     let obstacle = if spec.key == DEFAULT_REPOSITORY {
         "it is built in; set enabled to false to turn it off".to_owned()
@@ -120,7 +120,8 @@ impl Change {
         Ok(Membership::new(members.0))
     }
 
-    /// Made again under the same key, the repository would be without that policy.
+    /// Refuses to delete a repository that a policy names. One created again under the same key
+    /// would have a new id, and the policy would not apply to it.
     async fn require_no_policy_on(&mut self, repository: &Repository) -> Result<()> {
         let policy: Option<String> = sqlx::query_scalar(
             "SELECT min(label) FROM policies

@@ -1,4 +1,5 @@
-//! The one write path. Every refusal comes before the first write, so a change can go on after it.
+//! The one write path. All checks come before the first write, so a change can continue after one
+//! fails.
 
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, types::Json};
@@ -45,7 +46,8 @@ impl Change {
         self.replace(&before, spec, owner).await
     }
 
-    /// A `default` repository is never removed: its manifest hands it back as it found it.
+    /// A `default` repository is never removed. When its manifest is deleted, its earlier spec is
+    /// restored.
     pub async fn delete<R: Record>(&mut self, id: Uuid) -> Result<()> {
         let record: R = self.get(id).await?;
         self.require_ownership(&record)?;
@@ -69,7 +71,7 @@ impl Change {
 
     fn require_ownership<R: Record>(&self, record: &R) -> Result<()> {
         match managed(record) {
-            Some(refusal) if record.managed_by() != self.actor().manifest_name() => Err(refusal),
+            Some(error) if record.managed_by() != self.actor().manifest_name() => Err(error),
             _ => Ok(()),
         }
     }
@@ -136,7 +138,7 @@ impl Change {
     }
 }
 
-/// The refusal that names the record's manifest, if it has one.
+/// The error that names the record's manifest, if it has one.
 pub(super) fn managed<R: Record>(record: &R) -> Option<StoreError> {
     Some(StoreError::Managed {
         kind: R::NOUN,

@@ -19,7 +19,7 @@ pub struct Lease {
     token: Uuid,
 }
 
-/// What one exchange with a receiver came to.
+/// The result of one round of sending to a receiver.
 #[derive(Debug, Clone, Default)]
 pub struct Progress {
     pub delivered: u32,

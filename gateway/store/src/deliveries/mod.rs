@@ -1,7 +1,7 @@
 //! Webhooks and stream destinations, together called receivers, and what waits for them.
 //!
-//! An event is queued for its receivers in the transaction that records it, so none is sent
-//! that did not happen, and none happens unsent.
+//! An event is queued for its receivers in the transaction that records it (a transactional
+//! outbox), so it is queued if and only if it is recorded.
 
 mod backlog;
 mod history;

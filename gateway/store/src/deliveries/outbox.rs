@@ -25,7 +25,7 @@ pub struct Envelope<D = Value> {
 }
 
 /// An entry of either log.
-pub(super) trait Announced: Serialize + Sync {
+pub(super) trait Publishable: Serialize + Sync {
     fn event_type(&self) -> &str;
     fn at(&self) -> DateTime<Utc>;
     fn event_id(&self) -> Uuid;
@@ -33,7 +33,7 @@ pub(super) trait Announced: Serialize + Sync {
     fn as_block(&self) -> Option<&LedgerEntry>;
 }
 
-impl Announced for LedgerEntry {
+impl Publishable for LedgerEntry {
     fn event_type(&self) -> &str {
         match self.decision {
             Action::Allow => EventType::DownloadAllowed.name(),
@@ -55,7 +55,7 @@ impl Announced for LedgerEntry {
     }
 }
 
-impl Announced for AuditEvent {
+impl Publishable for AuditEvent {
     fn event_type(&self) -> &str {
         &self.event_type
     }
@@ -80,7 +80,7 @@ pub(super) struct Outgoing<'a, E> {
     json: String,
 }
 
-impl<'a, E: Announced> Outgoing<'a, E> {
+impl<'a, E: Publishable> Outgoing<'a, E> {
     fn new(entry: &'a E) -> Result<Self> {
         let json = serde_json::to_string(&Envelope {
             id: entry.event_id(),
@@ -93,15 +93,15 @@ impl<'a, E: Announced> Outgoing<'a, E> {
 }
 
 impl Transaction {
-    pub(crate) async fn announce_decisions(&mut self, entries: &[&LedgerEntry]) -> Result<()> {
-        self.announce(entries).await
+    pub(crate) async fn enqueue_decisions(&mut self, entries: &[&LedgerEntry]) -> Result<()> {
+        self.enqueue(entries).await
     }
 
-    pub(crate) async fn announce_change(&mut self, event: &AuditEvent) -> Result<()> {
-        self.announce(&[event]).await
+    pub(crate) async fn enqueue_change(&mut self, event: &AuditEvent) -> Result<()> {
+        self.enqueue(&[event]).await
     }
 
-    async fn announce<E: Announced>(&mut self, entries: &[&E]) -> Result<()> {
+    async fn enqueue<E: Publishable>(&mut self, entries: &[&E]) -> Result<()> {
         let receivers: Vec<(Uuid, ReceiverKind, Json<Vec<String>>)> = sqlx::query_as(
             "SELECT id, kind, spec -> 'events' FROM receivers WHERE enabled ORDER BY id",
         )
@@ -128,7 +128,7 @@ impl Transaction {
         Ok(())
     }
 
-    async fn queue_for_webhook<E: Announced>(
+    async fn queue_for_webhook<E: Publishable>(
         &mut self,
         webhook: Uuid,
         events: &[&Outgoing<'_, E>],
@@ -150,7 +150,7 @@ impl Transaction {
         Ok(())
     }
 
-    async fn queue_for_stream<E: Announced>(
+    async fn queue_for_stream<E: Publishable>(
         &mut self,
         destination: Uuid,
         events: &[&Outgoing<'_, E>],

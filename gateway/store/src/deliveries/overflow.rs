@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{ReceiverKind, receiver::ROWS};
 use crate::{Result, Store, StoreError};
 
-/// The least holds two full rows of a stream's backlog.
+/// The minimum leaves room for two full rows of a stream's backlog.
 const LIMITS: std::ops::RangeInclusive<u32> = 1000..=100_000_000;
 /// A lowered limit is reached in steps, none of which holds the receiver for long.
 const ROWS_PER_TRIM: i64 = 200_000;

@@ -243,7 +243,7 @@ impl Change {
         self.audit(event.before(&spec)).await
     }
 
-    /// An edit may be the cure for a failure, so it ends the pause that followed one.
+    /// An edit may fix a failing receiver, so saving also ends its backoff.
     async fn save_receiver<S: ReceiverSpec>(
         &mut self,
         id: Uuid,

@@ -1,4 +1,5 @@
-//! Package managers retry a refused file, perhaps on another replica. A webhook hears of it once.
+//! Deduplicates block events for webhooks. Package managers retry a refused file, perhaps on
+//! another replica.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
@@ -7,7 +8,7 @@ use chrono::TimeDelta;
 use gateway_model::LedgerEntry;
 use uuid::Uuid;
 
-use super::outbox::{Announced, Outgoing};
+use super::outbox::{Outgoing, Publishable};
 use crate::{Result, Transaction};
 
 /// Longer than any client's run of retries.
@@ -24,7 +25,7 @@ fn fingerprint(webhook: Uuid, block: &LedgerEntry) -> Result<Vec<u8>> {
 }
 
 impl Transaction {
-    pub(super) async fn drop_repeated_blocks<E: Announced>(
+    pub(super) async fn drop_repeated_blocks<E: Publishable>(
         &mut self,
         webhook: Uuid,
         events: &mut Vec<&Outgoing<'_, E>>,
@@ -41,7 +42,7 @@ impl Transaction {
         }
 
         // A statement can change a row only once. Only entries from a spool span several windows.
-        let mut news = HashSet::new();
+        let mut first_blocks = HashSet::new();
         while !candidates.is_empty() {
             let fingerprints: Vec<_> = candidates.keys().cloned().collect();
             let times: Vec<_> = candidates.values().map(|alike| alike[0].at).collect();
@@ -57,13 +58,15 @@ impl Transaction {
             .bind(WINDOW)
             .fetch_all(self.sql())
             .await?;
-            news.extend(fresh.iter().map(|key| candidates[key][0].id));
+            first_blocks.extend(fresh.iter().map(|key| candidates[key][0].id));
             candidates.retain(|_, alike| {
                 alike.pop_front();
                 !alike.is_empty()
             });
         }
-        events.retain(|it| (it.entry.as_block()).is_none_or(|block| news.contains(&block.id)));
+        events.retain(|it| {
+            (it.entry.as_block()).is_none_or(|block| first_blocks.contains(&block.id))
+        });
         Ok(())
     }
 }

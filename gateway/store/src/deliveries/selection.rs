@@ -17,7 +17,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     }
 }
 
-/// Refuses a pattern that selects nothing, so that a misspelt one is not waited for in vain.
+/// Refuses a pattern that matches no event type, since it is probably a typo.
 pub(super) fn tidy(patterns: &mut [String]) -> Result<()> {
     Invalid::check_count("events", patterns.len(), MAX_PATTERNS)?;
     if patterns.is_empty() {

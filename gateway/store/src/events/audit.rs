@@ -96,7 +96,7 @@ impl Change {
         .fetch_one(self.sql())
         .await?;
         event.kind.title().clone_into(&mut entry.title);
-        self.transaction.announce_change(&entry).await
+        self.transaction.enqueue_change(&entry).await
     }
 }
 

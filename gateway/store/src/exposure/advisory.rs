@@ -61,13 +61,14 @@ impl Transaction {
         .fetch_all(self.sql())
         .await?;
         if id.parse::<CveId>().is_ok() && !mentions.is_empty() {
-            mentions.extend(self.twins_without_cve(&mentions).await?);
+            mentions.extend(self.aliases_without_cve(&mentions).await?);
         }
         Ok(mentions)
     }
 
-    /// As for policies, a record that names no CVE takes that of one with which it shares a name.
-    async fn twins_without_cve(&mut self, mentions: &[Mention]) -> Result<Vec<Mention>> {
+    /// Finds the records that have no CVE but share an alias with one of `mentions`. Policies treat
+    /// those as the same vulnerability too.
+    async fn aliases_without_cve(&mut self, mentions: &[Mention]) -> Result<Vec<Mention>> {
         let mut names = Vec::new();
         for mention in mentions {
             names.push(mention.id.clone());

@@ -42,14 +42,14 @@ pub struct Exposure {
     pub last_at: DateTime<Utc>,
 }
 
-/// An [`Exposure`] as the ledger's index has it, with ids for names. It means something only
-/// beside the releases that it was found for.
+/// An [`Exposure`] as read from the ledger's index, with ids in place of names. It is valid only
+/// with the list of releases that it was queried for.
 #[derive(Debug, Clone, Copy, FromRow)]
-pub struct Receipt {
-    /// Of its release, from 1.
+pub struct ExposureRow {
+    /// Its release's position in that list, from 1.
     place: i64,
     consumer_id: i64,
-    /// One of the consumer's facets, all of which have its actor.
+    /// Any one of the consumer's facets; they all have the same actor.
     facet_id: i64,
     count: i64,
     first_at: DateTime<Utc>,
@@ -58,7 +58,7 @@ pub struct Receipt {
 
 #[derive(FromRow)]
 struct Consumer {
-    /// Of its receipt, from 1.
+    /// Its row's position in the query's input, from 1.
     place: i64,
     actor: String,
     token_name: Option<String>,
@@ -74,58 +74,64 @@ impl Store {
         offset: Option<u32>,
     ) -> Result<Page<Exposure>> {
         let limit = page_size(limit, MAX_LIMIT)? as usize;
-        let all = Page::whole(self.receipts(releases).await?);
+        let all = Page::whole(self.exposure_rows(releases).await?);
         let rest = all.items.get(offset.unwrap_or_default() as usize..);
         let shown = rest.and_then(|rest| rest.chunks(limit).next());
         Ok(Page {
-            items: self.named(releases, shown.unwrap_or_default()).await?,
+            items: self
+                .resolve_exposure(releases, shown.unwrap_or_default())
+                .await?,
             total: all.total,
         })
     }
 
-    /// All of [`Self::exposure`] at little cost, to be [named](Self::named) a part at a time.
-    pub async fn receipts(&self, releases: &[RecordedRelease]) -> Result<Vec<Receipt>> {
-        let lanes: Vec<_> = releases.iter().map(|it| (it.id, None)).collect();
-        self.read().await?.receipts(&lanes).await
+    /// Every row of [`Self::exposure`], from the index alone. [`Self::resolve_exposure`] adds the
+    /// names, a batch at a time.
+    pub async fn exposure_rows(&self, releases: &[RecordedRelease]) -> Result<Vec<ExposureRow>> {
+        let wanted: Vec<_> = releases.iter().map(|it| (it.id, None)).collect();
+        self.read().await?.exposure_rows(&wanted).await
     }
 
-    pub async fn named(
+    pub async fn resolve_exposure(
         &self,
         releases: &[RecordedRelease],
-        receipts: &[Receipt],
+        rows: &[ExposureRow],
     ) -> Result<Vec<Exposure>> {
-        self.read().await?.named(releases, receipts).await
+        self.read().await?.resolve_exposure(releases, rows).await
     }
 }
 
 impl Transaction {
-    /// Each lane is a release's id, and the last time that counts, if there is one.
-    async fn receipts(&mut self, lanes: &[(i64, Option<DateTime<Utc>>)]) -> Result<Vec<Receipt>> {
+    /// `wanted` holds release ids, each with an optional time after which downloads are ignored.
+    async fn exposure_rows(
+        &mut self,
+        wanted: &[(i64, Option<DateTime<Utc>>)],
+    ) -> Result<Vec<ExposureRow>> {
         self.keep_to_indexes().await?;
-        let (ids, ends): (Vec<_>, Vec<_>) = lanes.iter().copied().unzip();
+        let (ids, ends): (Vec<_>, Vec<_>) = wanted.iter().copied().unzip();
         let query = format!(
             "SELECT place, found.*
-             FROM unnest($1::bigint[], $2::timestamptz[]) WITH ORDINALITY AS lane (id, until, place),
+             FROM unnest($1::bigint[], $2::timestamptz[]) WITH ORDINALITY AS wanted (id, until, place),
              LATERAL (
                  SELECT consumer_id, min(facet_id) AS facet_id, count(*) AS count,
                         min(at) AS first_at, max(at) AS last_at
                  FROM ledger
-                 WHERE release_id = lane.id AND {GOT_PACKAGE} AND (at > lane.until) IS NOT TRUE
+                 WHERE release_id = wanted.id AND {GOT_PACKAGE} AND (at > wanted.until) IS NOT TRUE
                  GROUP BY consumer_id
              ) found"
         );
         let query = sqlx::query_as(AssertSqlSafe(query)).bind(&ids).bind(ends);
-        let mut receipts: Vec<Receipt> = query.fetch_all(self.sql()).await?;
-        receipts.sort_unstable_by_key(|it| {
+        let mut rows: Vec<ExposureRow> = query.fetch_all(self.sql()).await?;
+        rows.sort_unstable_by_key(|it| {
             (Reverse(it.last_at), it.consumer_id, ids[index_of(it.place)])
         });
-        Ok(receipts)
+        Ok(rows)
     }
 
-    async fn named(
+    async fn resolve_exposure(
         &mut self,
         releases: &[RecordedRelease],
-        receipts: &[Receipt],
+        rows: &[ExposureRow],
     ) -> Result<Vec<Exposure>> {
         self.keep_to_indexes().await?;
         let consumers: Vec<Consumer> = sqlx::query_as(
@@ -137,13 +143,13 @@ impl Transaction {
              ) found
              ORDER BY place",
         )
-        .bind(receipts.iter().map(|it| it.last_at).collect::<Vec<_>>())
-        .bind(receipts.iter().map(|it| it.consumer_id).collect::<Vec<_>>())
+        .bind(rows.iter().map(|it| it.last_at).collect::<Vec<_>>())
+        .bind(rows.iter().map(|it| it.consumer_id).collect::<Vec<_>>())
         .fetch_all(self.sql())
         .await?;
         let exposure = |consumer: Consumer| {
-            let receipt = receipts[index_of(consumer.place)];
-            let RecordedRelease { name, version, .. } = &releases[index_of(receipt.place)];
+            let row = rows[index_of(consumer.place)];
+            let RecordedRelease { name, version, .. } = &releases[index_of(row.place)];
             Exposure {
                 ecosystem: name.ecosystem(),
                 package_name: name.to_string(),
@@ -151,9 +157,9 @@ impl Transaction {
                 actor: consumer.actor,
                 token_name: consumer.token_name,
                 metadata: consumer.metadata.map(|json| json.0),
-                count: receipt.count,
-                first_at: receipt.first_at,
-                last_at: receipt.last_at,
+                count: row.count,
+                first_at: row.first_at,
+                last_at: row.last_at,
             }
         };
         Ok(consumers.into_iter().map(exposure).collect())

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use chrono::{DateTime, Utc};
 use sqlx::FromRow;
 
-use super::{ExposureAlert, ExposureCause, ExposureFinding, Receipt};
+use super::{ExposureAlert, ExposureCause, ExposureFinding, ExposureRow};
 use crate::{Actor, RecordedRelease, Result, Store, Transaction, ledger::index_of};
 
-const MOST_CONSUMERS_NAMED: usize = 100;
-const MOST_ACTORS_NAMED: i64 = 1000;
+const MAX_CONSUMERS_LISTED: usize = 100;
+const MAX_ACTORS_LISTED: i64 = 1000;
 
 /// The versions of one package in the ledger that one threat covers.
 #[derive(Debug, Clone)]
@@ -32,7 +32,8 @@ struct Watch {
 }
 
 impl Coverage {
-    /// A second malware entry for one version is no news.
+    /// The key under which alerts are deduplicated. All malware entries share one, so a second
+    /// entry for a version raises no second alert.
     fn threat(&self) -> &str {
         match self.cause {
             ExposureCause::Malware => "malware",
@@ -73,17 +74,14 @@ impl Store {
             return Ok(None);
         }
 
-        // Changes take turns, so a replica that comes second finds nothing left.
+        // Changes run one at a time, so a second replica finds these consumers already reported.
         let mut change = self.change(&Actor::system()).await?;
-        let receipts = change.transaction.unreported(coverage, None).await?;
-        if receipts.is_empty() {
+        let rows = change.transaction.unreported(coverage, None).await?;
+        if rows.is_empty() {
             return Ok(None);
         }
-        change
-            .transaction
-            .mark_reported(coverage, &receipts)
-            .await?;
-        let finding = change.transaction.finding(coverage, &receipts).await?;
+        change.transaction.mark_reported(coverage, &rows).await?;
+        let finding = change.transaction.finding(coverage, &rows).await?;
         let alert = change.add_alert(&finding).await?;
         change.commit().await?;
         Ok(Some(alert))
@@ -95,7 +93,7 @@ impl Transaction {
         &mut self,
         coverage: &Coverage,
         arrived_from: Option<DateTime<Utc>>,
-    ) -> Result<Vec<Receipt>> {
+    ) -> Result<Vec<ExposureRow>> {
         let watches: Vec<Watch> = sqlx::query_as(
             "SELECT release_id, served_until, reported FROM exposure_watches
              WHERE release_id = ANY($1) AND threat = $2 AND (served_until < $3) IS NOT TRUE",
@@ -105,24 +103,24 @@ impl Transaction {
         .bind(arrived_from)
         .fetch_all(self.sql())
         .await?;
-        let lanes = watches.iter().map(|it| (it.release_id, it.served_until));
-        let mut receipts = self.receipts(&lanes.collect::<Vec<_>>()).await?;
+        let wanted = watches.iter().map(|it| (it.release_id, it.served_until));
+        let mut rows = self.exposure_rows(&wanted.collect::<Vec<_>>()).await?;
 
         let reported: Vec<HashSet<_>> = (watches.iter())
             .map(|watch| watch.reported.iter().collect())
             .collect();
-        receipts.retain(|it| !reported[index_of(it.place)].contains(&it.consumer_id));
-        // From here on, a receipt's place is among the coverage's releases.
+        rows.retain(|it| !reported[index_of(it.place)].contains(&it.consumer_id));
+        // Change each row's position from one among `watches` to one among the coverage's releases.
         let places: BTreeMap<_, _> = coverage.release_ids().into_iter().zip(1..).collect();
-        for receipt in &mut receipts {
-            receipt.place = places[&watches[index_of(receipt.place)].release_id];
+        for row in &mut rows {
+            row.place = places[&watches[index_of(row.place)].release_id];
         }
-        Ok(receipts)
+        Ok(rows)
     }
 
-    async fn mark_reported(&mut self, coverage: &Coverage, receipts: &[Receipt]) -> Result<()> {
-        let pair = |it: &Receipt| (coverage.releases[index_of(it.place)].id, it.consumer_id);
-        let (releases, consumers): (Vec<_>, Vec<_>) = receipts.iter().map(pair).unzip();
+    async fn mark_reported(&mut self, coverage: &Coverage, rows: &[ExposureRow]) -> Result<()> {
+        let pair = |it: &ExposureRow| (coverage.releases[index_of(it.place)].id, it.consumer_id);
+        let (releases, consumers): (Vec<_>, Vec<_>) = rows.iter().map(pair).unzip();
         sqlx::query(
             "UPDATE exposure_watches SET reported = reported || added.consumers
              FROM (
@@ -142,21 +140,21 @@ impl Transaction {
     async fn finding(
         &mut self,
         coverage: &Coverage,
-        receipts: &[Receipt],
+        rows: &[ExposureRow],
     ) -> Result<ExposureFinding> {
         let releases = &coverage.releases;
-        let facets: BTreeSet<_> = receipts.iter().map(|it| it.facet_id).collect();
+        let facets: BTreeSet<_> = rows.iter().map(|it| it.facet_id).collect();
         let actors = sqlx::query_scalar(
             "SELECT DISTINCT actor FROM ledger_facets WHERE id = ANY($1) ORDER BY actor LIMIT $2",
         )
         .bind(facets.into_iter().collect::<Vec<_>>())
-        .bind(MOST_ACTORS_NAMED)
+        .bind(MAX_ACTORS_LISTED)
         .fetch_all(self.sql())
         .await?;
-        let versions: BTreeSet<_> = (receipts.iter())
+        let versions: BTreeSet<_> = (rows.iter())
             .map(|it| &releases[index_of(it.place)].version)
             .collect();
-        let latest = &receipts[..receipts.len().min(MOST_CONSUMERS_NAMED)];
+        let latest = &rows[..rows.len().min(MAX_CONSUMERS_LISTED)];
         Ok(ExposureFinding {
             cause: coverage.cause,
             advisory: coverage.advisory.clone(),
@@ -165,8 +163,8 @@ impl Transaction {
             package_name: releases[0].name.to_string(),
             versions: versions.iter().map(ToString::to_string).collect(),
             actors,
-            consumers: self.named(releases, latest).await?,
-            consumers_total: receipts.len(),
+            consumers: self.resolve_exposure(releases, latest).await?,
+            consumers_total: rows.len(),
         })
     }
 }

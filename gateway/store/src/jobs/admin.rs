@@ -175,7 +175,7 @@ impl Change {
         .fetch_one(self.sql())
         .await
         .map_err(|error| match error.as_database_error() {
-            Some(refusal) if refusal.is_unique_violation() => already_live(&before.kind),
+            Some(error) if error.is_unique_violation() => already_live(&before.kind),
             _ => error.into(),
         })?;
         let event = Event::new(EventType::JobRetried, &job.kind).id(id);

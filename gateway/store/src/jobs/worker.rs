@@ -184,7 +184,7 @@ impl Transaction {
         Ok(())
     }
 
-    /// Turns that were missed, or that find the job still running, are not made up for.
+    /// A scheduled run that was missed, or that finds the job still running, is skipped.
     async fn queue_due_jobs(&mut self, kinds: &[&str]) -> Result<()> {
         sqlx::query(
             "WITH due AS (

@@ -9,8 +9,8 @@ use crate::{Result, Store, StoreError};
 impl Store {
     /// Adds entries to the ledger, all or none, and queues them for webhooks and log streams.
     ///
-    /// An entry that is there already is passed over. So after a failure whose outcome is not
-    /// known, such as a commit that was never answered, the same entries can be sent again.
+    /// An entry that already exists is skipped. So after a failure whose outcome is not known, such
+    /// as a commit that was never answered, the same entries can be sent again.
     pub async fn append_to_ledger(&self, entries: &[LedgerEntry]) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
@@ -23,7 +23,7 @@ impl Store {
                 transaction.add_to_catalogue(&batch).await?;
                 transaction.roll_up(entries).await?;
                 let new: Vec<_> = entries.iter().collect();
-                transaction.announce_decisions(&new).await?;
+                transaction.enqueue_decisions(&new).await?;
                 return transaction.commit().await;
             }
             Err(StoreError::Query(sqlx::Error::Database(error))) if error.is_unique_violation() => {
@@ -47,7 +47,7 @@ impl Store {
         let new: Vec<_> = entries.iter().filter(|it| added.remove(&it.id)).collect();
         transaction.add_to_catalogue(&batch).await?;
         transaction.roll_up(new.clone()).await?;
-        transaction.announce_decisions(&new).await?;
+        transaction.enqueue_decisions(&new).await?;
         transaction.commit().await
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The period, less what earlier pages had.
+    /// Limits the query to the period, and to entries after the cursor.
     pub fn push_window(&self, query: &mut Query) {
         self.push_period(query);
         if let Some((at, id)) = self.cursor {

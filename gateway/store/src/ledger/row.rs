@@ -50,7 +50,7 @@ pub(super) struct Release<'a> {
     pub id: i64,
 }
 
-/// Someone who got one outcome by one route.
+/// One combination of caller, repository and decision.
 pub(super) struct Caller {
     /// As JSON.
     pub metadata: Option<String>,
@@ -68,7 +68,7 @@ impl<'a> Batch<'a> {
             let spelling = (entry.ecosystem, &entry.package_name, &entry.version);
             let release = || Ok(Release::of(entry));
             let release = place_of(spelling, &mut releases, &mut batch.releases, release)?;
-            // One token's entries share its metadata, so its address will do.
+            // One token's entries share one `Arc` of metadata, so comparing pointers is enough.
             let metadata = entry.metadata.as_ref().map(|it| Arc::as_ptr(it).addr());
             let caller = (facet_parts(entry), &entry.token_name, metadata);
             let caller = place_of(caller, &mut callers, &mut batch.callers, || {

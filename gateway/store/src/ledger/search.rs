@@ -1,9 +1,9 @@
 //! Finds a page of the ledger without scanning it, whatever the filters.
 //!
-//! A glance at the newest entries fills the page for filters that match often. For the rest, the
-//! catalogue says which releases and facets match. Each of those is a lane in an index, ordered by
-//! time, and the page is the newest of what the lanes begin with. So a value that never occurs, or
-//! a combination of common ones that never meet, reads no row of the table.
+//! A short scan of the newest entries fills the page for filters that match often. For other
+//! filters, the catalogue gives the ids of the matching releases and facets. An index gives the
+//! newest entries of each id, and the page is the newest of those. So a filter that matches nothing
+//! reads no further row of the table.
 
 use chrono::{DateTime, Utc};
 use gateway_model::LedgerEntry;
@@ -11,8 +11,8 @@ use gateway_model::LedgerEntry;
 use super::query::{Query, Search, read_entry};
 use crate::{EventFilter, EventPage, Result, Store, Transaction};
 
-/// How many entries the glance reads for each that is wanted.
-const GLANCE: usize = 40;
+/// How many of the newest entries are scanned for each one that is wanted.
+const SCAN_FACTOR: usize = 40;
 const NEWEST_FIRST: &str = "ORDER BY at DESC, id DESC";
 
 impl Store {
@@ -24,9 +24,9 @@ impl Store {
 
         let mut transaction = self.read().await?;
         transaction.keep_to_indexes().await?;
-        let mut entries = transaction.glance(&search, wanted).await?;
+        let mut entries = transaction.scan_newest(&search, wanted).await?;
         if entries.len() < wanted && (search.narrows_releases() || search.narrows_facets()) {
-            let times = transaction.times_in_lanes(&search, wanted).await?;
+            let times = transaction.times_from_index(&search, wanted).await?;
             entries = transaction.entries_at(times, &search, wanted).await?;
         }
         Ok(EventPage::cut(entries, limit, Search::cursor_after))
@@ -34,12 +34,16 @@ impl Store {
 }
 
 impl Transaction {
-    async fn glance(&mut self, search: &Search<'_>, wanted: usize) -> Result<Vec<LedgerEntry>> {
+    async fn scan_newest(
+        &mut self,
+        search: &Search<'_>,
+        wanted: usize,
+    ) -> Result<Vec<LedgerEntry>> {
         let mut query = Query::new("SELECT * FROM (SELECT * FROM ledger WHERE true");
         search.push_window(&mut query);
-        let glance = wanted * GLANCE;
+        let scanned = wanted * SCAN_FACTOR;
         query.push(format_args!(
-            " {NEWEST_FIRST} LIMIT {glance}) newest WHERE true"
+            " {NEWEST_FIRST} LIMIT {scanned}) newest WHERE true"
         ));
         self.matching_entries(query, search, wanted).await
     }
@@ -72,7 +76,7 @@ impl Transaction {
     }
 
     /// The times of the newest matching entries from before the cursor's time.
-    async fn times_in_lanes(
+    async fn times_from_index(
         &mut self,
         search: &Search<'_>,
         wanted: usize,
@@ -86,7 +90,7 @@ impl Transaction {
         if facets.as_ref().is_some_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        let (column, lanes) = if search.narrows_releases() {
+        let (column, ids) = if search.narrows_releases() {
             let mut query = Query::new("SELECT id FROM ledger_releases WHERE true");
             search.push_release(&mut query);
             ("release_id", self.ids(query).await?)
@@ -95,15 +99,15 @@ impl Transaction {
         };
 
         let mut query = Query::new("SELECT at FROM unnest(");
-        query.push_bind(lanes).push(format_args!(
-            ") lane, LATERAL (SELECT at FROM ledger WHERE {column} = lane"
+        query.push_bind(ids).push(format_args!(
+            ") wanted_id, LATERAL (SELECT at FROM ledger WHERE {column} = wanted_id"
         ));
         search.push_period(&mut query);
         if let Some(time) = search.cursor_time() {
             query.push(" AND at < ").push_bind(time);
         }
         if let Some(facets) = facets {
-            // The sum keeps the planner from the index of facets, which knows no releases.
+            // `+ 0` stops the planner from using the facet index, which cannot filter by release.
             query.push(" AND facet_id + 0 = ANY(");
             query.push_bind(facets).push(")");
         }

@@ -1,7 +1,7 @@
-//! From a person for whom a provider has vouched to a user.
+//! Finds or creates the user for a person whom an identity provider has authenticated.
 //!
-//! A person is known by provider and subject. Their address finds an account only once, at their
-//! first sign-in, and only where an administrator has said that it may.
+//! A person is identified by provider and subject. Their e-mail address is matched to an account
+//! only at their first sign-in, and only if an administrator has allowed that.
 
 use serde_json::json;
 use uuid::Uuid;
@@ -10,13 +10,13 @@ use super::{SignInSettings, SsoProvider, domains};
 use crate::{Actor, Change, EventType, Result, Role, StoreError, User, UserUpdate};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Vouched<'a> {
+pub struct AssertedIdentity<'a> {
     pub subject: &'a str,
     pub email: &'a str,
     pub groups: &'a [String],
 }
 
-/// Why someone who is who they say is not let in.
+/// Why an authenticated person may not sign in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Denial {
     UnknownProvider,
@@ -43,7 +43,7 @@ impl Denial {
     }
 }
 
-struct Visit<'a> {
+struct SignIn<'a> {
     provider: &'a SsoProvider,
     settings: SignInSettings,
     subject: &'a str,
@@ -55,7 +55,7 @@ impl Change {
     pub async fn admit_person(
         &mut self,
         provider: &SsoProvider,
-        person: Vouched<'_>,
+        person: AssertedIdentity<'_>,
     ) -> Result<Result<User, Denial>> {
         // It may have been edited while the person was being checked against it.
         let provider = match self.sso_provider(provider.id).await {
@@ -79,57 +79,61 @@ impl Change {
         if !domains::allow(allowed, &email) {
             return Ok(Err(Denial::DomainNotAllowed));
         }
-        let visit = Visit {
+        let sign_in = SignIn {
             provider: &provider,
             settings,
             subject: person.subject,
             email,
         };
         let role = provider.spec.role_for(person.groups);
-        let (user, role) = match (self.linked_user(&visit).await?, role) {
+        let (user, role) = match (self.linked_user(&sign_in).await?, role) {
             (Some(user), _) if user.disabled => return Ok(Err(Denial::AccountDisabled)),
             (Some(user), None) => {
-                self.withdraw_access(&visit, &user).await?;
+                self.withdraw_access(&sign_in, &user).await?;
                 return Ok(Err(Denial::NoRole));
             }
             (None, None) => return Ok(Err(Denial::NoRole)),
             (Some(user), Some(role)) => (user, role),
-            (None, Some(role)) => match self.link_newcomer(&visit, role).await? {
+            (None, Some(role)) => match self.link_new_identity(&sign_in, role).await? {
                 Ok(user) => (user, role),
                 denied => return Ok(denied),
             },
         };
-        self.note_sign_in(&visit, user.id).await?;
-        self.follow_groups(&visit, user, role).await.map(Ok)
+        self.note_sign_in(&sign_in, user.id).await?;
+        self.follow_groups(&sign_in, user, role).await.map(Ok)
     }
 
-    async fn linked_user(&mut self, visit: &Visit<'_>) -> Result<Option<User>> {
+    async fn linked_user(&mut self, sign_in: &SignIn<'_>) -> Result<Option<User>> {
         let query = sqlx::query_as(
             "SELECT users.* FROM users JOIN sso_identities ON user_id = id
              WHERE provider_id = $1 AND subject = $2",
         );
-        let query = query.bind(visit.provider.id).bind(visit.subject);
+        let query = query.bind(sign_in.provider.id).bind(sign_in.subject);
         Ok(query.fetch_optional(self.sql()).await?)
     }
 
-    async fn link_newcomer(
+    async fn link_new_identity(
         &mut self,
-        visit: &Visit<'_>,
+        sign_in: &SignIn<'_>,
         role: Role,
     ) -> Result<Result<User, Denial>> {
-        self.act_as(Actor::user(&visit.email));
+        self.act_as(Actor::user(&sign_in.email));
         let query = sqlx::query_as::<_, User>("SELECT * FROM users WHERE email = $1");
-        let user = match query.bind(&visit.email).fetch_optional(self.sql()).await? {
-            None if !visit.provider.spec.create_users => return Ok(Err(Denial::NoAccount)),
-            None => self.insert_user(&visit.email, role, None, false).await?,
-            Some(user) if !self.may_claim(visit, &user).await? => {
+        let user = match query
+            .bind(&sign_in.email)
+            .fetch_optional(self.sql())
+            .await?
+        {
+            None if !sign_in.provider.spec.create_users => return Ok(Err(Denial::NoAccount)),
+            None => self.insert_user(&sign_in.email, role, None, false).await?,
+            Some(user) if !self.may_claim(sign_in, &user).await? => {
                 return Ok(Err(Denial::AccountExists));
             }
             Some(user) if user.disabled => return Ok(Err(Denial::AccountDisabled)),
             Some(user) if user.invited => self.accept_invitation(&user).await?,
             Some(user) => user,
         };
-        let link = json!({"provider": visit.provider.spec.key, "subject": visit.subject});
+        let link = json!({"provider": sign_in.provider.spec.key, "subject": sign_in.subject});
         let event = user.event(EventType::SsoIdentityLinked);
         self.audit(event.after(&link)).await?;
         Ok(Ok(user))
@@ -137,7 +141,7 @@ impl Change {
 
     /// An account that another subject of the same provider has is never claimed: the address has
     /// passed to somebody else.
-    async fn may_claim(&mut self, visit: &Visit<'_>, user: &User) -> Result<bool> {
+    async fn may_claim(&mut self, sign_in: &SignIn<'_>, user: &User) -> Result<bool> {
         let (is_taken, has_invitation): (bool, bool) = sqlx::query_as(
             "SELECT EXISTS (SELECT FROM sso_identities WHERE user_id = $1 AND provider_id = $2),
                  EXISTS (
@@ -146,11 +150,11 @@ impl Change {
                  )",
         )
         .bind(user.id)
-        .bind(visit.provider.id)
+        .bind(sign_in.provider.id)
         .fetch_one(self.sql())
         .await?;
-        let is_offered = has_invitation || visit.provider.spec.link_existing_users;
-        Ok(is_offered && !is_taken && visit.settings.break_glass_user_id != Some(user.id))
+        let is_offered = has_invitation || sign_in.provider.spec.link_existing_users;
+        Ok(is_offered && !is_taken && sign_in.settings.break_glass_user_id != Some(user.id))
     }
 
     async fn accept_invitation(&mut self, invited: &User) -> Result<User> {
@@ -164,24 +168,29 @@ impl Change {
         Ok(user)
     }
 
-    async fn note_sign_in(&mut self, visit: &Visit<'_>, user_id: Uuid) -> Result<()> {
+    async fn note_sign_in(&mut self, sign_in: &SignIn<'_>, user_id: Uuid) -> Result<()> {
         sqlx::query(
             "INSERT INTO sso_identities (provider_id, subject, user_id, email)
              VALUES ($1, $2, $3, $4)
              ON CONFLICT (provider_id, subject) DO UPDATE SET email = $4, last_sign_in_at = now()",
         )
-        .bind(visit.provider.id)
-        .bind(visit.subject)
+        .bind(sign_in.provider.id)
+        .bind(sign_in.subject)
         .bind(user_id)
-        .bind(&visit.email)
+        .bind(&sign_in.email)
         .execute(self.sql())
         .await?;
         Ok(())
     }
 
     /// The last Security user, and the break-glass user, keep their role.
-    async fn follow_groups(&mut self, visit: &Visit<'_>, user: User, role: Role) -> Result<User> {
-        if visit.provider.spec.group_roles.is_empty() {
+    async fn follow_groups(
+        &mut self,
+        sign_in: &SignIn<'_>,
+        user: User,
+        role: Role,
+    ) -> Result<User> {
+        if sign_in.provider.spec.group_roles.is_empty() {
             return Ok(user);
         }
         self.act_as(Actor::system());
@@ -199,14 +208,14 @@ impl Change {
         }
     }
 
-    /// Or their registry tokens would outlast their place in the groups by weeks, and a password
-    /// would still give their role.
-    async fn withdraw_access(&mut self, visit: &Visit<'_>, user: &User) -> Result<()> {
-        self.follow_groups(visit, user.clone(), Role::Developer)
+    /// Revokes the access of a user who has left the provider's groups. Otherwise their registry
+    /// tokens would work for weeks, and a password would still give them their old role.
+    async fn withdraw_access(&mut self, sign_in: &SignIn<'_>, user: &User) -> Result<()> {
+        self.follow_groups(sign_in, user.clone(), Role::Developer)
             .await?;
         self.act_as(Actor::system());
         self.end_tokens(user.id).await?;
-        let cause = json!({"provider": visit.provider.spec.key});
+        let cause = json!({"provider": sign_in.provider.spec.key});
         let event = user.event(EventType::SsoAccessWithdrawn);
         self.audit(event.after(&cause)).await
     }

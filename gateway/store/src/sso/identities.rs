@@ -55,7 +55,7 @@ impl Change {
             .await?;
         self.end_tokens(user_id).await?;
         self.mark_stranded_users().await?;
-        self.require_a_way_in().await?;
+        self.require_admin_sign_in().await?;
         let event = user.event(EventType::SsoIdentityUnlinked);
         self.audit(event.before(identity)).await
     }
@@ -69,8 +69,8 @@ impl Change {
         Ok(())
     }
 
-    /// Someone with neither a password nor an identity is as if invited: a new invitation lets
-    /// them back in.
+    /// Marks users with neither a password nor an identity as invited, so that a new invitation
+    /// lets them back in.
     pub(super) async fn mark_stranded_users(&mut self) -> Result<()> {
         sqlx::query(
             "UPDATE users SET invited = true, updated_at = now()

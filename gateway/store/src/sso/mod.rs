@@ -1,4 +1,4 @@
-//! Single sign-on: identity providers, the ways in that are open, and who is who at a provider.
+//! Single sign-on: identity providers, sign-in settings, and users' identities at providers.
 
 mod admission;
 mod assertions;
@@ -8,7 +8,7 @@ mod provider_spec;
 mod providers;
 mod settings;
 
-pub use admission::{Denial, Vouched};
+pub use admission::{AssertedIdentity, Denial};
 pub use identities::SsoIdentity;
 pub use provider_spec::{
     ClientSecretChange, GroupRole, OidcSpec, SamlSpec, SsoProtocol, SsoProviderSpec,

@@ -154,7 +154,8 @@ impl SsoProviderSpec {
         highest_first.into_iter().find(gives).or(self.default_role)
     }
 
-    /// Within what its subjects are unique.
+    /// The settings that determine what a subject means. If they change, old subjects may name
+    /// other people.
     pub(super) fn subject_space(&self) -> Option<(&str, Option<&str>)> {
         let oidc = self.oidc.as_ref().map(|it| (it.issuer.as_str(), None));
         let saml = self.saml.as_ref();

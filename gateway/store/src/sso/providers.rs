@@ -128,7 +128,8 @@ impl Change {
         let secret = spec.oidc.as_ref().map(|it| &it.client_secret);
         let sets_secret = matches!(secret, Some(ClientSecretChange::Set(_)));
         if spec.subject_space() != current.spec.subject_space() {
-            // Another issuer's subject 1 would get the account of this one's.
+            // Otherwise a person with the same subject at the new issuer would get someone else's
+            // account.
             if current.linked_users > 0 {
                 let message = "users have signed in through this provider, so its issuer, entity \
                                ID and subject attribute are fixed; add another provider";
@@ -140,7 +141,7 @@ impl Change {
             }
         }
         let provider = self.save_sso_provider(current.id, spec).await?;
-        self.require_a_way_in().await?;
+        self.require_admin_sign_in().await?;
         let (before, mut after) = (current.audited()?, provider.audited()?);
         if sets_secret {
             after["clientSecretChanged"] = true.into();
@@ -161,7 +162,7 @@ impl Change {
             .await?;
         self.set_secret(id, None).await?;
         self.mark_stranded_users().await?;
-        self.require_a_way_in().await?;
+        self.require_admin_sign_in().await?;
         let event = provider.event(EventType::SsoProviderDeleted);
         self.audit(event.before(&provider.audited()?)).await
     }

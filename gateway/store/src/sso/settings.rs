@@ -1,4 +1,4 @@
-//! Which ways in are open.
+//! The sign-in settings: whether passwords work, and which e-mail domains are allowed.
 
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
@@ -107,7 +107,7 @@ impl Change {
     }
 
     /// Whether a Security user, other than `except`, can sign in as things now stand.
-    pub(crate) async fn has_a_way_in(&mut self, except: Option<Uuid>) -> Result<bool> {
+    pub(crate) async fn can_admin_sign_in(&mut self, except: Option<Uuid>) -> Result<bool> {
         let query = sqlx::query_scalar(
             "SELECT EXISTS (
                  SELECT FROM users
@@ -124,9 +124,9 @@ impl Change {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
-    /// Comes after the write that it checks, so a change that it refuses has to be dropped.
-    pub(super) async fn require_a_way_in(&mut self) -> Result<()> {
-        if self.has_a_way_in(None).await? {
+    /// Call this after the write. If it fails, the change must be dropped.
+    pub(super) async fn require_admin_sign_in(&mut self) -> Result<()> {
+        if self.can_admin_sign_in(None).await? {
             return Ok(());
         }
         let message = "no Security user could sign in any more; give one a password first";

@@ -28,7 +28,7 @@ pub struct FeedRecord {
 
 /// What a successful sync leaves in the [`FeedRecord`].
 #[derive(Debug, Clone)]
-pub struct FeedReceipt {
+pub struct FeedSummary {
     pub source: String,
     pub validator: Option<String>,
     pub read_whole: bool,
@@ -77,7 +77,8 @@ impl Store {
         })
     }
 
-    /// Updates of one feed take turns, even if a replica has lost its job and not yet noticed.
+    /// Updates of one feed run one at a time, even if a replica has lost its job and not yet
+    /// noticed.
     pub async fn update_feed(&self, feed: Feed) -> Result<FeedUpdate> {
         let mut transaction = self.bulk().await?;
         sqlx::query(
@@ -109,7 +110,7 @@ impl Store {
 }
 
 impl FeedUpdate {
-    pub async fn commit(mut self, receipt: &FeedReceipt) -> Result<()> {
+    pub async fn commit(mut self, summary: &FeedSummary) -> Result<()> {
         sqlx::query(
             "UPDATE feeds SET generation = generation + ($2 OR generation = 0)::int,
                  source = $3, validator = $4, synced_at = clock_timestamp(),
@@ -119,12 +120,12 @@ impl FeedUpdate {
         )
         .bind(self.feed.key())
         .bind(self.changed)
-        .bind(&receipt.source)
-        .bind(&receipt.validator)
-        .bind(receipt.read_whole)
-        .bind(receipt.published_at)
-        .bind(receipt.records)
-        .bind(receipt.skipped)
+        .bind(&summary.source)
+        .bind(&summary.validator)
+        .bind(summary.read_whole)
+        .bind(summary.published_at)
+        .bind(summary.records)
+        .bind(summary.skipped)
         .execute(self.transaction.sql())
         .await?;
         self.transaction.bump(Topic::FEEDS).await?;

@@ -8,7 +8,7 @@ mod osv;
 use sqlx::error::BoxDynError;
 
 pub use self::{
-    feeds::{FeedReceipt, FeedRecord, FeedUpdate},
+    feeds::{FeedRecord, FeedSummary, FeedUpdate},
     malware::{
         MalwareFilter, MalwareOverride, MalwareRecord, MalwareSource, MalwareSpec, MalwareStatus,
     },
@@ -23,7 +23,7 @@ impl Topic {
     pub const MALWARE: Self = Self::new("malware");
 }
 
-/// For a stored value that no longer reads as what it was.
+/// For a stored value that cannot be parsed.
 pub(crate) fn corrupt(error: impl Into<BoxDynError>) -> StoreError {
     StoreError::Query(sqlx::Error::Decode(error.into()))
 }

@@ -83,6 +83,6 @@ pub fn exception(fields: Value) -> ExceptionSpec {
 #[track_caller]
 pub fn assert_refused<T: Debug>(outcome: Result<T>, text: &str) {
     let error = outcome.unwrap_err();
-    assert!(error.is_refusal(), "{error:?}");
+    assert!(error.is_client_error(), "{error:?}");
     assert!(error.to_string().contains(text), "{error}");
 }

@@ -71,21 +71,21 @@ async fn mint_ci_token(
     minter: Minter,
     Json(request): Json<CiTokenRequest>,
 ) -> Result<Created<MintedCiToken>, Problem> {
-    let mandate = minter.mandate(request.service_account.as_deref())?;
+    let owner = minter.owner(request.service_account.as_deref())?;
     let limit = gateway.settings.accounts.ci_tokens_per_minute.get();
-    let quota = format!("ci-tokens:{}", mandate.account_id);
+    let quota = format!("ci-tokens:{}", owner.account_id);
     let admitted = (gateway.peers).rate_limit(&quota, limit, Duration::from_mins(1));
     admitted.await.map_err(|wait| {
         let message = format!("That is over {limit} CI tokens in a minute (CI_TOKENS_PER_MINUTE).");
         Problem::rate_limited(message, wait)
     })?;
     let new = NewCiToken {
-        service_account_id: mandate.account_id,
+        service_account_id: owner.account_id,
         name: request.name,
-        metadata: mandate.metadata(request.metadata.unwrap_or_default())?,
+        metadata: owner.metadata(request.metadata.unwrap_or_default())?,
         lifetime: request.expires_in.to_delta(),
     };
-    let mut change = gateway.store.change(&mandate.actor).await?;
+    let mut change = gateway.store.change(&owner.actor).await?;
     let record = change.record_ci_token(new).await?;
     let token = gateway.auth.tokens.sign(&claims_of(&record))?;
     // A signed token is in no snapshot, so there is nothing to reload.

@@ -27,8 +27,8 @@ pub enum Minter {
     Workload(Arc<Workload>),
 }
 
-/// In whose name a token is minted.
-pub struct Mandate {
+/// The service account that a token is minted for, and how the caller proved its right to it.
+pub struct TokenOwner {
     pub account_id: Uuid,
     pub actor: Actor,
     verified: Metadata,
@@ -49,13 +49,13 @@ impl<S: Sync> FromRequestParts<S> for Minter {
 
 impl Minter {
     /// `wanted` is the name of a service account.
-    pub fn mandate(&self, wanted: Option<&str>) -> Result<Mandate, Problem> {
+    pub fn owner(&self, wanted: Option<&str>) -> Result<TokenOwner, Problem> {
         let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
         let refuse = |reason: String| Err(Problem::invalid("serviceAccount", reason));
         let workload = match self {
             Self::Workload(workload) => workload,
             Self::Key(caller) if is_wanted(&caller.0.actor) => {
-                return Ok(Mandate {
+                return Ok(TokenOwner {
                     account_id: caller.0.account_id,
                     actor: caller.actor(),
                     verified: Metadata::new(),
@@ -78,7 +78,7 @@ impl Minter {
                 "must name one of the accounts that trust this workload: {names}"
             ));
         };
-        Ok(Mandate {
+        Ok(TokenOwner {
             account_id: rule.spec.service_account_id,
             actor: Actor::service_account(&rule.service_account),
             verified: verified_metadata(rule, &workload.claims),
@@ -86,7 +86,7 @@ impl Minter {
     }
 }
 
-impl Mandate {
+impl TokenOwner {
     /// Adds what was verified to the caller's own metadata, which must not contradict it.
     pub fn metadata(&self, mut own: Metadata) -> Result<Metadata, Problem> {
         for (key, value) in &own {

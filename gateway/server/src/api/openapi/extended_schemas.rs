@@ -1,7 +1,8 @@
-//! Makes the schemas of records true.
+//! Lets a record's schema have more fields than the request's schema that it extends.
 //!
 //! A record is described as `allOf` its request's schema and some more fields. A request's schema
-//! forbids unknown fields, and JSON Schema holds each part to that by itself, so no record would fit.
+//! forbids unknown fields, and JSON Schema checks each part of an `allOf` separately, so no record
+//! would validate.
 
 use serde_json::Value;
 

@@ -40,8 +40,8 @@ pub fn routes() -> Routes {
 
 subset_schema!(WaiverChanges of WaiverSpec);
 
-/// The only requester whose requests the caller may see, if they may not see all.
-fn sight(Caller(caller): &Caller) -> Option<Uuid> {
+/// `Some` with the caller's id if they may see only their own requests.
+fn visible_requester(Caller(caller): &Caller) -> Option<Uuid> {
     (caller.role() == Some(Role::Developer)).then_some(caller.account_id)
 }
 
@@ -140,7 +140,7 @@ async fn list_waiver_requests(
         search,
     };
     let own = (mine == Some(true)).then_some(caller.0.account_id);
-    let requester = own.or(sight(&caller));
+    let requester = own.or(visible_requester(&caller));
     let requests = gateway.store.waiver_requests(requester, status, &page);
     Ok(Json(requests.await?))
 }
@@ -169,7 +169,10 @@ async fn show_waiver_request(
     Path(id): Path<Uuid>,
 ) -> Result<Json<WaiverRequest>, Problem> {
     Ok(Json(
-        gateway.store.waiver_request(id, sight(&caller)).await?,
+        gateway
+            .store
+            .waiver_request(id, visible_requester(&caller))
+            .await?,
     ))
 }
 
@@ -184,7 +187,9 @@ async fn edit_waiver_request(
     Json(changes): Json<Subset<WaiverSpec>>,
 ) -> Result<Json<WaiverRequest>, Problem> {
     let mut change = gateway.store.change(&caller.actor()).await?;
-    let request = change.waiver_request(id, sight(&caller)).await?;
+    let request = change
+        .waiver_request(id, visible_requester(&caller))
+        .await?;
     require_requester(&caller, &request)?;
     let spec = changes.apply_to(&request.spec)?;
     refuse_malware(&gateway, &spec)?;
@@ -202,7 +207,9 @@ async fn withdraw_waiver_request(
     Path(id): Path<Uuid>,
 ) -> Result<NoContent, Problem> {
     let mut change = gateway.store.change(&caller.actor()).await?;
-    let request = change.waiver_request(id, sight(&caller)).await?;
+    let request = change
+        .waiver_request(id, visible_requester(&caller))
+        .await?;
     require_requester(&caller, &request)?;
     change.withdraw_waiver_request(request).await?;
     change.commit().await?;

@@ -1,4 +1,4 @@
-//! What the author of a valid policy should still be told.
+//! Warnings for a policy that is valid but does less than its author may expect.
 
 use chrono::Utc;
 use gateway_model::{
@@ -11,7 +11,7 @@ pub fn about(
     configuration: &Configuration,
     threats: &ThreatData,
 ) -> Vec<String> {
-    let mut warnings = detours(policy, configuration);
+    let mut warnings = bypasses(policy, configuration);
     warnings.extend(missing_feeds(policy, threats));
     let blind_spots: Vec<_> = policy.blind_spots().iter().map(|it| it.as_str()).collect();
     if !blind_spots.is_empty() {
@@ -56,7 +56,7 @@ fn reads(rule: &Rule, feed: Feed) -> bool {
 }
 
 /// The addresses at which a client gets a virtual repository's packages without this policy.
-fn detours(policy: &PolicySpec, configuration: &Configuration) -> Vec<String> {
+fn bypasses(policy: &PolicySpec, configuration: &Configuration) -> Vec<String> {
     if policy.decision == Action::Allow {
         return Vec::new();
     }

@@ -27,8 +27,8 @@ use crate::{
     auth::Access,
 };
 
-const MOST_NAMES: usize = 1000;
-const AT_ONCE: usize = 16;
+const MAX_NAMES: usize = 1000;
+const CONCURRENT_REQUESTS: usize = 16;
 const LEDGER_DAYS: i64 = 30;
 
 pub fn routes() -> Routes {
@@ -127,7 +127,7 @@ async fn check_collisions(
         skipped: skipped.iter().map(ToString::to_string).collect(),
         ..CollisionReport::default()
     };
-    let mut answers = stream::iter(questions).buffered(AT_ONCE);
+    let mut answers = stream::iter(questions).buffered(CONCURRENT_REQUESTS);
     while let Some((name, repository, answer)) = answers.next().await {
         let package_name = name.to_string();
         match answer {
@@ -183,7 +183,7 @@ fn public_remotes(
 }
 
 fn parse(ecosystem: Ecosystem, texts: &[String]) -> Result<BTreeSet<PackageName>, Invalid> {
-    Invalid::check_count("packageNames", texts.len(), MOST_NAMES)?;
+    Invalid::check_count("packageNames", texts.len(), MAX_NAMES)?;
     let parse = |(i, text): (usize, &String)| {
         PackageName::parse(ecosystem, text)
             .map_err(|error| Invalid::new(format!("packageNames[{i}]"), error))
@@ -217,8 +217,8 @@ async fn our_names(
     let names: BTreeSet<_> = exact
         .flat_map(|text| PackageName::parse(ecosystem, text))
         .collect();
-    if names.len() > MOST_NAMES {
-        let message = format!("is needed, as we know over {MOST_NAMES} names; check them in parts");
+    if names.len() > MAX_NAMES {
+        let message = format!("is needed, as we know over {MAX_NAMES} names; check them in parts");
         return Err(Problem::invalid("packageNames", message));
     }
     Ok(names)

@@ -19,7 +19,7 @@ use crate::{
     api::{
         extract::Json,
         routes::Routes,
-        session_cookie::{SentCookie, refuse_other_origins, session_cookie, spent_cookie},
+        session_cookie::{SentCookie, expired_cookie, refuse_other_origins, session_cookie},
     },
     auth::{Access, Grant},
     listener::ClientAddress,
@@ -65,7 +65,7 @@ async fn start_console_session(
     headers: HeaderMap,
     Json(request): Json<SignIn>,
 ) -> Result<Response, Problem> {
-    // Or another site could sign its visitor in to an account of its own.
+    // Prevents login CSRF: another site signing its visitor in to the attacker's account.
     refuse_other_origins(&Method::POST, &headers)?;
     let user = request.verify(&gateway, client).await?;
     session_cookie(&gateway, &user).map(with_cookie)
@@ -90,5 +90,5 @@ async fn end_console_session(
         change.end_session(id, session.expires_at).await?;
         gateway.commit(change).await?;
     }
-    spent_cookie(&gateway).map(with_cookie)
+    expired_cookie(&gateway).map(with_cookie)
 }

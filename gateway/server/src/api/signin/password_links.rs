@@ -192,7 +192,7 @@ async fn set_password(
     Extension(ClientAddress(client)): Extension<ClientAddress>,
     Json(PasswordChoice { token, password }): Json<PasswordChoice>,
 ) -> Result<NoContent, Problem> {
-    // Looked for first, so that a made-up link costs no hashing and holds up no change.
+    // The link is checked first, so that a made-up one costs no hashing and takes no lock.
     let link = find_link(&gateway, client, &token).await?;
     let password_hash = hash_password(&gateway, "password", password).await?;
     let mut change = gateway.store.change(&Actor::user(link.email)).await?;
@@ -226,7 +226,7 @@ pub(super) async fn throttle(
     what: &str,
     limit: u32,
 ) -> Result<(), Problem> {
-    let quota = format!("{what}:{}", auth::machine_of(client));
+    let quota = format!("{what}:{}", auth::rate_limit_address(client));
     let admitted = gateway.peers.rate_limit(&quota, limit, WINDOW).await;
     admitted.map_err(|wait| {
         let minutes = WINDOW.as_secs() / 60;

@@ -1,4 +1,4 @@
-//! Which ways in are open: to everybody, and to each user.
+//! The sign-in settings, and each user's identities at the providers.
 
 use std::sync::Arc;
 

@@ -229,7 +229,7 @@ impl<'a> Step<'a> {
         self.gateway.sso.provider(self.key).await
     }
 
-    /// A person is looking, so a failure leads to a page.
+    /// The caller is a browser, so a failure redirects to the sign-in page.
     fn answer(&self, outcome: Result<Response, Failure>, return_to: &ReturnPath) -> Response {
         outcome.unwrap_or_else(|Failure { code, detail }| {
             let (client, provider) = (self.client, self.key);

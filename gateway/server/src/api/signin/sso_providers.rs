@@ -52,7 +52,7 @@ fn shown(gateway: &Gateway, record: SsoProvider) -> ShownSsoProvider {
     }
 }
 
-/// Checks what takes a protocol's knowledge. The store checks the rest.
+/// Checks the fields that need knowledge of OIDC or SAML. The store checks the rest.
 fn checked(mut spec: SsoProviderSpec) -> Result<SsoProviderSpec, Problem> {
     if let Some(oidc) = &spec.oidc {
         check_issuer("oidc.issuer", &oidc.issuer)?;
@@ -178,7 +178,7 @@ async fn discover_oidc_provider(
 ) -> Result<Json<Discovery>, Problem> {
     check_issuer("issuer", &issuer)?;
     let found = gateway.sso.oidc.describe(issuer.trim()).await;
-    let found = found.map_err(|refusal| Problem::invalid("issuer", refusal))?;
+    let found = found.map_err(|error| Problem::invalid("issuer", error))?;
     Ok(Json(Discovery {
         authorization_endpoint: found.authorization_endpoint,
         signing_keys: found.signing_keys,
@@ -216,7 +216,7 @@ async fn import_saml_metadata(
         (None, Some(url)) => {
             let url = check_address(&url).map_err(|why| Problem::invalid("url", why))?;
             let body = gateway.sso.network.get(url.as_str(), None).await;
-            let body = body.map_err(|refusal| Problem::invalid("url", refusal))?;
+            let body = body.map_err(|error| Problem::invalid("url", error))?;
             ("url", String::from_utf8_lossy(&body).into_owned())
         }
         _ => return Err(Problem::bad_request("Give either xml or url.")),

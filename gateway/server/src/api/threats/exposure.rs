@@ -47,7 +47,7 @@ pub fn routes() -> Routes {
 #[derive(Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
-struct Question {
+struct ExposureQuery {
     #[param(inline)]
     ecosystem: Option<Ecosystem>,
     /// In any equivalent spelling. Needs `ecosystem`.
@@ -74,7 +74,7 @@ struct ExposurePage {
     notice: Option<String>,
 }
 
-impl Question {
+impl ExposureQuery {
     /// The versions in the ledger that it is about. `None` for an advisory that is not known.
     async fn releases(&self, store: &Store) -> Result<Option<Vec<RecordedRelease>>, Problem> {
         let (name, version) = self.package()?;
@@ -134,16 +134,16 @@ fn given(parameter: Option<&String>) -> Option<&str> {
 /// List who was served a package
 ///
 /// An item for each version and each person or build, the latest first.
-#[utoipa::path(get, path = "/api/admin/exposure", tag = "Exposure", params(Question, Window),
+#[utoipa::path(get, path = "/api/admin/exposure", tag = "Exposure", params(ExposureQuery, Window),
     responses((status = 200, body = ExposurePage)))]
 async fn list_exposure(
     State(gateway): State<Arc<Gateway>>,
-    Query(question): Query<Question>,
+    Query(query): Query<ExposureQuery>,
     Query(Window { limit, offset }): Query<Window>,
 ) -> Result<Json<ExposurePage>, Problem> {
     gateway.ledger.flush().await;
-    let releases = question.releases(&gateway.store).await?;
-    let mut notice = releases.is_none().then(|| question.unknown_advisory());
+    let releases = query.releases(&gateway.store).await?;
+    let mut notice = releases.is_none().then(|| query.unknown_advisory());
     let releases = releases.unwrap_or_default();
     let page = gateway.store.exposure(&releases, limit, offset).await?;
     let has_descriptors =
@@ -161,23 +161,23 @@ async fn list_exposure(
 /// Export who was served a package as CSV
 ///
 /// An advisory that the gateway does not know gets 404.
-#[utoipa::path(get, path = "/api/admin/exposure/export", tag = "Exposure", params(Question),
+#[utoipa::path(get, path = "/api/admin/exposure/export", tag = "Exposure", params(ExposureQuery),
     responses((status = 200, body = String, content_type = "text/csv")))]
 async fn export_exposure(
     State(gateway): State<Arc<Gateway>>,
-    Query(question): Query<Question>,
+    Query(query): Query<ExposureQuery>,
 ) -> Result<Response, Problem> {
     gateway.ledger.flush().await;
     let store = gateway.store.clone();
-    let releases = question.releases(&store).await?;
-    let releases = releases.ok_or_else(|| Problem::not_found(question.unknown_advisory()))?;
-    let receipts = store.receipts(&releases).await?;
+    let releases = query.releases(&store).await?;
+    let releases = releases.ok_or_else(|| Problem::not_found(query.unknown_advisory()))?;
+    let rows = store.exposure_rows(&releases).await?;
     let releases = Arc::new(releases);
-    let batches = (stream::iter(receipts).chunks(EXPORT_BATCH)).then(move |receipts| {
+    let batches = (stream::iter(rows).chunks(EXPORT_BATCH)).then(move |rows| {
         let (store, releases) = (store.clone(), Arc::clone(&releases));
         async move {
             let mut lines = String::new();
-            for exposure in store.named(&releases, &receipts).await? {
+            for exposure in store.resolve_exposure(&releases, &rows).await? {
                 push_line(&mut lines, &exposure)?;
             }
             Ok(lines)

@@ -1,14 +1,14 @@
-//! What the mail says. It is plain text, and holds nothing that its requester wrote.
+//! The text of each mail. It is plain text, and includes nothing that the requester wrote.
 
 use gateway_store::{LinkPurpose, PasswordLink};
 use url::Url;
 
-pub struct Letter {
+pub struct Content {
     pub subject: &'static str,
     pub body: String,
 }
 
-impl Letter {
+impl Content {
     pub fn with_link(link: &PasswordLink, url: &str, gateway: &Url) -> Self {
         let (subject, occasion, otherwise) = match link.purpose {
             LinkPurpose::Invitation => (

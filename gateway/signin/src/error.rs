@@ -2,7 +2,7 @@ use std::{error::Error, fmt::Display, iter};
 
 const MAX_DETAIL_CHARS: usize = 400;
 
-/// Why a provider's answer vouches for nobody.
+/// Why a provider's answer was not accepted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
     ProviderUnreachable,
@@ -10,7 +10,7 @@ pub enum Reason {
     InvalidResponse,
     Unsigned,
     BadSignature,
-    /// What was signed is not what would be read.
+    /// XML signature wrapping: the element that was signed is not the one that would be read.
     Wrapped,
     Expired,
     Replayed,
@@ -25,7 +25,7 @@ pub enum Reason {
 
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{detail}")]
-pub struct Refusal {
+pub struct SignInError {
     pub reason: Reason,
     /// For the log. It may quote the provider, and holds no token.
     pub detail: String,
@@ -51,17 +51,17 @@ impl Reason {
         }
     }
 
-    pub fn because(self, detail: impl Display) -> Refusal {
+    pub fn because(self, detail: impl Display) -> SignInError {
         let detail = detail.to_string();
         let printable = detail.chars().filter(|it| !it.is_control());
-        Refusal {
+        SignInError {
             reason: self,
             detail: printable.take(MAX_DETAIL_CHARS).collect(),
         }
     }
 
-    /// The innermost cause is the telling one, such as "Connection refused".
-    pub(crate) fn caused_by(self, doing: &str, error: &(dyn Error + 'static)) -> Refusal {
+    /// Uses the innermost cause, such as "Connection refused", which says the most.
+    pub(crate) fn caused_by(self, doing: &str, error: &(dyn Error + 'static)) -> SignInError {
         let causes = iter::successors(Some(error), |&error| error.source());
         self.because(format!("{doing}: {}", causes.last().unwrap_or(error)))
     }

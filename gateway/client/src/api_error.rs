@@ -1,4 +1,4 @@
-//! An answer that is no success, put so that a person can act on it.
+//! An error answer from the gateway or a proxy, worded so that a person can act on it.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Refusal {
+pub struct ApiError {
     pub status: StatusCode,
     /// The gateway's stable code, such as `token_expired`. A proxy's answer has none.
     pub code: Option<String>,
@@ -21,7 +21,7 @@ struct Problem {
     code: String,
 }
 
-impl Refusal {
+impl ApiError {
     pub(crate) async fn read(response: Response) -> Self {
         let (status, url) = (response.status(), response.url().clone());
         let text_of = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
