@@ -104,7 +104,7 @@ async fn operate(settings: Settings) -> anyhow::Result<()> {
     let mut candidate = Candidate::new(&client, settings.lease_name, settings.pod_name);
     let lead = async {
         candidate.acquire(&metrics).await;
-        let cluster = Cluster::mirror(client, settings.gateway_image, Arc::clone(&metrics));
+        let cluster = Cluster::start(client, settings.gateway_image, Arc::clone(&metrics));
         tokio::select! {
             never = supervisor::run(cluster, settings.gateway_namespaces) => match never {},
             lost = candidate.hold() => lost,

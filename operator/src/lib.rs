@@ -1,10 +1,10 @@
 //! Reconciles Kubernetes manifests into Package Gateway.
 //!
-//! The leader mirrors the cluster in memory ([`cluster`]), and the [`supervisor`] runs one task
-//! per `PackageGateway` ([`gateway`]). That task applies the gateway's [`workload`] and reads
-//! its [`manifests`], which the [`reconciler`] writes to its database. The unit of work is a
-//! gateway's whole set rather than one object, so order does not matter, no finalizer is needed,
-//! and a missed event costs nothing.
+//! The leader caches the cluster's objects ([`cluster`]), and the [`supervisor`] runs one task per
+//! `PackageGateway` ([`gateway`]). That task applies the gateway's [`workload`] and reads its
+//! [`manifests`], which the [`reconciler`] writes to its database. The unit of work is a gateway's
+//! whole set rather than one object, so order does not matter, no finalizer is needed, and a missed
+//! event costs nothing.
 
 mod cli;
 mod cluster;

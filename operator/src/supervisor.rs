@@ -1,4 +1,5 @@
-//! Keeps one task running per gateway, and answers the objects that no such task will.
+//! Keeps one task running per gateway, and writes the status of objects that belong to no such
+//! task.
 
 use std::{collections::HashMap, convert::Infallible, sync::Arc};
 
@@ -9,13 +10,13 @@ use tracing::Instrument;
 
 use crate::{
     cluster::{
-        Cluster, Finding, Object, READY, StatusUpdate, findings_as_conditions, is_deleted,
-        qualified_name, status_of,
+        Cluster, ConditionDraft, Object, READY, StatusUpdate, is_deleted, qualified_name,
+        stamp_conditions, status_of,
     },
     crd::{GatewayStatus, ManifestKind, PackageGateway},
     error::Reason,
     gateway,
-    manifests::{Binding, Directory, Verdict, status_update},
+    manifests::{Binding, GatewayIndex, Verdict, status_update},
 };
 
 /// Serves the gateways in `namespaces`, or with none given in all.
@@ -28,7 +29,7 @@ pub async fn run(cluster: Arc<Cluster>, namespaces: Vec<String>) -> Infallible {
                 .is_some_and(|home| namespaces.contains(&home))
     };
     let mut tasks: HashMap<_, AbortOnDropHandle<()>> = HashMap::new();
-    let mut pace = cluster.pace("supervise");
+    let mut schedule = cluster.schedule("supervise");
     loop {
         let gateways = cluster
             .gateways
@@ -47,16 +48,18 @@ pub async fn run(cluster: Arc<Cluster>, namespaces: Vec<String>) -> Infallible {
             });
         }
         count_not_ready(&cluster);
-        let mut updates = answer_strays(&cluster);
-        updates.extend(others.iter().filter_map(answer_unserved));
-        pace.wait_after(cluster.write_statuses(updates).await).await;
+        let mut updates = unbound_manifest_statuses(&cluster);
+        updates.extend(others.iter().filter_map(unserved_gateway_status));
+        schedule
+            .wait_after(cluster.write_statuses(updates).await)
+            .await;
     }
 }
 
-/// Every operator in the cluster says the same about these, so they do not fight.
-fn answer_strays(cluster: &Cluster) -> Vec<StatusUpdate> {
-    let directory = Directory::of(cluster);
-    let answer = |(kind, object): &(ManifestKind, Object)| match directory.bind(object) {
+/// Every operator in the cluster writes the same status for these, so their writes do not conflict.
+fn unbound_manifest_statuses(cluster: &Cluster) -> Vec<StatusUpdate> {
+    let index = GatewayIndex::of(cluster);
+    let answer = |(kind, object): &(ManifestKind, Object)| match index.bind(object) {
         Binding::Bound { .. } => None,
         Binding::Refused(error) | Binding::Unclear(error) => {
             status_update(*kind, object, &Verdict::Refused(error), Utc::now())
@@ -65,16 +68,19 @@ fn answer_strays(cluster: &Cluster) -> Vec<StatusUpdate> {
     cluster.manifests().iter().filter_map(answer).collect()
 }
 
-/// Speaks only where nobody has: another operator may serve that namespace.
-fn answer_unserved(gateway: &Object) -> Option<StatusUpdate> {
+/// Writes only if the gateway has no status yet, since another operator may serve its namespace.
+fn unserved_gateway_status(gateway: &Object) -> Option<StatusUpdate> {
     if !status_of::<GatewayStatus>(gateway).conditions.is_empty() {
         return None;
     }
     let message =
         "no operator has taken this gateway; add its namespace to an operator's GATEWAY_NAMESPACES";
-    let findings = vec![Finding::fails(READY, Reason::NoOperator.because(message))];
+    let drafts = vec![ConditionDraft::fails(
+        READY,
+        Reason::NoOperator.because(message),
+    )];
     let status = GatewayStatus {
-        conditions: findings_as_conditions(&findings, gateway.metadata.generation, &[]),
+        conditions: stamp_conditions(&drafts, gateway.metadata.generation, &[]),
         ..GatewayStatus::default()
     };
     Some(StatusUpdate::new(

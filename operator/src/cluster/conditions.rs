@@ -15,7 +15,7 @@ use kube::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Cluster, Object, Pace, Pass, qualified_name};
+use super::{Cluster, Object, PassResult, Schedule, qualified_name};
 use crate::{
     OPERATOR,
     error::{Reason, ReconcileError},
@@ -25,19 +25,19 @@ pub const READY: &str = "Ready";
 const CONCURRENT_WRITES: usize = 16;
 /// The API server refuses an Event whose note is longer.
 const MAX_MESSAGE_BYTES: usize = 1024;
-/// By when the mirror is expected to show what was written.
+/// How long the reflector may take to show what was written.
 const RECHECK: Duration = Duration::from_millis(500);
 
 /// A condition, before it is stamped with a generation and a time.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct ConditionDraft {
     pub kind: &'static str,
     pub holds: bool,
     pub reason: Reason,
     pub message: String,
 }
 
-impl Finding {
+impl ConditionDraft {
     pub fn holds(kind: &'static str, reason: Reason, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -64,7 +64,7 @@ impl Finding {
         &self.message[..self.message.floor_char_boundary(MAX_MESSAGE_BYTES)]
     }
 
-    fn is_news(&self, generation: Option<i64>, before: &[Condition]) -> bool {
+    fn needs_event(&self, generation: Option<i64>, before: &[Condition]) -> bool {
         let is_known = before.iter().any(|old| {
             old.type_ == self.kind
                 && old.reason == self.reason.name()
@@ -74,34 +74,34 @@ impl Finding {
     }
 }
 
-/// A condition whose status stays the same keeps its time, so equal findings give equal statuses.
-pub fn findings_as_conditions(
-    findings: &[Finding],
+/// A condition whose status stays the same keeps its time, so equal drafts give equal statuses.
+pub fn stamp_conditions(
+    drafts: &[ConditionDraft],
     generation: Option<i64>,
     before: &[Condition],
 ) -> Vec<Condition> {
-    let stamp = |finding: &Finding| Condition {
-        type_: finding.kind.into(),
-        status: finding.status().into(),
-        reason: finding.reason.name(),
-        message: finding.short_message().into(),
+    let stamp = |draft: &ConditionDraft| Condition {
+        type_: draft.kind.into(),
+        status: draft.status().into(),
+        reason: draft.reason.name(),
+        message: draft.short_message().into(),
         observed_generation: generation,
         last_transition_time: before
             .iter()
-            .find(|old| old.type_ == finding.kind && old.status == finding.status())
+            .find(|old| old.type_ == draft.kind && old.status == draft.status())
             .map_or_else(
                 || Time(Timestamp::now()),
                 |old| old.last_transition_time.clone(),
             ),
     };
-    findings.iter().map(stamp).collect()
+    drafts.iter().map(stamp).collect()
 }
 
 pub struct StatusUpdate {
     resource: ApiResource,
     object: Object,
     status: Value,
-    news: Vec<Finding>,
+    events: Vec<ConditionDraft>,
 }
 
 impl StatusUpdate {
@@ -109,24 +109,25 @@ impl StatusUpdate {
         resource: ApiResource,
         object: &Object,
         status: &impl Serialize,
-        mut findings: Vec<Finding>,
+        mut drafts: Vec<ConditionDraft>,
         before: &[Condition],
     ) -> Self {
-        findings.retain(|finding| finding.is_news(object.metadata.generation, before));
+        drafts.retain(|draft| draft.needs_event(object.metadata.generation, before));
         Self {
             resource,
             object: object.clone(),
             status: json!(status),
-            news: findings,
+            events: drafts,
         }
     }
 }
 
 impl Cluster {
-    /// One that fails holds up no other. Events come last, as nobody waits for those.
-    pub async fn write_statuses(&self, updates: Vec<StatusUpdate>) -> Pass {
+    /// Writes the statuses concurrently; one failure does not stop the others. Events are published
+    /// last, since nothing waits for them.
+    pub async fn write_statuses(&self, updates: Vec<StatusUpdate>) -> PassResult {
         if updates.is_empty() {
-            return Ok(Pace::RESYNC);
+            return Ok(Schedule::RESYNC);
         }
         let results: Vec<_> = stream::iter(updates)
             .map(|update| self.write_status(update))
@@ -139,7 +140,7 @@ impl Cluster {
             .cloned();
         let written: Vec<_> = results.into_iter().flatten().flatten().collect();
         stream::iter(written)
-            .for_each_concurrent(CONCURRENT_WRITES, |update| self.announce(update))
+            .for_each_concurrent(CONCURRENT_WRITES, |update| self.publish_events(update))
             .await;
         failure.map_or(Ok(RECHECK), Err)
     }
@@ -180,21 +181,21 @@ impl Cluster {
         }
     }
 
-    async fn announce(&self, update: StatusUpdate) {
+    async fn publish_events(&self, update: StatusUpdate) {
         let (kind, name) = (&update.resource.kind, qualified_name(&update.object));
-        for finding in &update.news {
+        for draft in &update.events {
             let event = Event {
-                type_: if finding.reason.is_expected() {
+                type_: if draft.reason.is_expected() {
                     EventType::Normal
                 } else {
                     EventType::Warning
                 },
-                reason: finding.reason.name(),
-                note: Some(finding.short_message().into()),
+                reason: draft.reason.name(),
+                note: Some(draft.short_message().into()),
                 action: "Reconcile".into(),
                 secondary: None,
             };
-            tracing::info!(kind, name, reason = event.reason, "{}", finding.message);
+            tracing::info!(kind, name, reason = event.reason, "{}", draft.message);
             self.metrics.count_write("event");
             let reference = update.object.object_ref(&update.resource);
             if let Err(error) = self.recorder.publish(&event, &reference).await {

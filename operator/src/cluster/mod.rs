@@ -1,9 +1,9 @@
 //! What the operator knows of the cluster.
 
 mod conditions;
-mod mirror;
 mod object;
-mod pace;
+mod reflector;
+mod schedule;
 mod secrets;
 
 use std::sync::Arc;
@@ -17,10 +17,10 @@ use kube::{
 use tokio::sync::watch;
 
 pub use self::{
-    conditions::{Finding, READY, StatusUpdate, findings_as_conditions},
-    mirror::{Mirror, Watch},
+    conditions::{ConditionDraft, READY, StatusUpdate, stamp_conditions},
     object::{is_deleted, qualified_name, spec_of, status_of},
-    pace::{Pace, Pass},
+    reflector::{Reflector, Watch},
+    schedule::{PassResult, Schedule},
     secrets::Secrets,
 };
 use crate::{
@@ -36,15 +36,15 @@ pub struct Cluster {
     pub client: Client,
     pub metrics: Arc<Metrics>,
     pub default_image: Option<String>,
-    pub gateways: Mirror,
-    pub namespaces: Mirror,
-    manifests: [(ManifestKind, Mirror); 4],
+    pub gateways: Reflector,
+    pub namespaces: Reflector,
+    manifests: [(ManifestKind, Reflector); 4],
     recorder: Recorder,
     changes: watch::Sender<()>,
 }
 
 impl Cluster {
-    pub fn mirror(
+    pub fn start(
         client: Client,
         default_image: Option<String>,
         metrics: Arc<Metrics>,
@@ -52,7 +52,7 @@ impl Cluster {
         let changes = watch::Sender::new(());
         let everywhere = |resource: ApiResource| {
             let api = Api::all_with(client.clone(), &resource);
-            Mirror::start(api, Watch::new(resource).specs_only(), &changes, &metrics)
+            Reflector::start(api, Watch::new(resource).specs_only(), &changes, &metrics)
         };
         Arc::new(Self {
             gateways: everywhere(PackageGateway::api_resource()),
@@ -66,33 +66,34 @@ impl Cluster {
         })
     }
 
-    pub fn mirror_in(&self, namespace: &str, watch: Watch) -> Mirror {
+    pub fn reflect_in(&self, namespace: &str, watch: Watch) -> Reflector {
         let api = self.api(namespace, &watch.resource);
-        Mirror::start(api, watch, &self.changes, &self.metrics)
+        Reflector::start(api, watch, &self.changes, &self.metrics)
     }
 
     pub fn api(&self, namespace: &str, resource: &ApiResource) -> Api<DynamicObject> {
         Api::namespaced_with(self.client.clone(), namespace, resource)
     }
 
-    /// Waits until every kind has been listed in full. Before that, absence means nothing.
+    /// Waits until every kind has been listed in full. Until then, a missing object may still
+    /// exist.
     pub async fn listed(&self) {
         self.gateways.listed().await;
         self.namespaces.listed().await;
-        for (_, mirror) in &self.manifests {
-            mirror.listed().await;
+        for (_, reflector) in &self.manifests {
+            reflector.listed().await;
         }
     }
 
     pub fn all_of(&self, kind: ManifestKind) -> Vec<Object> {
-        let mirrors = self.manifests.iter().filter(|(other, _)| *other == kind);
-        mirrors.flat_map(|(_, mirror)| mirror.all()).collect()
+        let reflectors = self.manifests.iter().filter(|(other, _)| *other == kind);
+        reflectors.flat_map(|(_, reflector)| reflector.all()).collect()
     }
 
-    /// Oldest first, which is who wins a conflict.
+    /// Oldest first, because the oldest manifest wins a conflict.
     pub fn manifests(&self) -> Vec<(ManifestKind, Object)> {
         let mut all: Vec<_> = (self.manifests.iter())
-            .flat_map(|(kind, mirror)| mirror.all().into_iter().map(|object| (*kind, object)))
+            .flat_map(|(kind, reflector)| reflector.all().into_iter().map(|object| (*kind, object)))
             .collect();
         all.sort_by_cached_key(|(_, object)| {
             (
@@ -103,12 +104,12 @@ impl Cluster {
         all
     }
 
-    /// Makes every stage take another look.
+    /// Makes every stage run another pass.
     pub fn wake(&self) {
         self.changes.send_replace(());
     }
 
-    pub fn pace(&self, stage: &'static str) -> Pace {
-        Pace::new(stage, self.changes.subscribe(), Arc::clone(&self.metrics))
+    pub fn schedule(&self, stage: &'static str) -> Schedule {
+        Schedule::new(stage, self.changes.subscribe(), Arc::clone(&self.metrics))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Context;
 use crate::{
     OPERATOR,
-    cluster::{Mirror, Object, Watch},
+    cluster::{Object, Reflector, Watch},
     error::{Reason, ReconcileError},
     workload::Part,
 };
@@ -26,7 +26,7 @@ const HAND_EDITS: [&str; 5] = [
 pub struct Owned {
     pub part: Part,
     /// Started once the part is wanted: its kind may not even be installed.
-    mirror: Option<Mirror>,
+    reflector: Option<Reflector>,
     state: State,
 }
 
@@ -40,7 +40,7 @@ impl Owned {
     pub fn new(part: Part) -> Self {
         Self {
             part,
-            mirror: None,
+            reflector: None,
             state: State::Unknown,
         }
     }
@@ -53,20 +53,20 @@ impl Owned {
         }
     }
 
-    pub fn mirrored(&self, context: &Context) -> Option<Object> {
-        self.mirror
+    pub fn cached(&self, context: &Context) -> Option<Object> {
+        self.reflector
             .as_ref()?
             .get(Some(&context.namespace), &context.name)
     }
 
-    /// Sends nothing while neither the object nor the wish for it has changed.
+    /// Sends no request if neither the live object nor the wanted one has changed.
     pub async fn converge(
         &mut self,
         context: &Context,
         wanted: Option<Value>,
     ) -> Result<(), ReconcileError> {
-        let mirrored = self
-            .mirrored(context)
+        let cached = self
+            .cached(context)
             .and_then(|object| object.resource_version());
         let is_settled = match (&self.state, &wanted) {
             (State::Absent, None) => true,
@@ -76,7 +76,7 @@ impl Owned {
                     result,
                 },
                 Some(wanted),
-            ) => applied == wanted && result.metadata.resource_version == mirrored,
+            ) => applied == wanted && result.metadata.resource_version == cached,
             _ => false,
         };
         if is_settled {
@@ -131,8 +131,8 @@ impl Owned {
             }
             result => result.map_err(failed)?,
         };
-        self.mirror.get_or_insert_with(|| {
-            cluster.mirror_in(
+        self.reflector.get_or_insert_with(|| {
+            cluster.reflect_in(
                 namespace,
                 Watch::new(resource.clone()).fields(&format!("metadata.name={name}")),
             )
@@ -156,7 +156,7 @@ impl Owned {
                 .await
                 .map_err(failed)?;
         }
-        self.mirror = None;
+        self.reflector = None;
         Ok(State::Absent)
     }
 }
@@ -218,24 +218,24 @@ fn claim_hand_edits(live: &DynamicObject) -> Option<Value> {
                 .and_then(|fields| fields.0.as_object_mut())
             && let Some(spec) = fields.remove("f:spec")
         {
-            unite(&mut claimed, &json!({"f:spec": spec}));
+            merge_fields(&mut claimed, &json!({"f:spec": spec}));
         }
     }
     claimed.get("f:spec")?;
     let ours = entries
         .iter_mut()
         .find(|entry| entry.manager.as_deref() == Some(OPERATOR))?;
-    unite(&mut ours.fields_v1.as_mut()?.0, &claimed);
+    merge_fields(&mut ours.fields_v1.as_mut()?.0, &claimed);
     Some(
         json!({"metadata": {"resourceVersion": live.metadata.resource_version, "managedFields": entries}}),
     )
 }
 
-fn unite(fields: &mut Value, more: &Value) {
+fn merge_fields(fields: &mut Value, more: &Value) {
     let (Some(fields), Some(more)) = (fields.as_object_mut(), more.as_object()) else {
         return;
     };
     for (name, children) in more {
-        unite(fields.entry(name).or_insert_with(|| json!({})), children);
+        merge_fields(fields.entry(name).or_insert_with(|| json!({})), children);
     }
 }

@@ -4,11 +4,11 @@ use sha2::{Digest, Sha256};
 
 use super::{Context, apply::Owned, generated_secret, status};
 use crate::{
-    cluster::{Object, Pass, Secrets, qualified_name, spec_of},
+    cluster::{Object, PassResult, Secrets, qualified_name, spec_of},
     crd::{CacheSettingsSpec, ManifestKind, PackageGatewaySpec},
     credentials::Credentials,
     error::{Reason, ReconcileError},
-    manifests::{Binding, Directory},
+    manifests::{Binding, GatewayIndex},
     workload::{Part, Workload},
 };
 
@@ -22,14 +22,14 @@ pub async fn run(context: &Context) {
         context,
         parts: Part::ALL.map(Owned::new),
     };
-    let mut pace = context.cluster.pace("deploy");
+    let mut schedule = context.cluster.schedule("deploy");
     while let Some(gateway) = context.gateway() {
-        pace.wait_after(deployer.pass(&gateway).await).await;
+        schedule.wait_after(deployer.pass(&gateway).await).await;
     }
 }
 
 impl Deployer<'_> {
-    async fn pass(&mut self, gateway: &Object) -> Pass {
+    async fn pass(&mut self, gateway: &Object) -> PassResult {
         let spec = spec_of::<PackageGatewaySpec>(gateway);
         let applied = match &spec {
             Ok(spec) if spec.suspend => Ok(()),
@@ -47,7 +47,7 @@ impl Deployer<'_> {
             applied
                 .cloned()
                 .map(Object::from)
-                .or_else(|| owned.mirrored(self.context))
+                .or_else(|| owned.cached(self.context))
         });
         let observed = status::Observed {
             spec: spec.as_ref().ok(),
@@ -155,7 +155,7 @@ impl Deployer<'_> {
     /// suffices whichever is in force.
     fn cache_bytes(&self, gateway: &Object) -> Option<u64> {
         let cluster = &self.context.cluster;
-        let directory = Directory::of(cluster);
+        let index = GatewayIndex::of(cluster);
         let ours = Binding::Bound {
             gateway: qualified_name(gateway),
             team: None,
@@ -163,7 +163,7 @@ impl Deployer<'_> {
         let all = cluster.all_of(ManifestKind::CacheSettings);
         let specs = all
             .iter()
-            .filter(|object| directory.bind(object) == ours)
+            .filter(|object| index.bind(object) == ours)
             .map(|object| spec_of::<CacheSettingsSpec>(object));
         specs
             .filter_map(|spec| spec.ok()?.settings().max_bytes())

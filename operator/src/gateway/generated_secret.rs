@@ -46,12 +46,12 @@ pub(super) async fn generate(
     secrets: &Secrets,
 ) -> Result<(), ReconcileError> {
     let name = generated_name(&context.name);
-    let mirrored = |key: &str| secrets.verbatim(&name, key).ok().flatten();
-    if additions(spec, mirrored)?.is_empty() {
+    let cached = |key: &str| secrets.verbatim(&name, key).ok().flatten();
+    if additions(spec, cached)?.is_empty() {
         return Ok(());
     }
-    // The mirror may lag, and replacing a key would lose data: read anew, and write on condition
-    // that nothing has changed since.
+    // The cache may lag, and replacing a key would lose data. So read the Secret from the API
+    // server, and write it only if its version has not changed since.
     let failed = |error| ReconcileError::from_api(format!("write the Secret {name}"), &error);
     let api = Api::<Secret>::namespaced(context.cluster.client.clone(), &context.namespace);
     let mut secret = api
@@ -113,8 +113,9 @@ fn refuse_to_replace(
     )))
 }
 
-/// A gateway that is created anew remembers nothing, but its database may. A bundled one cannot be
-/// asked, as it waits for its password; if it has data, it turns a new password away.
+/// Refuses a new secret key for a database that is in use, as when a gateway is deleted and created
+/// again. A bundled database cannot be checked, since it is waiting for its password; if it has
+/// data, it rejects a new password anyway.
 async fn require_unused_database(
     context: &Context,
     spec: &PackageGatewaySpec,
@@ -126,7 +127,7 @@ async fn require_unused_database(
     };
     let (url, ca_bundle) = (secrets.required(reference)?, context.ca_bundle(spec)?);
     let Ok(store) = connect_lazily(&url, ca_bundle.as_deref(), KeyRing::new(new_key, None)) else {
-        // It is no address, so it holds no data. The sync stage says so.
+        // The URL is invalid, which the sync stage reports.
         return Ok(());
     };
     if store.is_in_use().await? {

@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    cluster::{Cluster, Mirror, Object, Secrets, Watch},
+    cluster::{Cluster, Object, Reflector, Secrets, Watch},
     crd::{KeyRef, PackageGatewaySpec, ReplicaCache},
     error::{Reason, ReconcileError},
 };
@@ -34,8 +34,8 @@ struct Context {
     namespace: String,
     name: String,
     uid: Option<String>,
-    secrets: Mirror,
-    config_maps: Mirror,
+    secrets: Reflector,
+    config_maps: Reflector,
     synced: Mutex<Option<Arc<sync::Outcome>>>,
     caches: Mutex<Vec<ReplicaCache>>,
     /// Marked as changed whenever the replicas have something new to load.
@@ -75,8 +75,8 @@ pub async fn run(cluster: Arc<Cluster>, gateway: Object) {
     let secrets = Watch::new(ApiResource::erase::<Secret>(&())).fields("type!=helm.sh/release.v1");
     let config_maps = Watch::new(ApiResource::erase::<ConfigMap>(&()));
     let context = Context {
-        secrets: cluster.mirror_in(&namespace, secrets),
-        config_maps: cluster.mirror_in(&namespace, config_maps),
+        secrets: cluster.reflect_in(&namespace, secrets),
+        config_maps: cluster.reflect_in(&namespace, config_maps),
         cluster,
         namespace,
         name: gateway.name_any(),

@@ -30,10 +30,12 @@ pub async fn run(context: &Context) {
         let address = addresses.borrow().clone();
         let caches = match address {
             None => Vec::new(),
-            Some(address) => visit(&address, nudge).await.unwrap_or_else(|error| {
-                tracing::warn!(%error, "could not reach Redis");
-                Vec::new()
-            }),
+            Some(address) => sync_with_redis(&address, nudge)
+                .await
+                .unwrap_or_else(|error| {
+                    tracing::warn!(%error, "could not reach Redis");
+                    Vec::new()
+                }),
         };
         let mut published = context.caches.lock();
         if *published != caches {
@@ -43,9 +45,9 @@ pub async fn run(context: &Context) {
     }
 }
 
-async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCache>> {
+async fn sync_with_redis(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCache>> {
     let keys = RedisKeys::new(address.installation);
-    let visit = async {
+    let exchange = async {
         let roots = TrustRoots::new(address.ca_bundle.as_deref().map(str::as_bytes))?;
         let client = redis_client(address.url.expose(), &roots)?;
         let mut redis = client.get_multiplexed_async_connection().await?;
@@ -58,7 +60,7 @@ async fn visit(address: &Address, nudge: bool) -> anyhow::Result<Vec<ReplicaCach
         }
         Ok(read_reports(&mut redis, &keys).await?)
     };
-    timeout(TIME_LIMIT, visit).await?
+    timeout(TIME_LIMIT, exchange).await?
 }
 
 async fn read_reports(
@@ -84,7 +86,7 @@ async fn read_reports(
     Ok(caches)
 }
 
-/// Leaves out the time of the report, or the status of an idle gateway would never rest.
+/// Leaves out the report's time, which would make the status of an idle gateway change constantly.
 fn summarise(ReplicaReport { name, cache, .. }: ReplicaReport) -> ReplicaCache {
     let state = match cache.state {
         CacheState::On => "on",

@@ -4,20 +4,20 @@ use chrono::Utc;
 
 use super::Context;
 use crate::{
-    cluster::{Pace, Pass},
+    cluster::{PassResult, Schedule},
     manifests::{expiry, status_update},
 };
 
 pub async fn run(context: &Context) {
-    let mut pace = context.cluster.pace("report");
+    let mut schedule = context.cluster.schedule("report");
     loop {
-        pace.wait_after(pass(context).await).await;
+        schedule.wait_after(pass(context).await).await;
     }
 }
 
-async fn pass(context: &Context) -> Pass {
+async fn pass(context: &Context) -> PassResult {
     let Some(outcome) = context.synced.lock().clone() else {
-        return Ok(Pace::RESYNC);
+        return Ok(Schedule::RESYNC);
     };
     let now = Utc::now();
     let manifests = context.cluster.manifests();

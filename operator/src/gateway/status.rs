@@ -3,7 +3,7 @@
 use kube::{CustomResourceExt, ResourceExt, api::DynamicObject};
 
 use crate::{
-    cluster::{Finding, Object, READY, StatusUpdate, findings_as_conditions, status_of},
+    cluster::{ConditionDraft, Object, READY, StatusUpdate, stamp_conditions, status_of},
     crd::{GatewayStatus, PackageGateway, PackageGatewaySpec, ReplicaCache},
     error::{Reason, ReconcileError},
     workload,
@@ -25,11 +25,11 @@ pub struct Observed<'a> {
 pub fn update(gateway: &Object, observed: Observed<'_>) -> Option<StatusUpdate> {
     let before: GatewayStatus = status_of(gateway);
     let generation = gateway.metadata.generation;
-    // A new leader does not unsay what the last one knew while it has yet to look.
+    // A new leader keeps the previous leader's status until its own first sync has ended.
     if observed.synced.is_none() && before.observed_generation == generation {
         return None;
     }
-    let findings = findings(&observed);
+    let drafts = drafts(&observed);
     let count = |field| {
         observed
             .deployment
@@ -37,7 +37,7 @@ pub fn update(gateway: &Object, observed: Observed<'_>) -> Option<StatusUpdate> 
     };
     let status = GatewayStatus {
         observed_generation: generation,
-        conditions: findings_as_conditions(&findings, generation, &before.conditions),
+        conditions: stamp_conditions(&drafts, generation, &before.conditions),
         url: observed
             .spec
             .and_then(|spec| workload::public_url(gateway, spec)),
@@ -51,30 +51,30 @@ pub fn update(gateway: &Object, observed: Observed<'_>) -> Option<StatusUpdate> 
     };
     let resource = PackageGateway::api_resource();
     (status != before)
-        .then(|| StatusUpdate::new(resource, gateway, &status, findings, &before.conditions))
+        .then(|| StatusUpdate::new(resource, gateway, &status, drafts, &before.conditions))
 }
 
-fn findings(observed: &Observed<'_>) -> Vec<Finding> {
+fn drafts(observed: &Observed<'_>) -> Vec<ConditionDraft> {
     let mut parts = Vec::new();
     match (&observed.applied, observed.deployment) {
-        (Err(error), _) => parts.push(Finding::fails(DEPLOYED, error.clone())),
+        (Err(error), _) => parts.push(ConditionDraft::fails(DEPLOYED, error.clone())),
         (Ok(()), Some(deployment)) => parts.push(rollout(deployment)),
         (Ok(()), None) => {}
     }
     parts.push(match &observed.synced {
-        None => Finding::fails(
+        None => ConditionDraft::fails(
             SYNCED,
             Reason::Progressing.because("connecting to the database"),
         ),
-        Some(Err(error)) => Finding::fails(SYNCED, error.clone()),
-        Some(Ok(unpruned)) if unpruned.is_empty() => Finding::holds(
+        Some(Err(error)) => ConditionDraft::fails(SYNCED, error.clone()),
+        Some(Ok(unpruned)) if unpruned.is_empty() => ConditionDraft::holds(
             SYNCED,
             Reason::Applied,
             "the database follows the manifests",
         ),
         Some(Ok(unpruned)) => {
             let rows = unpruned.join("; ");
-            Finding::holds(
+            ConditionDraft::holds(
                 SYNCED,
                 Reason::Applied,
                 format!("switched off until it can be removed: {rows}"),
@@ -82,11 +82,11 @@ fn findings(observed: &Observed<'_>) -> Vec<Finding> {
         }
     });
     let ready = match parts.iter().find(|part| !part.holds) {
-        Some(failing) => Finding {
+        Some(failing) => ConditionDraft {
             kind: READY,
             ..failing.clone()
         },
-        None => Finding::holds(READY, Reason::Available, "the gateway is up to date"),
+        None => ConditionDraft::holds(READY, Reason::Available, "the gateway is up to date"),
     };
     parts.insert(0, ready);
     parts
@@ -100,14 +100,14 @@ fn count(deployment: &DynamicObject, field: &str) -> i32 {
         .unwrap_or_default()
 }
 
-fn rollout(deployment: &DynamicObject) -> Finding {
+fn rollout(deployment: &DynamicObject) -> ConditionDraft {
     let status = &deployment.data["status"];
     let wanted = deployment.data["spec"]["replicas"].as_i64().unwrap_or(1);
     let [all, updated, available] = ["replicas", "updatedReplicas", "availableReplicas"]
         .map(|field| i64::from(count(deployment, field)));
     let is_current = status["observedGeneration"].as_i64() >= deployment.metadata.generation;
     if is_current && all == wanted && updated == wanted && available == wanted {
-        return Finding::holds(
+        return ConditionDraft::holds(
             DEPLOYED,
             Reason::Available,
             format!("{wanted} of {wanted} pods are ready"),
@@ -127,7 +127,7 @@ fn rollout(deployment: &DynamicObject) -> Finding {
             "{updated} of {wanted} pods are up to date, and {available} ready"
         )),
     };
-    Finding::fails(DEPLOYED, error)
+    ConditionDraft::fails(DEPLOYED, error)
 }
 
 #[cfg(test)]

@@ -17,11 +17,11 @@ use tokio::time::{Instant, timeout};
 
 use super::{Context, database::connect_lazily, peers};
 use crate::{
-    cluster::{Pace, Pass, Secrets, qualified_name, spec_of},
+    cluster::{PassResult, Schedule, Secrets, qualified_name, spec_of},
     crd::{ManifestKind, PackageGateway, PackageGatewaySpec},
     credentials::Credentials,
     error::{Reason, ReconcileError},
-    manifests::{Desired, Directory, Verdict},
+    manifests::{Desired, GatewayIndex, Verdict},
     reconciler::{ManifestSet, Reconciled, reconcile},
 };
 
@@ -52,22 +52,27 @@ struct Database {
 }
 
 pub async fn run(context: &Context) {
-    let mut pace = context.cluster.pace("sync");
+    let mut schedule = context.cluster.schedule("sync");
     let mut database = None;
     while let Some(gateway) = context.gateway() {
-        pace.wait_after(pass(context, &gateway, &mut database).await)
+        schedule
+            .wait_after(pass(context, &gateway, &mut database).await)
             .await;
     }
 }
 
-async fn pass(context: &Context, gateway: &DynamicObject, database: &mut Option<Database>) -> Pass {
+async fn pass(
+    context: &Context,
+    gateway: &DynamicObject,
+    database: &mut Option<Database>,
+) -> PassResult {
     let cluster = &context.cluster;
     let secrets = context.secrets();
     let name = qualified_name(gateway);
     let mut desired = Desired::collect(
         &name,
         cluster.manifests(),
-        &Directory::of(cluster),
+        &GatewayIndex::of(cluster),
         &secrets,
     );
     let write = write(context, gateway, &mut desired.set, &secrets, database);
@@ -80,7 +85,7 @@ async fn pass(context: &Context, gateway: &DynamicObject, database: &mut Option<
     };
     let pass = match &outcome.result {
         Err(error) if error.reason != Reason::Suspended => Err(error.clone()),
-        _ => Ok(Pace::RESYNC),
+        _ => Ok(Schedule::RESYNC),
     };
     let mut published = context.synced.lock();
     if published.as_deref() != Some(&outcome) {
@@ -113,7 +118,7 @@ async fn write(
     };
     if let Some((last_set, reconciled, at)) = &database.last_write
         && last_set == set
-        && at.elapsed() < Pace::RESYNC
+        && at.elapsed() < Schedule::RESYNC
     {
         return Ok(reconciled.clone());
     }
@@ -136,16 +141,16 @@ async fn write(
         installation,
     });
     context.redis.send_if_modified(|known| {
-        let is_news = reconciled.changed || *known != address;
+        let has_changed = reconciled.changed || *known != address;
         *known = address;
-        is_news
+        has_changed
     });
     database.last_write = Some((set.clone(), reconciled.clone(), Instant::now()));
     Ok(reconciled)
 }
 
 /// Manifests also vanish when their gateway's namespace or their definition is deleted, and that
-/// must not lift a block. The mirrors of different kinds are not in step, so this asks the API
+/// must not lift a block. The caches of different kinds are not in step, so this asks the API
 /// server, after the manifests were read.
 async fn check_nothing_is_being_removed(context: &Context) -> Result<(), ReconcileError> {
     let cluster = &context.cluster;

@@ -29,7 +29,7 @@ pub enum Binding {
 }
 
 /// All gateways and namespaces at one moment.
-pub struct Directory {
+pub struct GatewayIndex {
     /// By `namespace/name`.
     gateways: BTreeMap<String, Result<Admission, ReconcileError>>,
     namespaces: HashMap<String, Object>,
@@ -41,7 +41,7 @@ struct Admission {
     selector: Option<Selector>,
 }
 
-impl Directory {
+impl GatewayIndex {
     pub fn of(cluster: &Cluster) -> Self {
         Self::new(&cluster.gateways.all(), cluster.namespaces.all())
     }

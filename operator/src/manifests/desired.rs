@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use kube::ResourceExt;
 
-use super::{Binding, Directory, Verdict, declaration};
+use super::{Binding, GatewayIndex, Verdict, declaration};
 use crate::{
     cluster::{Object, Secrets, qualified_name},
     crd::ManifestKind,
@@ -27,23 +27,23 @@ impl Desired {
     pub fn collect(
         gateway: &str,
         manifests: Vec<(ManifestKind, Object)>,
-        directory: &Directory,
+        index: &GatewayIndex,
         secrets: &Secrets,
     ) -> Self {
         let mut set = ManifestSet {
             gateway: gateway.to_owned(),
-            gateways_in_cluster: directory.gateways().cloned().collect(),
+            gateways_in_cluster: index.gateways().cloned().collect(),
             ..ManifestSet::default()
         };
         let mut members = Vec::new();
         for (kind, object) in manifests {
             let name = format!("{kind:?} {}", qualified_name(&object));
-            let team = match directory.bind(&object) {
+            let team = match index.bind(&object) {
                 Binding::Bound {
                     gateway: bound,
                     team,
                 } if bound == gateway => team,
-                Binding::Unclear(_) if directory.may_admit(gateway, &object) => {
+                Binding::Unclear(_) if index.may_admit(gateway, &object) => {
                     set.unreadable.insert(name);
                     continue;
                 }

@@ -9,7 +9,7 @@ mod status;
 mod tests;
 
 pub use self::{
-    binding::{Binding, Directory},
+    binding::{Binding, GatewayIndex},
     desired::Desired,
     status::{Verdict, expiry, status_update},
 };

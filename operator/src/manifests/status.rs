@@ -2,7 +2,7 @@ use chrono::{DateTime, Utc};
 use kube::api::DynamicObject;
 
 use crate::{
-    cluster::{Finding, Object, READY, StatusUpdate, findings_as_conditions, status_of},
+    cluster::{ConditionDraft, Object, READY, StatusUpdate, stamp_conditions, status_of},
     crd::{ManifestKind, ManifestStatus},
     error::{Reason, ReconcileError},
 };
@@ -37,19 +37,19 @@ pub fn status_update(
             .conditions
             .iter()
             .any(|old| old.type_ == READY && old.status == "True");
-    let mut findings = vec![match verdict {
-        Verdict::Refused(error) => Finding::fails(READY, error.clone()),
-        Verdict::Waiting(error) if !was_applied => Finding::fails(READY, error.clone()),
-        _ => Finding::holds(READY, Reason::Applied, "written to the gateway's database"),
+    let mut drafts = vec![match verdict {
+        Verdict::Refused(error) => ConditionDraft::fails(READY, error.clone()),
+        Verdict::Waiting(error) if !was_applied => ConditionDraft::fails(READY, error.clone()),
+        _ => ConditionDraft::holds(READY, Reason::Applied, "written to the gateway's database"),
     }];
-    findings.extend(expiry(object).map(|at| {
+    drafts.extend(expiry(object).map(|at| {
         if now < at {
-            Finding::fails(
+            ConditionDraft::fails(
                 EXPIRED,
                 Reason::Active.because(format!("expires at {at:?}")),
             )
         } else {
-            Finding::holds(
+            ConditionDraft::holds(
                 EXPIRED,
                 Reason::Expired,
                 format!("expired at {at:?}, and lifts nothing"),
@@ -58,15 +58,8 @@ pub fn status_update(
     }));
     let status = ManifestStatus {
         observed_generation: generation,
-        conditions: findings_as_conditions(&findings, generation, &before.conditions),
+        conditions: stamp_conditions(&drafts, generation, &before.conditions),
     };
-    (status != before).then(|| {
-        StatusUpdate::new(
-            kind.resource(),
-            object,
-            &status,
-            findings,
-            &before.conditions,
-        )
-    })
+    (status != before)
+        .then(|| StatusUpdate::new(kind.resource(), object, &status, drafts, &before.conditions))
 }

@@ -13,7 +13,7 @@ const BLOCK: &str = "decision: BLOCK, conditions: {cvssMin: 9}";
 const TO_MAIN: &str = "gatewayRef: {namespace: infra, name: main}";
 const REMOTE: &str = "ecosystem: npm, type: remote, url: 'https://registry.example'";
 
-fn directory(more_gateways: &[&str]) -> Directory {
+fn index(more_gateways: &[&str]) -> GatewayIndex {
     let teams =
         "{teams: {namespaces: [web], namespaceSelector: {matchLabels: {packages: allowed}}}}";
     let mut gateways = vec![named("infra/main", teams)];
@@ -22,20 +22,20 @@ fn directory(more_gateways: &[&str]) -> Directory {
         "{metadata: {name: data, labels: {packages: allowed}}}",
         "{metadata: {name: guest}}",
     ];
-    Directory::new(&gateways, namespaces.map(object).into())
+    GatewayIndex::new(&gateways, namespaces.map(object).into())
 }
 
-fn collect(directory: &Directory, kind: ManifestKind, name: &str, spec: &str) -> Desired {
+fn collect(index: &GatewayIndex, kind: ManifestKind, name: &str, spec: &str) -> Desired {
     // "s3cret\n"
     let secrets = Secrets::new(vec![object(
         "{metadata: {name: login}, data: {token: czNjcmV0Cg==}}",
     )]);
     let manifests = vec![(kind, named(name, &format!("{{{spec}}}")))];
-    Desired::collect("infra/main", manifests, directory, &secrets)
+    Desired::collect("infra/main", manifests, index, &secrets)
 }
 
-fn refusal(kind: ManifestKind, name: &str, spec: &str) -> Option<Reason> {
-    let desired = collect(&directory(&[]), kind, name, spec);
+fn rejection(kind: ManifestKind, name: &str, spec: &str) -> Option<Reason> {
+    let desired = collect(&index(&[]), kind, name, spec);
     match &desired.verdicts(Ok(&Reconciled::default()))[name].1 {
         Verdict::Refused(error) => {
             assert!(desired.set.manifests.is_empty() && desired.set.unreadable.len() == 1);
@@ -47,7 +47,7 @@ fn refusal(kind: ManifestKind, name: &str, spec: &str) -> Option<Reason> {
 
 #[test]
 fn a_namespace_is_admitted_by_name_or_by_label() {
-    let bind = |name| directory(&[]).bind(&named(name, &format!("{{{TO_MAIN}}}")));
+    let bind = |name| index(&[]).bind(&named(name, &format!("{{{TO_MAIN}}}")));
     let bound = |team: Option<&str>| Binding::Bound {
         gateway: "infra/main".into(),
         team: team.map(Into::into),
@@ -60,9 +60,9 @@ fn a_namespace_is_admitted_by_name_or_by_label() {
 
 #[test]
 fn a_second_gateway_or_a_mistyped_reference_prunes_nothing() {
-    let ambiguous = collect(&directory(&["infra/second"]), Policy, "infra/p", BLOCK);
+    let ambiguous = collect(&index(&["infra/second"]), Policy, "infra/p", BLOCK);
     let mistyped = collect(
-        &directory(&[]),
+        &index(&[]),
         Policy,
         "infra/p",
         &format!("gatewayRef: {{name: mian}}, {BLOCK}"),
@@ -81,7 +81,7 @@ fn a_manifest_loses_its_rows_by_moving_away_or_being_shut_out() {
         ("guest/p", format!("{TO_MAIN}, {BLOCK}")),
         ("guest/p", BLOCK.into()),
     ] {
-        let set = collect(&directory(&["infra/second"]), Policy, name, &spec).set;
+        let set = collect(&index(&["infra/second"]), Policy, name, &spec).set;
         assert!(
             set.manifests.is_empty() && set.unreadable.is_empty(),
             "{name} {spec}"
@@ -114,7 +114,7 @@ fn a_team_can_only_tighten() {
     ] {
         let expected = (!is_allowed).then_some(Reason::NotAllowed);
         assert_eq!(
-            refusal(kind, "web/m", &format!("{TO_MAIN}, {spec}")),
+            rejection(kind, "web/m", &format!("{TO_MAIN}, {spec}")),
             expected,
             "{spec}"
         );
@@ -124,7 +124,7 @@ fn a_team_can_only_tighten() {
 #[test]
 fn credentials_come_from_the_secret_without_its_line_break() {
     let desired = collect(
-        &directory(&[]),
+        &index(&[]),
         Repository,
         "infra/r",
         &format!("{REMOTE}, secretRef: {{name: login}}"),
@@ -140,7 +140,7 @@ fn credentials_come_from_the_secret_without_its_line_break() {
     );
     let absent = format!("{REMOTE}, secretRef: {{name: other}}");
     assert_eq!(
-        refusal(Repository, "infra/r", &absent),
+        rejection(Repository, "infra/r", &absent),
         Some(Reason::MissingSecret)
     );
 }
@@ -148,7 +148,7 @@ fn credentials_come_from_the_secret_without_its_line_break() {
 #[test]
 fn a_remote_declares_its_names_and_whether_it_may_lead_to_private_addresses() {
     let declared = |fields: &str| {
-        let desired = collect(&directory(&[]), Repository, "infra/r", fields);
+        let desired = collect(&index(&[]), Repository, "infra/r", fields);
         let Declaration::Repository { spec, .. } = &desired.set.manifests[0].declares else {
             panic!("not a repository");
         };
@@ -162,7 +162,7 @@ fn a_remote_declares_its_names_and_whether_it_may_lead_to_private_addresses() {
 #[test]
 fn a_malformed_object_is_refused_and_keeps_its_rows() {
     assert_eq!(
-        refusal(Policy, "infra/p", "decision: 7"),
+        rejection(Policy, "infra/p", "decision: 7"),
         Some(Reason::Invalid)
     );
 }

@@ -8,16 +8,16 @@ use tokio::{
 use crate::{error::ReconcileError, telemetry::Metrics};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
-const LAST_RETRY: Duration = Duration::from_secs(10);
+const MAX_RETRY: Duration = Duration::from_secs(10);
 /// Lets a burst of changes, such as one `kubectl apply` of many files, share a pass.
-const SETTLE: Duration = Duration::from_millis(50);
+const DEBOUNCE: Duration = Duration::from_millis(50);
 
-/// How a pass ended. If well, with how long the next may wait when nothing changes.
-pub type Pass = Result<Duration, ReconcileError>;
+/// The result of a pass. `Ok` holds how long to wait for the next one if nothing changes.
+pub type PassResult = Result<Duration, ReconcileError>;
 
 /// Decides when a stage makes its next pass: on any change, on schedule, or after a growing pause
 /// while it fails.
-pub struct Pace {
+pub struct Schedule {
     stage: &'static str,
     changes: watch::Receiver<()>,
     metrics: Arc<Metrics>,
@@ -25,7 +25,7 @@ pub struct Pace {
     started: Instant,
 }
 
-impl Pace {
+impl Schedule {
     /// A pass with nothing to do only reads, so this is cheap.
     pub const RESYNC: Duration = Duration::from_secs(30);
 
@@ -43,7 +43,7 @@ impl Pace {
         }
     }
 
-    pub async fn wait_after(&mut self, pass: Pass) {
+    pub async fn wait_after(&mut self, pass: PassResult) {
         let (stage, took) = (self.stage, self.started.elapsed());
         let result = pass
             .as_ref()
@@ -63,13 +63,13 @@ impl Pace {
             }
             Err(error) => {
                 let pause = self.retry;
-                self.retry = (pause * 2).min(LAST_RETRY);
+                self.retry = (pause * 2).min(MAX_RETRY);
                 tracing::warn!(stage, reason = result, retry_in = ?pause, "{error}");
                 pause
             }
         };
         let _ = timeout(pause, self.changes.changed()).await;
-        sleep(SETTLE).await;
+        sleep(DEBOUNCE).await;
         self.changes.mark_unchanged();
         self.started = Instant::now();
     }

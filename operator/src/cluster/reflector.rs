@@ -16,7 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Object, is_deleted};
 use crate::telemetry::Metrics;
 
-/// Which objects to mirror, and which of their changes to announce.
+/// Which objects to cache, and which of their changes wake the stages.
 pub struct Watch {
     pub resource: ApiResource,
     config: watcher::Config,
@@ -37,7 +37,7 @@ impl Watch {
         self
     }
 
-    /// Keeps quiet about a change of status alone, such as those that we make ourselves.
+    /// Ignores changes to the status alone, such as the operator's own writes.
     pub fn specs_only(mut self) -> Self {
         self.specs_only = true;
         self
@@ -46,14 +46,14 @@ impl Watch {
 
 /// The objects of one kind, kept current until this is dropped. A new list replaces the old one
 /// only once it is complete.
-pub struct Mirror {
+pub struct Reflector {
     resource: ApiResource,
     store: Store<DynamicObject>,
     is_listed: watch::Receiver<bool>,
     _task: AbortOnDropHandle<()>,
 }
 
-impl Mirror {
+impl Reflector {
     pub(super) fn start(
         api: Api<DynamicObject>,
         watch: Watch,
@@ -83,7 +83,7 @@ impl Mirror {
                         continue;
                     }
                 };
-                let is_news = match &event {
+                let has_changed = match &event {
                     Event::Init | Event::InitApply(_) => false,
                     Event::Apply(new) if specs_only => (writer.as_reader())
                         .get(&ObjectRef::from_obj_with(new, kind.clone()))
@@ -94,7 +94,7 @@ impl Mirror {
                 if matches!(event, Event::InitDone) {
                     listed.send_replace(true);
                 }
-                if is_news {
+                if has_changed {
                     changes.send_replace(());
                 }
             }
