@@ -2,6 +2,7 @@ use std::io::Write;
 
 use gateway_model::Action;
 use prometheus::Registry;
+use serde_json::{Map, Value, json};
 use tempfile::{TempDir, tempdir};
 use uuid::Uuid;
 
@@ -55,6 +56,31 @@ fn entries_outlast_the_process_and_come_back_in_order() {
     assert_eq!(drain(&mut spool), recorded);
     assert_eq!(spool.metrics.spool_bytes.get(), 0);
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 0);
+}
+
+#[test]
+fn the_spool_of_every_release_loads_with_all_its_fields() {
+    let releases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../e2e/releases");
+    let paths_in = |folder: &Path| fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    let files: Vec<_> = (paths_in(&releases).filter(|it| it.is_dir()))
+        .flat_map(|release| paths_in(&release.join("spool")))
+        .collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let directory = tempdir().unwrap();
+        fs::copy(&file, directory.path().join(file.file_name().unwrap())).unwrap();
+        let loaded = drain(&mut open(&directory, u64::MAX));
+
+        let text = fs::read_to_string(&file).unwrap();
+        assert_eq!(loaded.len(), text.lines().count(), "{}", file.display());
+        for (line, entry) in text.lines().zip(loaded) {
+            let written: Map<String, Value> = serde_json::from_str(line).unwrap();
+            let entry = json!(entry);
+            for (field, value) in written {
+                assert_eq!(entry[&field], value, "{field} in {line}");
+            }
+        }
+    }
 }
 
 #[test]
