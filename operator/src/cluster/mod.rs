@@ -87,7 +87,9 @@ impl Cluster {
 
     pub fn all_of(&self, kind: ManifestKind) -> Vec<Object> {
         let reflectors = self.manifests.iter().filter(|(other, _)| *other == kind);
-        reflectors.flat_map(|(_, reflector)| reflector.all()).collect()
+        reflectors
+            .flat_map(|(_, reflector)| reflector.all())
+            .collect()
     }
 
     /// Oldest first, because the oldest manifest wins a conflict.

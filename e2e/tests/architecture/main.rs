@@ -1,0 +1,6 @@
+//! Reads the workspace's manifests and sources, and checks which way their dependencies point.
+
+mod cycles;
+mod layers;
+mod modules;
+mod workspace;
