@@ -176,7 +176,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    fn new(request: String, head: Parts, body: Bytes) -> Self {
+    pub fn new(request: String, head: Parts, body: Bytes) -> Self {
         let reason = head.extensions.get::<ReasonPhrase>();
         Self {
             status: head.status.as_u16(),

@@ -84,7 +84,7 @@ async fn answer(
             for kind in FACTS {
                 trace(
                     &protocol
-                        .read_fact(registry, &file.name, &file.version, kind)
+                        .read_fact(registry, registry, &file.name, &file.version, kind)
                         .await,
                 );
             }

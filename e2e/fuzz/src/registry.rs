@@ -8,9 +8,9 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
-use gateway_model::{Ecosystem, PackageName, Visibility};
+use gateway_model::{Ecosystem, NamePattern, PackageName, Visibility};
 use gateway_protocols::{
-    Catalogue, Document, Exchange, Listing, Offer, Repository, Standing, Upstream, UpstreamError,
+    Archives, Catalogue, Document, Exchange, FileSource, Listing, Offer, Repository, Standing, Upstream, UpstreamError,
     protocol,
 };
 use url::Url;
@@ -128,6 +128,10 @@ impl Upstream for Registry {
         Visibility::Public
     }
 
+    fn names(&self) -> &[NamePattern] {
+        &[]
+    }
+
     async fn document(&self, url: Url, _: &'static str) -> Result<Option<Document>, UpstreamError> {
         Ok(self.find(&url))
     }
@@ -139,6 +143,13 @@ impl Upstream for Registry {
 
     async fn exchange(&self, url: Url, _: Exchange) -> Result<Option<Document>, UpstreamError> {
         Ok(self.find(&url))
+    }
+}
+
+#[async_trait]
+impl Archives for Registry {
+    async fn read(&self, file: &FileSource) -> Result<Option<Bytes>, UpstreamError> {
+        Ok(self.find(&file.url).map(|document| document.body))
     }
 }
 

@@ -25,6 +25,7 @@ mod partial;
 mod read;
 mod storage;
 mod stored;
+mod temporary;
 mod usage;
 
 pub use cache::Cache;
@@ -36,4 +37,5 @@ pub use hit::{Content, Hit};
 pub use key::{FileId, Key};
 pub use limits::Limits;
 pub use partial::FillError;
+pub use temporary::{TemporaryFile, TemporarySpace};
 pub use usage::{Amount, EvictionReason, Usage};

@@ -14,6 +14,10 @@ pub enum DigestAlgorithm {
     Sha512,
 }
 
+/// A digest that we computed ourselves.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Sha256(pub [u8; 32]);
+
 impl Digest {
     /// `None` when `bytes` is not as long as that algorithm's output.
     pub fn new(algorithm: DigestAlgorithm, bytes: Vec<u8>) -> Option<Self> {

@@ -96,6 +96,14 @@ pub enum FactKind {
 }
 
 impl FactKind {
+    /// Whether it stays as it is for as long as the release's files do.
+    pub fn can_settle(self) -> bool {
+        match self {
+            Self::PublishTime | Self::License | Self::InstallScripts => true,
+            Self::Deprecation | Self::Provenance => false,
+        }
+    }
+
     /// Whether that ecosystem's registries have such a fact at all.
     pub fn exists_in(self, ecosystem: Ecosystem) -> bool {
         let capabilities = ecosystem.capabilities();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Action, Ecosystem};
+use crate::{Action, Ecosystem, PackageName, Version};
 
 /// One download decision.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -69,4 +69,39 @@ pub struct Monitored {
     pub policy_name: Arc<str>,
     pub decision: Action,
     pub reasons: Vec<String>,
+}
+
+/// A version that the ledger mentions, as it was first spelled there.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RecordedRelease {
+    /// The ledger's own number for it.
+    pub id: i64,
+    pub name: PackageName,
+    pub version: Version,
+}
+
+/// What many ledger entries have in common: all but their time, their release and their build.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facet {
+    pub id: i64,
+    pub ecosystem: Ecosystem,
+    pub repository: String,
+    pub remote: Option<String>,
+    pub decision: Action,
+    pub feature: Guard,
+    pub actor: String,
+    /// `repository` in the metadata of the CI token.
+    pub project: Option<String>,
+    /// The file was allowed, and the registry or the cache had it.
+    pub served: bool,
+    /// The file was a graph descriptor, such as a POM.
+    pub descriptor: bool,
+}
+
+/// One ledger entry of a known release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PastDownload {
+    pub at: DateTime<Utc>,
+    /// The id of its [`Facet`].
+    pub facet_id: i64,
 }

@@ -3,6 +3,7 @@
 mod bom;
 mod cache_purge;
 mod cache_settings;
+mod caller;
 mod configuration;
 mod decision;
 mod digest;
@@ -16,6 +17,7 @@ mod name;
 mod namespace;
 mod nullable;
 mod policy;
+mod release;
 mod replica;
 mod repository;
 mod rule;
@@ -27,18 +29,20 @@ mod version;
 pub use bom::WithoutBom;
 pub use cache_purge::{PurgeRequest, PurgeScope};
 pub use cache_settings::CacheSettings;
+pub use caller::{Audience, Caller};
 pub use configuration::{Configuration, Source};
 pub use decision::{Decision, FileRole, Finding, Knowledge, Rulebook, Subject, Verdict};
-pub use digest::{Digest, DigestAlgorithm};
+pub use digest::{Digest, DigestAlgorithm, Sha256};
 pub use ecosystem::{Capabilities, Ecosystem, UnknownEcosystem};
 pub use exception::{Exception, ExceptionSpec};
 pub use facts::{Evidence, Fact, FactKind, Facts, Relative};
 pub use file_name::is_graph_descriptor;
 pub use invalid::Invalid;
-pub use ledger::{Guard, LedgerEntry, Monitored};
+pub use ledger::{Facet, Guard, LedgerEntry, Monitored, PastDownload, RecordedRelease};
 pub use name::{InvalidName, NamePattern, PackageName};
 pub use namespace::{Namespace, NamespaceSpec};
 pub use policy::{Action, Mode, OnUnknown, Policy, PolicySpec};
+pub use release::{FileDigest, ReleaseId, SettledFacts, Sighting};
 pub use replica::{CacheReport, CacheState, RedisKeys, ReplicaReport, SizeLimit};
 pub use repository::{
     BlockedVersions, DEFAULT_REPOSITORY, Repository, RepositoryKind, RepositorySpec, UpstreamAuth,

@@ -10,6 +10,7 @@ mod cacheable_tests;
 mod cargo;
 mod catalogue;
 mod composer;
+mod error;
 mod go;
 mod license_name;
 mod listing;
@@ -34,13 +35,14 @@ use url::Url;
 
 pub use crate::{
     catalogue::{Catalogue, Offer, Standing},
+    error::{Cause, UpstreamError},
     listing::{FileSource, Listing, Release},
     refusal::Refusal,
     reply::Reply,
     request::{ClientRequest, RouteError},
     route::{PackageFile, PackageView, Repository, Route, Service},
     setup::{ClientSetup, SetupFile},
-    upstream::{Document, Exchange, Upstream, UpstreamError, under},
+    upstream::{Archives, Document, Exchange, Upstream, under},
 };
 
 #[async_trait]
@@ -74,6 +76,7 @@ pub trait Protocol: Send + Sync {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        archives: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,
@@ -88,7 +91,8 @@ pub trait Protocol: Send + Sync {
     ) -> Result<Option<FileSource>, UpstreamError>;
 
     /// Asked before `file` is refused for want of data, or blocked where clients
-    /// [probe for names](Self::probes_for_names). A file that is not there is then absent instead.
+    /// [probe for names](gateway_model::Capabilities::probes_for_names). A file that is not there
+    /// is then absent instead.
     async fn exists(
         &self,
         _upstream: &dyn Upstream,
@@ -123,17 +127,6 @@ pub trait Protocol: Send + Sync {
     /// The response header that this ecosystem's clients print, if they have one.
     fn notice_header(&self) -> Option<http::HeaderName> {
         None
-    }
-
-    /// Whether a cached file is served only while the registry still lists its version.
-    fn cache_follows_listing(&self) -> bool {
-        false
-    }
-
-    /// Whether clients find a package by asking for names that do not exist, and give up at any
-    /// answer but 404. A reserved name that the internal remotes lack is then simply absent.
-    fn probes_for_names(&self) -> bool {
-        false
     }
 
     /// How to point each of the ecosystem's clients at `repository`, which ends in a slash.

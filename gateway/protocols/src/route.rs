@@ -84,6 +84,12 @@ pub trait Repository: Send + Sync {
     /// A reserved name must never be sent to a public upstream, nor taken from one.
     fn is_reserved(&self, name: &PackageName) -> bool;
 
+    /// Whether a package of that name would be taken from `upstream`.
+    fn may_supply(&self, upstream: &dyn Upstream, name: &PackageName) -> bool {
+        upstream.may_have(name)
+            && (upstream.visibility() == Visibility::Internal || !self.is_reserved(name))
+    }
+
     /// Whether it is reserved or an internal remote has it, so that no public one has a say in it.
     async fn is_ours(&self, name: &PackageName) -> Result<bool, UpstreamError> {
         if self.is_reserved(name) {
@@ -103,15 +109,18 @@ pub trait Repository: Send + Sync {
     async fn catalogue(&self, name: &PackageName) -> Result<Option<Catalogue>, UpstreamError>;
 }
 
-/// A public remote's search results, less the namesakes of our packages and those without a name.
+/// A public remote's search results, less those without a name, those outside its `names`, and the
+/// namesakes of our packages.
 pub(crate) async fn without_namesakes<T>(
     repository: &dyn Repository,
+    upstream: &dyn Upstream,
     results: Vec<T>,
     name_of: fn(&T) -> Option<PackageName>,
 ) -> Result<Vec<T>, UpstreamError> {
     let pairs = results
         .into_iter()
-        .filter_map(|it| Some((name_of(&it)?, it)));
+        .filter_map(|it| Some((name_of(&it)?, it)))
+        .filter(|(name, _)| upstream.may_have(name));
     let (names, results): (Vec<_>, Vec<_>) = pairs.unzip();
     let questions: Vec<_> = names.iter().map(|name| repository.is_ours(name)).collect();
     let answers = try_join_all(questions).await?;

@@ -10,13 +10,13 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::executor::block_on;
-use gateway_model::{PackageName, Visibility};
+use gateway_model::{NamePattern, PackageName, Visibility};
 use http::{HeaderMap, HeaderName, Method};
 use url::Url;
 
 use crate::{
-    Catalogue, ClientRequest, Document, Exchange, Listing, Offer, Protocol, Route, RouteError,
-    Standing, Upstream, UpstreamError,
+    Archives, Catalogue, ClientRequest, Document, Exchange, FileSource, Listing, Offer, Protocol,
+    Route, RouteError, Standing, Upstream, UpstreamError,
 };
 
 pub const GATEWAY: &str = "https://gateway.example/repository/";
@@ -84,6 +84,10 @@ impl Upstream for FakeUpstream {
         self.visibility
     }
 
+    fn names(&self) -> &[NamePattern] {
+        &[]
+    }
+
     async fn document(&self, url: Url, _: &'static str) -> Result<Option<Document>, UpstreamError> {
         Ok(self.answer(url, None))
     }
@@ -94,6 +98,13 @@ impl Upstream for FakeUpstream {
 
     async fn exchange(&self, url: Url, how: Exchange) -> Result<Option<Document>, UpstreamError> {
         Ok(self.answer(url, Some(how)))
+    }
+}
+
+#[async_trait]
+impl Archives for FakeUpstream {
+    async fn read(&self, file: &FileSource) -> Result<Option<Bytes>, UpstreamError> {
+        Ok(self.answer(file.url.clone(), None).map(|found| found.body))
     }
 }
 

@@ -1,16 +1,19 @@
-//! A protocol's only window on a registry.
+//! The traits through which a protocol reads a registry.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use gateway_model::{PackageName, Visibility, WithoutBom};
+use gateway_model::{NamePattern, PackageName, Visibility, WithoutBom};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use url::Url;
 
-use crate::Listing;
+use crate::{
+    error::{Cause, UpstreamError},
+    listing::{FileSource, Listing},
+};
 
 /// One remote. Credentials, redirects, limits and caching are its business. In every method
 /// `None` means that the registry answered 404 or 410.
@@ -23,6 +26,13 @@ pub trait Upstream: Send + Sync {
     fn base(&self) -> &Url;
 
     fn visibility(&self) -> Visibility;
+
+    /// The names that it may be asked for. Empty means all.
+    fn names(&self) -> &[NamePattern];
+
+    fn may_have(&self, name: &PackageName) -> bool {
+        NamePattern::admit(self.names(), name)
+    }
 
     /// Metadata, from a short-lived cache that also bridges outages.
     async fn document(
@@ -42,6 +52,13 @@ pub trait Upstream: Send + Sync {
     ) -> Result<Option<Document>, UpstreamError>;
 }
 
+/// The files of the release whose facts are being read.
+#[async_trait]
+pub trait Archives: Send + Sync {
+    /// The verified bytes that a download of `file` gets. `None` when the registry lacks it.
+    async fn read(&self, file: &FileSource) -> Result<Option<Bytes>, UpstreamError>;
+}
+
 #[derive(Debug, Clone)]
 pub enum Exchange {
     /// A search, say.
@@ -55,8 +72,6 @@ pub enum Exchange {
     Head,
     PostJson(Bytes),
     PostForm(Bytes),
-    /// A package file, fetched only to read a fact out of it.
-    Archive,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,29 +101,9 @@ impl Document {
         self.url.join(reference).map_err(bad_link)
     }
 
-    pub fn unreadable(&self, why: impl fmt::Display) -> UpstreamError {
-        UpstreamError::Failed(format!(
-            "the registry's {} cannot be read: {why}",
-            self.url.path()
-        ))
+    pub fn unreadable(&self, cause: impl Into<Cause>) -> UpstreamError {
+        UpstreamError::unreadable(&self.url, cause)
     }
-}
-
-/// The texts reach clients, so they hold neither credentials nor whole addresses.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum UpstreamError {
-    /// Answered 502.
-    #[error("{0}")]
-    Failed(String),
-    /// Answered 503.
-    #[error("requests to remote {remote} are paused after repeated failures")]
-    Paused {
-        remote: String,
-        retry_after: Duration,
-    },
-    /// Answered 400: the fault is in the client's own question to a [`Service`](crate::Service).
-    #[error("{0}")]
-    BadRequest(String),
 }
 
 /// All that is not plain in a path segment. `@`, `+`, `!` and `:` stay: registries expect them so.

@@ -8,8 +8,8 @@ use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use ahash::{HashSet, RandomState};
 use chrono::{DateTime, Utc};
-use gateway_model::{PackageName, ThreatData, Version};
-use gateway_store::{Coverage, ExposureCause, RecordedRelease};
+use gateway_model::{PackageName, RecordedRelease, ThreatData, Version};
+use gateway_store::{Coverage, ExposureCause};
 use tokio::{
     task::spawn_blocking,
     time::{sleep, timeout},

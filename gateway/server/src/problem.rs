@@ -10,6 +10,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use gateway_model::Invalid;
+use gateway_pipeline::Denial;
+use gateway_protocols::RouteError;
 use gateway_store::StoreError;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use serde::Serialize;
@@ -150,6 +152,29 @@ impl std::error::Error for Problem {}
 impl From<Invalid> for Problem {
     fn from(invalid: Invalid) -> Self {
         Self::invalid(invalid.field, invalid.message)
+    }
+}
+
+impl From<Denial> for Problem {
+    fn from(denial: Denial) -> Self {
+        let mut problem = Self::new(denial.status(), denial.code(), denial.to_string());
+        if let Some(wait) = denial.retry_after() {
+            problem = problem.with_retry_after(wait);
+        }
+        match denial {
+            Denial::Transfer(error) => return Self::internal(anyhow::Error::new(error)),
+            Denial::Upstream(error) if problem.status() == StatusCode::BAD_GATEWAY => {
+                tracing::warn!(%error, "a registry failed");
+            }
+            Denial::Route(RouteError::ReadOnly) => {
+                return problem.with_header(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
+            }
+            Denial::PreconditionFailed(headers) | Denial::RangeNotSatisfiable(_, headers) => {
+                problem.0.headers.extend(*headers);
+            }
+            _ => {}
+        }
+        problem
     }
 }
 

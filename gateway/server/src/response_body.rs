@@ -26,6 +26,16 @@ impl From<Body> for ResponseBody {
     }
 }
 
+impl From<gateway_pipeline::Body> for ResponseBody {
+    fn from(body: gateway_pipeline::Body) -> Self {
+        match body {
+            gateway_pipeline::Body::Bytes(bytes) => Self::Stream(bytes.into()),
+            gateway_pipeline::Body::File(chunks) => Self::File(chunks),
+            gateway_pipeline::Body::Stream(stream) => Self::Stream(Body::from_stream(stream)),
+        }
+    }
+}
+
 impl From<ResponseBody> for Body {
     fn from(body: ResponseBody) -> Self {
         match body {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gateway_deliveries::DeliveryWorker;
+use gateway_pipeline::Pipeline;
 use gateway_signin::workload::Verifier;
 use gateway_store::{Change, Store, StoreError};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -10,8 +11,8 @@ use url::Url;
 
 use crate::{
     artifacts::Artifacts, auth::Authenticator, jobs::Jobs, ledger::Ledger, mail::Mailer,
-    password_resets::PasswordResets, peers::Peers, registry::Registries, settings::Settings,
-    sightings::Sightings, snapshots::Snapshots, sso::SingleSignOn, threats::Threats,
+    password_resets::PasswordResets, peers::Peers, settings::Settings, snapshots::Snapshots,
+    sso::SingleSignOn, threats::Threats,
 };
 
 pub struct Gateway {
@@ -24,8 +25,7 @@ pub struct Gateway {
     pub ledger: Ledger,
     pub artifacts: Arc<Artifacts>,
     pub peers: Arc<Peers>,
-    pub registries: Registries,
-    pub sightings: Arc<Sightings>,
+    pub pipeline: Arc<Pipeline>,
     pub threats: Arc<Threats>,
     pub deliveries: Arc<DeliveryWorker>,
     pub jobs: Arc<Jobs>,

@@ -18,6 +18,7 @@ mod jobs;
 mod keys;
 mod ledger;
 mod page;
+mod releases;
 mod rollups;
 mod secrets;
 mod sightings;
@@ -51,12 +52,10 @@ pub use jobs::{
     JobRunFilter, JobRunState, JobSchedule, JobState,
 };
 pub use keys::KeyRing;
-pub use ledger::{Facet, PastDownload, RecordedRelease};
 pub use page::{Page, PageRequest};
 pub use rollups::{
     Activity, Days, DownloadCounts, MonitorGroup, MonitorMatch, MonitorRow, MonitorTotals,
 };
-pub use sightings::Sighting;
 pub use sqlx::postgres::PgConnectOptions;
 pub use sso::{
     AssertedIdentity, ClientSecretChange, Denial, GroupRole, OidcSpec, SamlSpec, SignInSettings,

@@ -1,21 +1,11 @@
-use chrono::{DateTime, Utc};
 use futures::TryStreamExt;
+use gateway_model::Sighting;
 use sqlx::types::Json;
 
 use crate::{Result, Store, Topic};
 
 impl Topic {
     pub const SIGHTINGS: Self = Self::new("sightings");
-}
-
-/// Versions that a replica met in a registry for the first time.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, sqlx::FromRow)]
-pub struct Sighting {
-    /// The remote's address.
-    pub registry: String,
-    pub package_key: String,
-    pub seen_at: DateTime<Utc>,
-    pub versions: Vec<String>,
 }
 
 impl Store {
@@ -49,8 +39,13 @@ impl Store {
         )
         .bind(known)
         .fetch(transaction.sql());
-        while let Some(sighting) = rows.try_next().await? {
-            visit(&sighting);
+        while let Some((registry, package_key, seen_at, versions)) = rows.try_next().await? {
+            visit(&Sighting {
+                registry,
+                package_key,
+                seen_at,
+                versions,
+            });
         }
         Ok(latest)
     }

@@ -1,6 +1,6 @@
 //! Reading a whole answer within limits of size and time.
 
-use std::{io::Read, time::Duration};
+use std::io::Read;
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
@@ -16,14 +16,18 @@ use tokio::{
 };
 use url::Url;
 
-use crate::transport::{Failure, Transport};
+use crate::{
+    fault::{Failure, Fault},
+    limits::Limits,
+    transport::Transport,
+};
 
-/// Past this size a document waits for a turn before it grows any further. Otherwise a registry
+/// Past this size a document waits for a permit before it grows any further. Otherwise a registry
 /// could make every concurrent request hold the largest document that is allowed.
-const LARGE: usize = 4 << 20;
+pub(crate) const LARGE: usize = 4 << 20;
 pub(crate) const LARGE_AT_ONCE: usize = 2;
 
-pub(crate) type Turn<'t> = Option<SemaphorePermit<'t>>;
+pub(crate) type LargePermit<'t> = Option<SemaphorePermit<'t>>;
 
 /// An answer as it came, compressed or not.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -87,16 +91,16 @@ impl Head {
 }
 
 impl Answer {
-    /// A large answer comes with its turn, to be held for as long as it is.
+    /// A large answer comes with its permit, to be held for as long as it is.
     pub async fn read<'t>(
         transport: &Transport,
         mut response: Response,
-        limit: u64,
-        deadline: Duration,
-        large_turns: &'t Semaphore,
-    ) -> Result<(Self, Turn<'t>), Failure> {
+        limits: &Limits,
+        large_permits: &'t Semaphore,
+    ) -> Result<(Self, LargePermit<'t>), Failure> {
         let head = Head::of(&response);
-        let too_large = || too_large(transport, limit);
+        let (limit, deadline) = (limits.document_bytes, limits.deadline());
+        let too_large = || transport.failure(Fault::TooLarge(limit));
         if response
             .content_length()
             .is_some_and(|length| length > limit)
@@ -104,39 +108,32 @@ impl Answer {
             return Err(too_large());
         }
         let read = async {
-            let (mut body, mut turn) = (Vec::new(), None);
+            let (mut body, mut permit) = (Vec::new(), None);
             while let Some(chunk) = transport.chunk(&mut response).await? {
                 if (body.len() + chunk.len()) as u64 > limit {
                     return Err(too_large());
                 }
-                if body.len() > LARGE && turn.is_none() {
-                    turn = large_turns.acquire().await.ok();
+                if body.len() > LARGE && permit.is_none() {
+                    permit = large_permits.acquire().await.ok();
                 }
                 body.extend_from_slice(&chunk);
             }
-            Ok((body.into_boxed_slice().into(), turn))
+            Ok((body.into_boxed_slice().into(), permit))
         };
-        let too_slow = |_| transport.outage(&format!("took over {deadline:?} to send a document"));
-        let (body, turn) = tokio::time::timeout(deadline, read)
+        let too_slow = |_| transport.failure(Fault::SlowDocument(deadline));
+        let (body, permit) = tokio::time::timeout(deadline, read)
             .await
             .map_err(too_slow)??;
-        Ok((Self { head, body }, turn))
+        Ok((Self { head, body }, permit))
     }
 
-    pub async fn decode(
-        self,
-        transport: &Transport,
-        limit: u64,
-        large_turns: &Semaphore,
-    ) -> Result<Document, Failure> {
+    pub async fn decode(self, limit: u64, large_permits: &Semaphore) -> Result<Document, Fault> {
         let Self { head, mut body } = self;
         if head.gzipped && !body.is_empty() {
-            body = match inflate(body, limit, large_turns).await {
+            body = match inflate(body, limit, large_permits).await {
                 Ok(plain) => plain,
-                Err(DecodeError::TooLarge(_)) => return Err(too_large(transport, limit)),
-                Err(error) => {
-                    return Err(transport.outage(&format!("sent a broken document: {error}")));
-                }
+                Err(DecodeError::TooLarge(_)) => return Err(Fault::TooLarge(limit)),
+                Err(DecodeError::Corrupt(error)) => return Err(Fault::BadGzip(error)),
             };
         }
         let Head {
@@ -154,10 +151,10 @@ impl Answer {
     }
 }
 
-async fn inflate(body: Bytes, limit: u64, large_turns: &Semaphore) -> Result<Bytes, DecodeError> {
+async fn inflate(body: Bytes, limit: u64, large_permits: &Semaphore) -> Result<Bytes, DecodeError> {
     match gunzip_aside(body.clone(), limit.min(LARGE as u64)).await {
         Err(DecodeError::TooLarge(tried)) if tried < limit => {
-            let _turn = large_turns.acquire().await;
+            let _permit = large_permits.acquire().await;
             gunzip_aside(body, limit).await
         }
         outcome => outcome,
@@ -167,13 +164,6 @@ async fn inflate(body: Bytes, limit: u64, large_turns: &Semaphore) -> Result<Byt
 async fn gunzip_aside(body: Bytes, limit: u64) -> Result<Bytes, DecodeError> {
     let decoded = spawn_blocking(move || gunzip(&body, limit)).await;
     decoded.unwrap_or_else(|error| Err(DecodeError::Corrupt(error.into())))
-}
-
-fn too_large(transport: &Transport, limit: u64) -> Failure {
-    let megabytes = limit >> 20;
-    transport.refusal(&format!(
-        "sent a document over {megabytes} MB, which is METADATA_MAX_MB"
-    ))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Spares a failing registry, and the clients that would wait for it.
+//! A circuit breaker: it spares a failing registry, and the clients that would wait for it.
 
 use std::time::{Duration, Instant};
 
@@ -48,7 +48,7 @@ impl Breaker {
     }
 
     /// Sets the pause, for a registry that has said how long to stay away.
-    pub fn rest(&self, now: Instant, asked: Duration) {
+    pub fn pause_for(&self, now: Instant, asked: Duration) {
         let pause = asked.min(LONGEST_PAUSE);
         *self.0.lock() = State::Open {
             until: now + pause,
@@ -100,7 +100,7 @@ mod tests {
         breaker.succeeded();
         assert_eq!(breaker.admit(at(15)), Ok(()));
 
-        breaker.rest(at(20), Duration::from_hours(1));
+        breaker.pause_for(at(20), Duration::from_hours(1));
         assert_eq!(breaker.admit(at(20)), Err(LONGEST_PAUSE));
     }
 }

@@ -1,192 +1,215 @@
 //! Fetching metadata from one remote.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use bytes::Bytes;
+use gateway_model::Visibility;
 use gateway_protocols::{Document, Exchange, UpstreamError};
 use http::{HeaderValue, Method, StatusCode, header};
 use tokio::task::spawn_blocking;
 use url::Url;
 
 use crate::{
-    Dated, Remote,
-    body::{Answer, Turn, is_web_page},
-    last_good::{DocumentId, LastGood, OpenCopy},
-    transport::{Failure, Purpose, Request},
+    body::{Answer, LargePermit, is_web_page},
+    dependencies::{Dated, Lifetime, Source},
+    fault::{Failure, Fault},
+    last_good::{DocumentId, Kept, LastGood, OpenCopy},
+    limits::RECHECK_INTERVAL,
+    remote::Remote,
+    transport::{Purpose, Request},
 };
 
-/// How long an absence, or a copy that stands in for a registry, is believed. It is short so that
-/// a package can be installed right after it is published.
-pub(crate) const BRIEFLY: Duration = Duration::from_secs(3);
-/// A whole document may take this many times `UPSTREAM_TIMEOUT`.
-const PATIENCE: u32 = 4;
+pub(crate) fn key(remote: &Remote, url: &Url, accept: &str) -> (u64, DocumentId) {
+    let id = remote.id();
+    let parts = [id.as_bytes(), url.as_str().as_bytes(), accept.as_bytes()];
+    (remote.serial, DocumentId::of(&parts))
+}
 
-pub(crate) type Found<T> = Result<Option<T>, UpstreamError>;
-
-impl Remote {
-    pub(crate) fn document_id(&self, url: &Url, accept: &str) -> DocumentId {
-        DocumentId::of(&[
-            self.id().as_bytes(),
-            url.as_str().as_bytes(),
-            accept.as_bytes(),
-        ])
-    }
-
-    /// Asks the registry, and falls back on the last good copy if the registry is away.
-    pub(crate) async fn fetch_document(
-        self: Arc<Self>,
-        id: DocumentId,
-        url: Url,
-        accept: &'static str,
-        purpose: Purpose,
-    ) -> Dated<Found<Document>> {
-        let ttl = self.shared.limits.metadata_ttl;
-        let request = Request {
-            purpose,
-            ..Request::get(url, accept, "gzip")
-        };
-        match self.revalidate(id, request).await {
-            Ok(Some(document)) => Dated::lasting(ttl, Ok(Some(document))),
-            Ok(None) => {
-                self.forget(id).await;
-                Dated::lasting(ttl.min(BRIEFLY), Ok(None))
-            }
-            Err(failure) => match self.stand_in(id, &failure).await {
-                Some(document) => {
-                    let mut copy = Dated::lasting(ttl.min(BRIEFLY), Ok(Some(document)));
-                    copy.lifetime.is_stale = true;
-                    copy
-                }
-                None => Dated::lasting(Duration::ZERO, Err(failure.error)),
-            },
+/// Asks the registry, and falls back on the last good copy if the registry is away.
+pub(crate) async fn fetch(
+    remote: Arc<Remote>,
+    url: Url,
+    accept: &'static str,
+    purpose: Purpose,
+) -> Result<Dated<Option<Document>>, UpstreamError> {
+    let ((_, id), ttl) = (
+        key(&remote, &url, accept),
+        remote.shared.limits.metadata_ttl,
+    );
+    let request = Request {
+        purpose,
+        ..Request::get(url.clone(), accept, "gzip")
+    };
+    let answer = revalidate(&remote, id, request).await;
+    let briefly = Lifetime::from_now(ttl.min(RECHECK_INTERVAL));
+    let (document, lifetime) = match answer {
+        Ok(Some(document)) => (Some(document), Lifetime::from_now(ttl)),
+        Ok(None) => {
+            write_copy(&remote, move |copies| copies.keep_absence(id)).await;
+            (None, briefly)
         }
-    }
-
-    pub(crate) async fn exchange(
-        self: Arc<Self>,
-        url: Url,
-        exchange: Exchange,
-        purpose: Purpose,
-    ) -> Found<Document> {
-        let _archive_turn = match exchange {
-            Exchange::Archive => Some(self.shared.archive_turns.acquire().await),
-            _ => None,
-        };
-        let whole_file = |url| Request::get(url, "*/*", "identity");
-        let request = match exchange {
-            Exchange::Get { accept } => Request::get(url, accept, "gzip"),
-            Exchange::Archive => whole_file(url),
-            Exchange::Sidecar => Request {
-                forbidden_means_absent: true,
-                ..Request::get(url, "*/*", "gzip")
-            },
-            Exchange::Head => Request {
-                method: Method::HEAD,
-                ..whole_file(url)
-            },
-            Exchange::PostJson(body) => question(url, "application/json", body),
-            Exchange::PostForm(body) => question(url, "application/x-www-form-urlencoded", body),
-        };
-        let _turn = self.metadata_turns.acquire().await;
-        match self.transport.send(Request { purpose, ..request }).await? {
-            Some(response) => {
-                let (answer, _large_turn) = self.read(response).await?;
-                Ok(Some(self.decode(answer).await?))
-            }
-            None => Ok(None),
-        }
-    }
-
-    async fn revalidate(
-        &self,
-        id: DocumentId,
-        mut request: Request,
-    ) -> Result<Option<Document>, Failure> {
-        let accept = request.headers.get(header::ACCEPT).map(HeaderValue::to_str);
-        let wants_page = matches!(accept, Some(Ok(types)) if types.contains("text/html"));
-        let _turn = self.metadata_turns.acquire().await;
-        let copy = self.on_disk(move |copies| copies.open(id)).await;
-        if let Some(Ok(etag)) = copy
-            .as_ref()
-            .and_then(OpenCopy::etag)
-            .map(HeaderValue::from_str)
-        {
-            request.headers.insert(header::IF_NONE_MATCH, etag);
-        }
-        let Some(response) = self.transport.send(request).await? else {
-            return Ok(None);
-        };
-        if response.status() == StatusCode::NOT_MODIFIED {
-            let answer = self.on_disk(move |_| copy?.read()).await;
-            let lost = || {
-                self.transport
-                    .outage("confirmed a copy that can no longer be read")
+        Err(failure) if failure.is_outage => {
+            // An old "absent" is no fallback: it would let a public namesake through.
+            let Some((Some(document), confirmed)) = read_copy(&remote, id).await else {
+                return Err(failure.error);
             };
-            let confirmed = async { self.decode(answer.ok_or_else(lost)?).await }.await;
-            if confirmed.is_err() {
-                self.forget(id).await;
-            }
-            return confirmed.map(Some);
+            tracing::info!(cause = %failure.error, "using the last good copy of a document");
+            let lifetime = Lifetime {
+                confirmed,
+                is_fallback: true,
+                ..briefly
+            };
+            (Some(document), lifetime)
         }
-        let (answer, _large_turn) = self.read(response).await?;
-        let document = self.decode(answer.clone()).await?;
-        if !wants_page && is_web_page(&document.body) {
-            return Err(self
-                .transport
-                .outage("sent a web page in place of a document"));
+        Err(failure) => return Err(failure.error),
+    };
+    Ok(dated(&remote, url, accept, document, lifetime))
+}
+
+/// The registry's last answer from disk, as an entry that has expired.
+pub(crate) async fn kept(
+    remote: &Remote,
+    url: &Url,
+    accept: &'static str,
+) -> Option<Dated<Option<Document>>> {
+    let (document, confirmed) = read_copy(remote, key(remote, url, accept).1).await?;
+    let lifetime = Lifetime {
+        confirmed,
+        ..Lifetime::from_now(Duration::ZERO)
+    };
+    Some(dated(remote, url.clone(), accept, document, lifetime))
+}
+
+/// A request whose answer is not kept.
+pub(crate) async fn exchange(
+    remote: Arc<Remote>,
+    url: Url,
+    exchange: Exchange,
+    purpose: Purpose,
+) -> Result<Option<Document>, UpstreamError> {
+    let request = match exchange {
+        Exchange::Get { accept } => Request::get(url, accept, "gzip"),
+        Exchange::Sidecar => Request {
+            forbidden_means_absent: true,
+            ..Request::get(url, "*/*", "gzip")
+        },
+        Exchange::Head => Request {
+            method: Method::HEAD,
+            ..Request::get(url, "*/*", "identity")
+        },
+        Exchange::PostJson(body) => question(url, "application/json", body),
+        Exchange::PostForm(body) => question(url, "application/x-www-form-urlencoded", body),
+    };
+    let _permit = remote.document_permits.acquire().await;
+    let request = Request { purpose, ..request };
+    let Some(response) = remote.transport.send(request).await? else {
+        return Ok(None);
+    };
+    let (answer, _large_permit) = read(&remote, response).await?;
+    Ok(Some(decode(&remote, answer).await?))
+}
+
+fn dated(
+    remote: &Remote,
+    url: Url,
+    accept: &'static str,
+    document: Option<Document>,
+    mut lifetime: Lifetime,
+) -> Dated<Option<Document>> {
+    if document.is_none() && remote.visibility() == Visibility::Internal {
+        lifetime.kept_until = Some(lifetime.confirmed + remote.shared.limits.absence_kept_for);
+    }
+    let source = Source {
+        remote: remote.serial,
+        url,
+        accept,
+        content: document.as_ref().map(|it| remote.shared.hash(it)),
+    };
+    Dated {
+        value: document,
+        lifetime,
+        sources: Arc::new([source]),
+    }
+}
+
+async fn revalidate(
+    remote: &Remote,
+    id: DocumentId,
+    mut request: Request,
+) -> Result<Option<Document>, Failure> {
+    let accept = request.headers.get(header::ACCEPT).map(HeaderValue::to_str);
+    let wants_page = matches!(accept, Some(Ok(types)) if types.contains("text/html"));
+    let _permit = remote.document_permits.acquire().await;
+    let copy = on_disk(remote, move |copies| copies.open(id)).await;
+    let etag = copy.as_ref().and_then(OpenCopy::etag);
+    if let Some(Ok(etag)) = etag.map(HeaderValue::from_str) {
+        request.headers.insert(header::IF_NONE_MATCH, etag);
+    }
+    let Some(response) = remote.transport.send(request).await? else {
+        return Ok(None);
+    };
+    if response.status() == StatusCode::NOT_MODIFIED {
+        let confirmed = match on_disk(remote, move |_| copy?.confirm()).await {
+            Some(answer) => decode(remote, answer).await,
+            None => Err(remote.transport.failure(Fault::LostCopy)),
+        };
+        if confirmed.is_err() {
+            write_copy(remote, move |copies| copies.forget(id)).await;
         }
-        if let Some(Err(error)) = self
-            .on_disk(move |copies| Some(copies.keep(id, &answer)))
-            .await
-        {
-            tracing::warn!(%error, "could not keep a copy of a registry's document");
-        }
-        Ok(Some(document))
+        return confirmed.map(Some);
     }
+    let (answer, _large_permit) = read(remote, response).await?;
+    let document = decode(remote, answer.clone()).await?;
+    if !wants_page && is_web_page(&document.body) {
+        return Err(remote.transport.failure(Fault::WebPage("document")));
+    }
+    write_copy(remote, move |copies| copies.keep(id, &answer)).await;
+    Ok(Some(document))
+}
 
-    async fn stand_in(&self, id: DocumentId, failure: &Failure) -> Option<Document> {
-        if !failure.is_outage {
-            return None;
-        }
-        let answer = self.on_disk(move |copies| copies.open(id)?.read()).await?;
-        tracing::info!(cause = %failure.error, "using the last good copy of a document");
-        self.decode(answer).await.ok()
-    }
+/// The last answer, which may be that there is no such document, and when it was given.
+async fn read_copy(remote: &Remote, id: DocumentId) -> Option<(Option<Document>, SystemTime)> {
+    let Kept { answer, confirmed } = on_disk(remote, move |copies| copies.read(id)).await?;
+    let document = match answer {
+        Some(answer) => Some(decode(remote, answer).await.ok()?),
+        None => None,
+    };
+    Some((document, confirmed))
+}
 
-    async fn forget(&self, id: DocumentId) {
-        let shared = Arc::clone(&self.shared);
-        spawn_blocking(move || shared.last_good.forget(id))
-            .await
-            .ok();
+async fn write_copy(
+    remote: &Remote,
+    write: impl FnOnce(&LastGood) -> io::Result<()> + Send + 'static,
+) {
+    if let Some(error) = on_disk(remote, move |copies| write(copies).err()).await {
+        tracing::warn!(%error, "could not keep a copy of a registry's document");
     }
+}
 
-    async fn read(&self, response: reqwest::Response) -> Result<(Answer, Turn<'_>), Failure> {
-        let limits = &self.shared.limits;
-        Answer::read(
-            &self.transport,
-            response,
-            limits.document_bytes,
-            limits.timeout * PATIENCE,
-            &self.large_turns,
-        )
-        .await
-    }
+async fn read(
+    remote: &Remote,
+    response: reqwest::Response,
+) -> Result<(Answer, LargePermit<'_>), Failure> {
+    let limits = &remote.shared.limits;
+    Answer::read(&remote.transport, response, limits, &remote.large_permits).await
+}
 
-    async fn decode(&self, answer: Answer) -> Result<Document, Failure> {
-        let (limit, turns) = (
-            self.shared.limits.document_bytes,
-            &self.shared.inflation_turns,
-        );
-        answer.decode(&self.transport, limit, turns).await
-    }
+async fn decode(remote: &Remote, answer: Answer) -> Result<Document, Failure> {
+    let shared = &remote.shared;
+    let decoded = answer.decode(shared.limits.document_bytes, &shared.inflation_permits);
+    (decoded.await).map_err(|fault| remote.transport.failure(fault))
+}
 
-    async fn on_disk<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&LastGood) -> Option<T> + Send + 'static,
-    ) -> Option<T> {
-        let shared = Arc::clone(&self.shared);
-        spawn_blocking(move || work(&shared.last_good)).await.ok()?
-    }
+async fn on_disk<T: Send + 'static>(
+    remote: &Remote,
+    work: impl FnOnce(&LastGood) -> Option<T> + Send + 'static,
+) -> Option<T> {
+    let shared = Arc::clone(&remote.shared);
+    spawn_blocking(move || work(&shared.last_good)).await.ok()?
 }
 
 /// A `POST` that is answered in JSON.

@@ -1,105 +1,109 @@
 //! A package file on its way from a registry, checked as it passes.
 
-use std::{mem, sync::Arc};
+use std::{
+    mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use aws_lc_rs::digest::{self, Context};
 use bytes::Bytes;
-use gateway_model::{Digest, DigestAlgorithm};
+use gateway_model::{Digest, DigestAlgorithm, Sha256};
 use gateway_protocols::{FileSource, UpstreamError};
 use md5::{Digest as _, Md5};
 use reqwest::Response;
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
-    Remote,
     body::{Head, is_web_page},
-    transport::Request,
+    fault::Fault,
+    remote::Remote,
+    transport::{Purpose, Request},
 };
 
-/// A turn among a remote's concurrent downloads.
-pub struct DownloadSlot {
+/// In bytes a second.
+const LEAST_RATE: u32 = 4096;
+
+/// The right to one of a remote's concurrent downloads.
+pub struct DownloadPermit {
     remote: Arc<Remote>,
-    _turn: OwnedSemaphorePermit,
-    waited: bool,
+    permit: OwnedSemaphorePermit,
 }
 
 /// Its last piece comes only once length and digest have proved right, so a bad file never
 /// reaches anybody whole.
 pub struct Download {
-    slot: DownloadSlot,
+    remote: Arc<Remote>,
+    permit: Option<OwnedSemaphorePermit>,
     response: Response,
     length: Option<u64>,
     received: u64,
-    checksum: Option<(Hasher, Digest)>,
+    /// How far the registry is behind [`LEAST_RATE`]. Only time spent waiting for it counts.
+    lag: Duration,
+    sha256: Context,
+    published: Option<Digest>,
+    /// For a published digest that is not a SHA-256.
+    other_hasher: Option<Hasher>,
     held: Bytes,
     /// Where no digest is published, nothing else would keep a sign-in page out of the cache.
     refuses_page: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Piece {
     More(Bytes),
-    Last(Bytes),
+    /// With the digest of the whole file.
+    Last(Bytes, Sha256),
 }
 
-impl Remote {
-    pub async fn download_slot(self: &Arc<Self>) -> DownloadSlot {
-        let waited = self.file_turns.available_permits() == 0;
-        let turn = Arc::clone(&self.file_turns).acquire_owned().await;
-        let turn = turn.expect("the semaphore is never closed");
-        DownloadSlot {
-            remote: Arc::clone(self),
-            _turn: turn,
-            waited,
-        }
-    }
-}
-
-impl DownloadSlot {
-    /// Whether it had to queue. If so, somebody else may have fetched the file meanwhile.
-    pub fn waited(&self) -> bool {
-        self.waited
+impl DownloadPermit {
+    pub async fn acquire(remote: Arc<Remote>) -> Self {
+        let permit = Arc::clone(&remote.file_permits).acquire_owned().await;
+        let permit = permit.expect("the semaphore is never closed");
+        Self { remote, permit }
     }
 
     /// `None` when the registry has no such file.
-    pub async fn open(self, source: FileSource) -> Result<Option<Download>, UpstreamError> {
-        let transport = &self.remote.transport;
-        let Some(response) = transport
-            .send(Request::get(source.url, "*/*", "identity"))
-            .await?
-        else {
+    pub async fn open(
+        self,
+        source: FileSource,
+        purpose: Purpose,
+    ) -> Result<Option<Download>, UpstreamError> {
+        let Self { remote, permit } = self;
+        let request = Request {
+            purpose,
+            ..Request::get(source.url, "*/*", "identity")
+        };
+        let Some(response) = remote.transport.send(request).await? else {
             return Ok(None);
         };
         // Blob stores label gzip archives so. Only a digest tells that from a file that was
         // compressed against our wish.
         if source.digest.is_none() && Head::of(&response).gzipped {
-            return Err(transport
-                .refusal("compressed a file that was asked for as it is")
-                .into());
+            return Err(remote.transport.failure(Fault::Compressed).into());
         }
         let length = match (response.content_length(), source.size) {
-            (Some(sent), Some(published)) if sent != published => return Err(self.wrong("length")),
+            (Some(sent), Some(published)) if sent != published => {
+                return Err(remote.transport.failure(Fault::Mismatch("length")).into());
+            }
             (sent, published) => sent.or(published),
         };
         let extension = source.file_name.rsplit('.').next();
-        let refuses_page = source.digest.is_none() && !matches!(extension, Some("html" | "htm"));
-        let checksum = source
-            .digest
-            .map(|digest| (Hasher::new(digest.algorithm), digest));
+        let algorithm = source.digest.as_ref().map(|digest| digest.algorithm);
+        let other_algorithm = algorithm.filter(|it| *it != DigestAlgorithm::Sha256);
         Ok(Some(Download {
-            slot: self,
+            remote,
+            permit: Some(permit),
             response,
             length,
             received: 0,
-            checksum,
+            lag: Duration::ZERO,
+            sha256: Context::new(&digest::SHA256),
+            other_hasher: other_algorithm.map(Hasher::new),
             held: Bytes::new(),
-            refuses_page,
+            refuses_page: algorithm.is_none() && !matches!(extension, Some("html" | "htm")),
+            published: source.digest,
         }))
-    }
-
-    fn wrong(&self, what: &str) -> UpstreamError {
-        let fault = format!("sent a file whose {what} is not the one that it published");
-        self.remote.transport.refusal(&fault).into()
     }
 }
 
@@ -108,33 +112,68 @@ impl Download {
         self.length
     }
 
+    /// Stops counting against the remote's concurrency, for a download that waits for its client.
+    pub fn release_permit(&mut self) {
+        self.permit = None;
+    }
+
+    /// It may be cancelled and called again, and no bytes are lost.
     pub async fn next(&mut self) -> Result<Piece, UpstreamError> {
-        while let Some(chunk) = self.slot.remote.transport.chunk(&mut self.response).await? {
+        while let Some(chunk) = self.chunk().await? {
             if self.refuses_page && self.received == 0 && is_web_page(&chunk) {
-                let fault = "sent a web page in place of a file";
-                return Err(self.slot.remote.transport.outage(fault).into());
+                return Err(self.error(Fault::WebPage("file")));
             }
             self.received += chunk.len() as u64;
-            if let Some((hasher, _)) = &mut self.checksum {
+            self.sha256.update(&chunk);
+            if let Some(hasher) = &mut self.other_hasher {
                 hasher.update(&chunk);
             }
             match self.length {
                 _ if chunk.is_empty() => {}
-                Some(length) if self.received > length => return Err(self.slot.wrong("length")),
+                Some(length) if self.received > length => {
+                    return Err(self.error(Fault::Mismatch("length")));
+                }
                 Some(length) if self.received < length => return Ok(Piece::More(chunk)),
                 _ if self.held.is_empty() => self.held = chunk,
                 _ => return Ok(Piece::More(mem::replace(&mut self.held, chunk))),
             }
         }
+        self.release_permit();
+        let sha256 = self.verify()?;
+        Ok(Piece::Last(mem::take(&mut self.held), sha256))
+    }
+
+    async fn chunk(&mut self) -> Result<Option<Bytes>, UpstreamError> {
+        let asked = Instant::now();
+        let Some(chunk) = self.remote.transport.chunk(&mut self.response).await? else {
+            return Ok(None);
+        };
+        let length = u32::try_from(chunk.len()).unwrap_or(u32::MAX);
+        let earned = Duration::from_secs(length.into()) / LEAST_RATE;
+        self.lag = (self.lag + asked.elapsed()).saturating_sub(earned);
+        if self.lag > self.remote.shared.limits.deadline() {
+            return Err(self.error(Fault::SlowFile(LEAST_RATE)));
+        }
+        Ok(Some(chunk))
+    }
+
+    fn verify(&mut self) -> Result<Sha256, UpstreamError> {
         if self.length.is_some_and(|length| length != self.received) {
-            return Err(self.slot.wrong("length"));
+            return Err(self.error(Fault::Mismatch("length")));
         }
-        if let Some((hasher, published)) = self.checksum.take()
-            && hasher.finish() != *published.bytes
-        {
-            return Err(self.slot.wrong("digest"));
+        let digest = self.sha256.clone().finish();
+        let sha256 = Sha256(std::array::from_fn(|position| digest.as_ref()[position]));
+        let other = self.other_hasher.take().map(Hasher::finish);
+        match &self.published {
+            Some(published) if *published.bytes != *other.as_deref().unwrap_or(&sha256.0) => {
+                Err(self.error(Fault::Mismatch("digest")))
+            }
+            _ => Ok(sha256),
         }
-        Ok(Piece::Last(mem::take(&mut self.held)))
+    }
+
+    fn error(&self, fault: Fault) -> UpstreamError {
+        self.remote.transport.failure(fault).into()
     }
 }
 

@@ -1,13 +1,16 @@
 //! The last good copy of each document, on disk: for revalidating it, and for outages.
 //!
-//! A copy is a line of JSON followed by the body as the registry sent it. Copies are expendable,
-//! so any that cannot be read counts as absent, and a failed write costs no request.
+//! A copy is a line of JSON followed by the body as the registry sent it. The line `absent` records that
+//! the registry had no such document. The file's modification time is when the registry last gave
+//! that answer. Copies are expendable, so one that cannot be read is passed over, and a failed write
+//! costs no request.
 
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Write},
     path::{Path, PathBuf},
     sync::Arc,
+    time::SystemTime,
 };
 
 use aws_lc_rs::digest::{Context, SHA256};
@@ -20,6 +23,8 @@ use crate::body::{Answer, Head};
 const FORMAT: &str = "v1";
 const PARTIAL: &str = "partial-";
 const BLOCK: u64 = 4096;
+/// What is written for an absence. No copy that was cut short can pass for it.
+const ABSENT: &[u8] = b"absent\n";
 
 /// A digest of what was asked, and of whom.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +59,14 @@ struct Label {
     length: u64,
 }
 
+/// A registry's last answer.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Kept {
+    /// `None` if it had no such document.
+    pub answer: Option<Answer>,
+    pub confirmed: SystemTime,
+}
+
 /// An open copy, which stays readable if it is replaced or evicted meanwhile.
 pub(crate) struct OpenCopy {
     label: Label,
@@ -78,7 +91,7 @@ impl LastGood {
     }
 
     /// Counts the copies that an earlier run left, oldest first.
-    pub fn take_stock(&self) -> io::Result<()> {
+    pub fn index_existing(&self) -> io::Result<()> {
         fs::create_dir_all(&self.directory)?;
         let mut found = Vec::new();
         for entry in fs::read_dir(&self.directory)?.flatten() {
@@ -99,16 +112,20 @@ impl LastGood {
         Ok(())
     }
 
+    /// `None` also for an absence.
     pub fn open(&self, id: DocumentId) -> Option<OpenCopy> {
-        let file = File::open(id.path(&self.directory)).ok()?;
-        let size = file.metadata().ok()?.len();
-        let (mut file, mut line) = (BufReader::new(file), Vec::new());
-        file.read_until(b'\n', &mut line).ok()?;
-        let label: Label = serde_json::from_slice(&line).ok()?;
-        // Counts as a use.
-        self.sizes.get(&id);
-        (size.checked_sub(line.len() as u64) == Some(label.length))
-            .then_some(OpenCopy { label, file })
+        let (line, file) = self.first_line(id)?;
+        OpenCopy::new(&line, file)
+    }
+
+    pub fn read(&self, id: DocumentId) -> Option<Kept> {
+        let (line, file) = self.first_line(id)?;
+        let confirmed = file.get_ref().metadata().ok()?.modified().ok()?;
+        let answer = match &line[..] {
+            ABSENT => None,
+            line => Some(OpenCopy::new(line, file)?.read()?),
+        };
+        Some(Kept { answer, confirmed })
     }
 
     pub fn keep(&self, id: DocumentId, answer: &Answer) -> io::Result<()> {
@@ -118,28 +135,68 @@ impl LastGood {
         };
         let mut line = serde_json::to_vec(&label)?;
         line.push(b'\n');
-        fs::create_dir_all(&self.directory)?;
-        let mut file = NamedTempFile::with_prefix_in(PARTIAL, &self.directory)?;
-        file.write_all(&line)?;
-        file.write_all(&answer.body)?;
-        file.persist(id.path(&self.directory))?;
-        self.sizes.insert(id, line.len() as u64 + label.length);
-        self.sizes.run_pending_tasks();
-        Ok(())
+        self.write(id, &line, &answer.body)
     }
 
-    pub fn forget(&self, id: DocumentId) {
+    pub fn keep_absence(&self, id: DocumentId) -> io::Result<()> {
+        match self.first_line(id) {
+            Some((line, file)) if line == ABSENT => file.get_ref().set_modified(SystemTime::now()),
+            _ => self.write(id, ABSENT, &[]),
+        }
+    }
+
+    pub fn forget(&self, id: DocumentId) -> io::Result<()> {
         self.sizes.invalidate(&id);
-        fs::remove_file(id.path(&self.directory)).ok();
+        match fs::remove_file(id.path(&self.directory)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn first_line(&self, id: DocumentId) -> Option<(Vec<u8>, BufReader<File>)> {
+        let file = File::open(id.path(&self.directory)).ok()?;
+        let (mut file, mut line) = (BufReader::new(file), Vec::new());
+        file.read_until(b'\n', &mut line).ok()?;
+        // Counts as a use.
+        self.sizes.get(&id);
+        Some((line, file))
+    }
+
+    /// If it fails, the earlier answer goes too: the registry has said otherwise since.
+    fn write(&self, id: DocumentId, line: &[u8], body: &[u8]) -> io::Result<()> {
+        let replace = || {
+            fs::create_dir_all(&self.directory)?;
+            let mut file = NamedTempFile::with_prefix_in(PARTIAL, &self.directory)?;
+            file.write_all(line)?;
+            file.write_all(body)?;
+            file.persist(id.path(&self.directory))?;
+            io::Result::Ok(())
+        };
+        replace().inspect_err(|_| drop(self.forget(id)))?;
+        self.sizes.insert(id, (line.len() + body.len()) as u64);
+        self.sizes.run_pending_tasks();
+        Ok(())
     }
 }
 
 impl OpenCopy {
+    fn new(line: &[u8], file: BufReader<File>) -> Option<Self> {
+        let label: Label = serde_json::from_slice(line).ok()?;
+        let size = file.get_ref().metadata().ok()?.len();
+        (size.checked_sub(line.len() as u64) == Some(label.length)).then_some(Self { label, file })
+    }
+
     pub fn etag(&self) -> Option<&str> {
         self.label.head.etag.as_deref()
     }
 
-    pub fn read(mut self) -> Option<Answer> {
+    /// Reads a copy that the registry has just said is unchanged.
+    pub fn confirm(self) -> Option<Answer> {
+        self.file.get_ref().set_modified(SystemTime::now()).ok();
+        self.read()
+    }
+
+    fn read(mut self) -> Option<Answer> {
         let mut body = Vec::with_capacity(usize::try_from(self.label.length).ok()?);
         self.file.read_to_end(&mut body).ok()?;
         Some(Answer {
@@ -176,13 +233,23 @@ mod tests {
             first.keep(id, &answer()).unwrap();
         }
         let second = LastGood::new(directory.path(), 2 * BLOCK);
-        second.take_stock().unwrap();
+        second.index_existing().unwrap();
         let read = ids.map(|id| second.open(id).and_then(OpenCopy::read));
         assert_eq!(read, [None, Some(answer()), Some(answer())]);
     }
 
     #[test]
-    fn a_copy_that_was_cut_short_is_absent() {
+    fn an_absence_replaces_the_copy_and_is_no_copy_itself() {
+        let directory = tempfile::tempdir().unwrap();
+        let (copies, id) = (LastGood::new(directory.path(), BLOCK), DocumentId::of(&[]));
+        copies.keep(id, &answer()).unwrap();
+        copies.keep_absence(id).unwrap();
+        assert_eq!(copies.read(id).unwrap().answer, None);
+        assert!(copies.open(id).is_none());
+    }
+
+    #[test]
+    fn a_copy_that_was_cut_short_is_passed_over() {
         let directory = tempfile::tempdir().unwrap();
         let (copies, id) = (LastGood::new(directory.path(), BLOCK), DocumentId::of(&[]));
         copies.keep(id, &answer()).unwrap();
@@ -191,6 +258,8 @@ mod tests {
             .open(id.path(&copies.directory))
             .unwrap();
         file.set_len(file.metadata().unwrap().len() - 1).unwrap();
-        assert!(copies.open(id).is_none());
+        assert_eq!(copies.read(id), None);
+        file.set_len(0).unwrap();
+        assert_eq!(copies.read(id), None);
     }
 }

@@ -1,29 +1,38 @@
 //! Talking to registries.
 //!
-//! [`Upstreams`] holds what all remotes share: HTTP clients, and the caches of documents, listings
-//! and facts. A [`Remote`] adds one registry's credentials, breaker and concurrency limits. A
-//! request reads metadata through a [`Session`], and fetches a file as a [`Download`].
+//! [`Upstreams`] holds what all remotes share: HTTP clients, and the caches of documents and
+//! listings. A [`Remote`] adds one registry's credentials, breaker and concurrency limits.
+//!
+//! A request reads metadata through a [`Reader`], which says how fresh an answer must be and
+//! collects the [`Dependencies`] of all that is read. A [`Session`] is a reader on one remote, as a
+//! protocol sees it. A package file is fetched as a [`Download`].
 
 mod body;
 mod breaker;
+mod dependencies;
 mod documents;
 mod download;
+mod fault;
 mod last_good;
-mod lease;
+mod limits;
 mod memo;
 mod public;
+mod reader;
 mod remote;
 mod session;
+mod shared;
 mod transport;
 mod upstreams;
 mod workers;
 
 pub use body::{DecodeError, gunzip};
-pub use download::{Download, DownloadSlot, Piece};
-pub use lease::{Lease, Lifetime};
-pub use memo::{Dated, Memo};
+pub use dependencies::{Dependencies, Lifetime};
+pub use download::{Download, DownloadPermit, Piece};
+pub use limits::Limits;
+pub use memo::{Memo, Memoizable};
+pub use reader::{Freshness, Reader};
 pub use remote::Remote;
 pub use session::Session;
 pub use transport::Purpose;
-pub use upstreams::{Limits, StartError, Upstreams};
+pub use upstreams::{StartError, Upstreams};
 pub use workers::Workers;

@@ -1,48 +1,53 @@
 use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use gateway_model::{Repository, RepositorySpec, UpstreamAuth, Visibility};
+use gateway_model::{
+    NamePattern, PackageName, ReleaseId, Repository, RepositorySpec, UpstreamAuth, Version,
+    Visibility,
+};
 use gateway_protocols::Protocol;
 use http::HeaderValue;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use url::Url;
 use uuid::Uuid;
 
-use crate::{body::LARGE_AT_ONCE, transport::Transport, upstreams::Shared};
+use crate::{
+    body::{LARGE, LARGE_AT_ONCE},
+    shared::Shared,
+    transport::Transport,
+};
+
+const REFRESHES_AT_ONCE: usize = 8;
 
 /// One registry, at one address.
 pub struct Remote {
     id: Uuid,
     key: Arc<str>,
     base: Url,
+    names: Vec<NamePattern>,
     spec: RepositorySpec,
-    pub(crate) protocol: &'static dyn Protocol,
     pub(crate) transport: Transport,
-    /// Apart from the files' turns, so that slow downloads hold up no resolver.
-    pub(crate) metadata_turns: Semaphore,
+    /// Apart from the files' permits, so that slow downloads hold up no resolver.
+    pub(crate) document_permits: Semaphore,
     /// For reading large documents. Its own, so that a slow registry holds up no other.
-    pub(crate) large_turns: Semaphore,
-    pub(crate) file_turns: Arc<Semaphore>,
-    /// Tells it apart, in the caches, from what the same repository was before an edit.
+    pub(crate) large_permits: Semaphore,
+    pub(crate) refresh_permits: Semaphore,
+    pub(crate) file_permits: Arc<Semaphore>,
     pub(crate) serial: u64,
     pub(crate) shared: Arc<Shared>,
 }
 
 impl Remote {
+    /// `None` without an address.
     pub(crate) fn new(
         shared: Arc<Shared>,
         Repository { id, spec, .. }: &Repository,
-        base: Url,
-        protocol: &'static dyn Protocol,
-    ) -> Self {
-        let key: Arc<str> = spec.key.as_str().into();
-        let authorization = spec
-            .auth
-            .as_ref()
-            .and_then(|auth| authorization(auth, protocol));
-        let clients = shared.clients(spec);
-        let limits = &shared.limits;
-        Self {
+    ) -> Option<Self> {
+        let (key, base): (Arc<str>, _) = (spec.key.as_str().into(), spec.address().ok()??);
+        let protocol = gateway_protocols::protocol(spec.ecosystem);
+        let authorization = (spec.auth.as_ref()).and_then(|auth| authorization(auth, protocol));
+        let (clients, limits) = (shared.clients(spec), &shared.limits);
+        Some(Self {
             id: *id,
             transport: Transport::new(
                 Arc::clone(&key),
@@ -53,18 +58,24 @@ impl Remote {
             ),
             key,
             base,
+            names: spec.name_patterns().ok()?,
             spec: spec.clone(),
-            protocol,
-            metadata_turns: Semaphore::new(limits.concurrency),
-            large_turns: Semaphore::new(LARGE_AT_ONCE),
-            file_turns: Arc::new(Semaphore::new(limits.concurrency)),
+            document_permits: Semaphore::new(limits.concurrency),
+            large_permits: Semaphore::new(LARGE_AT_ONCE),
+            refresh_permits: Semaphore::new(REFRESHES_AT_ONCE.min(limits.concurrency.div_ceil(2))),
+            file_permits: Arc::new(Semaphore::new(limits.concurrency)),
             serial: shared.next_serial(),
             shared,
-        }
+        })
     }
 
     pub fn id(&self) -> Uuid {
         self.id
+    }
+
+    /// Tells it apart, in a memo's key, from what the same repository was before an edit.
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
     pub fn key(&self) -> &Arc<str> {
@@ -75,12 +86,37 @@ impl Remote {
         &self.base
     }
 
+    pub fn spec(&self) -> &RepositorySpec {
+        &self.spec
+    }
+
+    pub fn protocol(&self) -> &'static dyn Protocol {
+        gateway_protocols::protocol(self.spec.ecosystem)
+    }
+
     pub fn visibility(&self) -> Visibility {
         self.spec.visibility
     }
 
-    pub(crate) fn is_made_from(&self, spec: &RepositorySpec) -> bool {
-        self.spec == *spec
+    pub fn release_id(&self, name: &PackageName, version: &Version) -> ReleaseId {
+        ReleaseId {
+            registry: self.base.clone(),
+            name: name.clone(),
+            version: version.clone(),
+        }
+    }
+
+    /// To be held while `bytes` of one answer are in memory. A small answer needs none.
+    pub async fn memory_permit(&self, bytes: u64) -> Option<SemaphorePermit<'_>> {
+        if bytes <= LARGE as u64 {
+            return None;
+        }
+        self.large_permits.acquire().await.ok()
+    }
+
+    /// The names that it may be asked for. Empty means all.
+    pub fn names(&self) -> &[NamePattern] {
+        &self.names
     }
 }
 

@@ -1,7 +1,6 @@
 //! One request to a registry, through all its redirects.
 
 use std::{
-    error::Error,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -14,7 +13,11 @@ use moka::sync::Cache;
 use reqwest::{Client, Response};
 use url::{Origin, Url};
 
-use crate::{breaker::Breaker, public::PublicRegistries};
+use crate::{
+    breaker::Breaker,
+    fault::{Failure, Fault, is_outage},
+    public::PublicRegistries,
+};
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_ORIGINS: u64 = 256;
@@ -77,19 +80,6 @@ pub(crate) struct Request {
     pub body: Option<Bytes>,
     pub purpose: Purpose,
     pub forbidden_means_absent: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Failure {
-    pub error: UpstreamError,
-    /// The registry is away or overloaded, as opposed to refusing us.
-    pub is_outage: bool,
-}
-
-impl From<Failure> for UpstreamError {
-    fn from(failure: Failure) -> Self {
-        failure.error
-    }
 }
 
 impl Request {
@@ -155,21 +145,19 @@ impl Transport {
                         return Ok(None);
                     }
                 }
-                401 | 403 => {
-                    return Err(self.refusal(&format!("answered {status}; check its credentials")));
-                }
-                _ => return Err(self.refusal(&format!("answered {status}"))),
+                401 | 403 => return Err(self.failure(Fault::Unauthorized(status))),
+                _ => return Err(self.failure(Fault::Status(status))),
             }
         }
-        Err(self.outage(&format!("redirected more than {MAX_REDIRECTS} times")))
+        Err(self.failure(Fault::TooManyRedirects(MAX_REDIRECTS)))
     }
 
     /// The next piece of a body.
     pub async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
         match tokio::time::timeout(self.timeout, response.chunk()).await {
             Ok(Ok(chunk)) => Ok(chunk),
-            Ok(Err(error)) => Err(self.outage(&format!("broke off: {}", root_cause(error)))),
-            Err(_) => Err(self.outage("stopped sending")),
+            Ok(Err(error)) => Err(self.failure(Fault::BrokeOff(error.without_url()))),
+            Err(_) => Err(self.failure(Fault::Stalled)),
         }
     }
 
@@ -200,41 +188,42 @@ impl Transport {
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        let mut rest = None;
+        let mut pause = None;
         let fault = match tokio::time::timeout(self.timeout, builder.send()).await {
             Ok(Ok(response)) if is_outage(response.status()) => {
-                rest = asked_rest(response.status(), response.headers());
-                format!("answered {}", response.status())
+                pause = requested_pause(response.status(), response.headers());
+                Fault::Status(response.status())
             }
             Ok(Ok(response)) => {
                 breaker.succeeded();
                 return Ok(response);
             }
             Ok(Err(error)) if ForbiddenAddress::caused(&error) => {
-                return Err(self.bad_link(&ForbiddenAddress));
+                return Err(self.failure(Fault::ForbiddenLink(ForbiddenAddress)));
             }
-            Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
-            Err(_) => format!("did not answer within {:?}", self.timeout),
+            // The address is left out, as it may be signed.
+            Ok(Err(error)) => Fault::Unreachable(error.without_url()),
+            Err(_) => Fault::Silent(self.timeout),
         };
         // One 429 pauses nothing: it may be a search's own limit, which downloads do not share.
         if breaker.failed(Instant::now()) {
-            if let Some(rest) = rest {
-                breaker.rest(Instant::now(), rest);
+            if let Some(pause) = pause {
+                breaker.pause_for(Instant::now(), pause);
             }
             let (remote, purpose) = (&*self.key, request.purpose);
-            tracing::warn!(remote, fault, ?purpose, "pausing requests to a registry");
+            tracing::warn!(remote, %fault, ?purpose, "pausing requests to a registry");
         }
-        Err(self.outage(&fault))
+        Err(self.failure(fault))
     }
 
     fn check_foreign(&self, url: &Url) -> Result<(), Failure> {
         if !matches!(url.scheme(), "http" | "https") {
-            return Err(self.bad_link(&"it is neither HTTP nor HTTPS"));
+            return Err(self.failure(Fault::OtherScheme));
         }
         self.clients
             .guard
             .check(url)
-            .map_err(|forbidden| self.bad_link(&forbidden))
+            .map_err(|forbidden| self.failure(Fault::ForbiddenLink(forbidden)))
     }
 
     fn redirect_target(&self, response: &Response) -> Result<Url, Failure> {
@@ -243,9 +232,9 @@ impl Transport {
             .get(header::LOCATION)
             .and_then(|it| it.to_str().ok());
         let target = location.and_then(|location| response.url().join(location).ok());
-        let target = target.ok_or_else(|| self.refusal("redirected to no readable address"))?;
+        let target = target.ok_or_else(|| self.failure(Fault::BadRedirect))?;
         if response.url().scheme() == "https" && target.scheme() != "https" {
-            return Err(self.bad_link(&"it leads from HTTPS to plain HTTP"));
+            return Err(self.failure(Fault::Downgrade));
         }
         Ok(target)
     }
@@ -253,56 +242,28 @@ impl Transport {
     fn paused(&self, retry_after: Duration) -> Failure {
         Failure {
             error: UpstreamError::Paused {
-                remote: self.key.to_string(),
+                remote: Arc::clone(&self.key),
                 retry_after,
             },
             is_outage: true,
         }
     }
 
-    fn bad_link(&self, why: &dyn std::fmt::Display) -> Failure {
-        self.refusal(&format!("gave a link that is not followed: {why}"))
-    }
-
-    /// `what` completes the sentence "The registry …".
-    pub fn refusal(&self, what: &str) -> Failure {
-        let message = format!("the registry behind remote {} {what}", self.key);
+    pub fn failure(&self, fault: Fault) -> Failure {
         Failure {
-            error: UpstreamError::Failed(message),
-            is_outage: false,
+            is_outage: fault.is_outage(),
+            error: UpstreamError::Failed {
+                remote: Arc::clone(&self.key),
+                fault: fault.into(),
+            },
         }
     }
-
-    pub fn outage(&self, what: &str) -> Failure {
-        Failure {
-            is_outage: true,
-            ..self.refusal(what)
-        }
-    }
-}
-
-fn is_outage(status: StatusCode) -> bool {
-    status.is_server_error() || matches!(status.as_u16(), 408 | 429)
 }
 
 /// How long a registry that limits our rate wants to be left alone.
-fn asked_rest(status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
+fn requested_pause(status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
     if status != StatusCode::TOO_MANY_REQUESTS {
         return None;
     }
-    retry_after(headers).filter(|rest| !rest.is_zero())
-}
-
-fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
-    std::iter::successors(Some(error as &(dyn Error + 'static)), |&error| {
-        error.source()
-    })
-}
-
-/// Without the address, which may be signed.
-fn root_cause(error: reqwest::Error) -> String {
-    causes(&error.without_url())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
+    retry_after(headers).filter(|pause| !pause.is_zero())
 }

@@ -3,7 +3,10 @@
 
 use std::{io, panic::resume_unwind, sync::Arc};
 
-use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::{
+    runtime::{Builder, Handle, Runtime},
+    task::JoinError,
+};
 use tracing::Instrument;
 
 #[derive(Debug, Clone)]
@@ -45,22 +48,24 @@ impl Workers {
         }
     }
 
-    /// Runs `work` to its end, even if the caller stops waiting.
-    pub async fn run<T: Send + 'static>(
-        &self,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> T {
-        match self.handle.spawn(work.in_current_span()).await {
-            Ok(outcome) => outcome,
-            Err(error) => match error.try_into_panic() {
-                Ok(panic) => resume_unwind(panic),
-                // Only a runtime that is shutting down cancels its tasks.
-                Err(_) => std::future::pending().await,
-            },
+    /// Starts `work` at once, and runs it to its end even if the caller stops waiting.
+    pub fn run<F>(&self, work: F) -> impl Future<Output = F::Output> + Send + use<F>
+    where
+        F: Future<Output: Send + 'static> + Send + 'static,
+    {
+        let task = self.handle.spawn(work.in_current_span());
+        async move {
+            match task.await.map_err(JoinError::try_into_panic) {
+                Ok(outcome) => return outcome,
+                Err(Ok(panic)) => resume_unwind(panic),
+                Err(Err(_)) => {}
+            }
+            // Only a runtime that is shutting down cancels its tasks.
+            std::future::pending().await
         }
     }
 
-    pub(crate) fn detach(&self, work: impl Future<Output = ()> + Send + 'static) {
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.handle.spawn(work);
     }
 }

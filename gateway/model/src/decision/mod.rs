@@ -24,15 +24,18 @@ use uuid::Uuid;
 use self::gap::Gap;
 pub use self::rulebook::Rulebook;
 use crate::{
-    Action, Evidence, FactKind, Guard, Monitored, PackageName, Relative, ThreatData, Version,
-    Visibility,
+    Action, Caller, Evidence, FactKind, Guard, Monitored, PackageName, Relative, ThreatData,
+    Version, Visibility,
 };
 
-/// One version, as reached through one remote.
+/// One version, as one caller reaches it through one remote.
 #[derive(Debug, Clone, Copy)]
 pub struct Subject<'a> {
+    pub caller: &'a Caller,
     pub name: &'a PackageName,
     pub version: &'a Version,
+    /// The file's name. `None` when the whole version is judged, as in steering.
+    pub file: Option<&'a str>,
     pub role: FileRole,
     /// The remote, and each virtual repository that the request passed on its way there.
     pub repositories: &'a [Uuid],
@@ -154,6 +157,14 @@ impl Decision {
 }
 
 impl Finding {
+    /// The check, in words that complete "blocked by …".
+    pub fn source(&self) -> String {
+        match self.guard {
+            Guard::Policy => format!("policy '{}'", self.policy_name),
+            Guard::Namespace | Guard::Malware => self.policy_name.to_string(),
+        }
+    }
+
     /// The reasons on one line.
     pub fn summary(&self) -> String {
         self.reasons.join("; ")

@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::{Decision, FileRole, Finding, Knowledge, Subject, matcher::Matcher, walk};
 use crate::{
-    Action, Configuration, Ecosystem, Guard, Mode, NamePattern, OnUnknown, PackageName, Policy,
-    Version, Visibility,
+    Action, Audience, Caller, Configuration, Ecosystem, Guard, Mode, NamePattern, OnUnknown,
+    PackageName, Policy, Version, Visibility,
 };
 
 #[derive(Default)]
@@ -67,6 +67,11 @@ impl Rulebook {
     /// What it was compiled from.
     pub fn configuration(&self) -> &Configuration {
         &self.configuration
+    }
+
+    /// The callers who get the same decisions as `caller`. No rule tells callers apart.
+    pub fn audience(&self, _caller: &Caller) -> Audience {
+        Audience::Everyone
     }
 
     pub fn decide(&self, subject: Subject<'_>, knowledge: Knowledge<'_>) -> Decision {

@@ -48,6 +48,11 @@ impl NamePattern {
             }
     }
 
+    /// Whether a list that limits names lets `name` through. An empty list is no limit.
+    pub fn admit(patterns: &[Self], name: &PackageName) -> bool {
+        patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(name))
+    }
+
     /// The key of the one name that matches, if the pattern has no `*`.
     pub fn exact(&self) -> Option<&str> {
         self.wildcard.is_none().then_some(&self.key)

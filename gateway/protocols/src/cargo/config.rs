@@ -27,7 +27,7 @@ impl Config {
         let document = upstream.document(url, "application/json").await?;
         let document = document.ok_or_else(|| {
             let remote = upstream.key();
-            UpstreamError::Failed(format!(
+            UpstreamError::Unsupported(format!(
                 "remote {remote} has no config.json, so it is no sparse Cargo index"
             ))
         })?;

@@ -17,8 +17,8 @@ use url::Url;
 
 use self::{config::OwnConfig, search::Search, view::IndexFile};
 use crate::{
-    ClientRequest, ClientSetup, Exchange, FileSource, Listing, PackageFile, Protocol, Route,
-    RouteError, SetupFile, Upstream, UpstreamError,
+    Archives, ClientRequest, ClientSetup, Exchange, FileSource, Listing, PackageFile, Protocol,
+    Route, RouteError, SetupFile, Upstream, UpstreamError,
 };
 
 pub struct Cargo;
@@ -67,6 +67,7 @@ impl Protocol for Cargo {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        archives: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,
@@ -84,12 +85,11 @@ impl Protocol for Cargo {
                     ..Facts::default()
                 }
             }
-            FactKind::License | FactKind::InstallScripts => {
-                match upstream.exchange(file.url, Exchange::Archive).await? {
-                    Some(found) => archive::facts(&found.body).map_err(|e| found.unreadable(e))?,
-                    None => Facts::default(),
-                }
-            }
+            FactKind::License | FactKind::InstallScripts => match archives.read(&file).await? {
+                Some(bytes) => archive::facts(&bytes)
+                    .map_err(|error| UpstreamError::unreadable(&file.url, error))?,
+                None => Facts::default(),
+            },
             FactKind::Deprecation | FactKind::Provenance => Facts::default(),
         })
     }

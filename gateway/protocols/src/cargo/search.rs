@@ -72,7 +72,7 @@ impl Service for Search {
             if let Some(document) = upstream.exchange(url, Exchange::Get { accept }).await? {
                 let mut found = document.json::<Results>()?.crates;
                 if is_public {
-                    found = without_namesakes(repository, found, Found::name).await?;
+                    found = without_namesakes(repository, &*upstream, found, Found::name).await?;
                 }
                 found.retain(|found| seen.insert(found.name.clone()));
                 crates.append(&mut found);

@@ -62,7 +62,14 @@ fn archive_facts(manifest: &str, other_file: &str) -> Facts {
     let archive = archive.into_inner().unwrap().finish().unwrap();
     let upstream = registry("/{crate}", &[entry("1.0.0")]).with("/My_Crate", "", archive);
     let version = Version::parse(Ecosystem::Cargo, "1.0.0").unwrap();
-    block_on(Cargo.read_fact(&upstream, &name("my_crate"), &version, FactKind::License)).unwrap()
+    block_on(Cargo.read_fact(
+        &upstream,
+        &upstream,
+        &name("my_crate"),
+        &version,
+        FactKind::License,
+    ))
+    .unwrap()
 }
 
 #[test]

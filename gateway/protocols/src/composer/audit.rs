@@ -41,10 +41,11 @@ impl Service for Audit {
             if !is_offered(&root) {
                 continue;
             }
-            let names = match upstream.visibility() {
-                Visibility::Internal => names.clone(),
-                Visibility::Public => public_names(repository, &names).await?,
-            };
+            let mut names = names.clone();
+            names.retain(|name| upstream.may_have(name));
+            if upstream.visibility() == Visibility::Public {
+                names = public_names(repository, &names).await?;
+            }
             for (name, found) in ask(&*upstream, &root, names).await? {
                 add(advisories.entry(name).or_default(), found);
             }
@@ -52,7 +53,7 @@ impl Service for Audit {
         }
         if !is_answered {
             let why = "no remote of this repository offers security advisories";
-            return Err(UpstreamError::Failed(why.to_owned()));
+            return Err(UpstreamError::Unsupported(why.to_owned()));
         }
         Ok(Some(Reply::json(&json!({"advisories": advisories}))))
     }
@@ -137,7 +138,7 @@ async fn ask(
         let question = Exchange::PostForm(form(names));
         let Some(answer) = upstream.exchange(root.link(api)?, question).await? else {
             let why = format!("remote {} has no audit where it says", upstream.key());
-            return Err(UpstreamError::Failed(why));
+            return Err(UpstreamError::Unsupported(why));
         };
         report.extend(read_report(&answer, names)?);
     }

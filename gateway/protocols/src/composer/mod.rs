@@ -23,8 +23,8 @@ use serde::Serialize;
 use url::Url;
 
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
-    RouteError, Upstream, UpstreamError,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal,
+    Reply, Route, RouteError, Upstream, UpstreamError,
 };
 
 const JSON: &str = "application/json";
@@ -78,6 +78,7 @@ impl Protocol for Composer {
     async fn read_fact(
         &self,
         _: &dyn Upstream,
+        _: &dyn Archives,
         _: &PackageName,
         _: &Version,
         _: FactKind,

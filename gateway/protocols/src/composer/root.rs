@@ -42,7 +42,7 @@ impl<'a> Root<'a> {
         };
         let Some(document) = upstream.document(url.clone(), JSON).await? else {
             let why = format!("remote {} has no packages.json", upstream.key());
-            return Err(UpstreamError::Failed(why));
+            return Err(UpstreamError::Unsupported(why));
         };
         let fields: Object<'_> = document.json()?;
         if LAYOUTS.iter().all(|key| fields.field(key).is_none()) {

@@ -92,7 +92,7 @@ impl Service for Search {
         for upstream in askable(repository, &self.text) {
             let mut found = self.ask(&*upstream).await?;
             if upstream.visibility() == Visibility::Public {
-                found = without_namesakes(repository, found, name_in).await?;
+                found = without_namesakes(repository, &*upstream, found, name_in).await?;
             }
             for mut result in found {
                 if let (Some(name), Some(fields)) = (name_in(&result), result.as_object_mut())
@@ -187,15 +187,14 @@ fn askable(repository: &dyn Repository, text: &str) -> Vec<Arc<dyn Upstream>> {
     upstreams
 }
 
-/// The name, unless it is none, or is reserved and comes from a public remote.
+/// The name, if it is one that this remote may supply.
 fn believed(
     repository: &dyn Repository,
     upstream: &dyn Upstream,
     name: &Value,
 ) -> Option<PackageName> {
     let name = PackageName::parse(Ecosystem::Composer, name.as_str()?).ok()?;
-    (upstream.visibility() == Visibility::Internal || !repository.is_reserved(&name))
-        .then_some(name)
+    repository.may_supply(upstream, &name).then_some(name)
 }
 
 async fn list_at(

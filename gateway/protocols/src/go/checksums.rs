@@ -78,6 +78,9 @@ impl Service for ChecksumRequest {
             return Ok(None);
         }
         for upstream in repository.upstreams() {
+            if matches!(&self.question, Question::Lookup(name) if !upstream.may_have(name)) {
+                continue;
+            }
             let Some(root) = self.root_at(&*upstream).await? else {
                 continue;
             };

@@ -19,8 +19,8 @@ use url::Url;
 
 use self::proxy::Module;
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
-    RouteError, SetupFile, Upstream, UpstreamError,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal,
+    Reply, Route, RouteError, SetupFile, Upstream, UpstreamError,
 };
 
 const PUBLIC_PROXY: &str = "https://proxy.golang.org/";
@@ -54,6 +54,7 @@ impl Protocol for Go {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        archives: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,
@@ -62,7 +63,7 @@ impl Protocol for Go {
         let mut facts = Facts::default();
         match kind {
             FactKind::PublishTime => facts.published_at = module.commit_time(version).await?,
-            FactKind::License => facts.license = module.license(version).await?,
+            FactKind::License => facts.license = module.license(archives, version).await?,
             FactKind::Deprecation => facts.deprecation = module.deprecation(version).await?,
             FactKind::InstallScripts => facts.install_scripts = Fact::Known(false),
             FactKind::Provenance => facts.provenance = Fact::Known(false),
@@ -76,13 +77,7 @@ impl Protocol for Go {
         file: &PackageFile,
     ) -> Result<Option<FileSource>, UpstreamError> {
         let name = &file.name;
-        // The checksum database hashes an archive's entries, not its bytes, and `go` checks that.
-        Ok(Some(FileSource {
-            file_name: file.file_name.clone(),
-            url: Module { upstream, name }.file_url(&file.file_name),
-            digest: None,
-            size: None,
-        }))
+        Ok(Some(Module { upstream, name }.file(file.file_name.clone())))
     }
 
     async fn exists(
@@ -107,10 +102,6 @@ impl Protocol for Go {
         let link = link.map(|link| format!("{link}\n")).unwrap_or_default();
         let reason = printable(&refusal.error, PRINTED_BYTES - link.len());
         Reply::text(format!("{reason}\n{link}"))
-    }
-
-    fn probes_for_names(&self) -> bool {
-        true
     }
 
     fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {

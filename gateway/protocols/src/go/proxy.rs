@@ -12,7 +12,7 @@ use super::{
     gomod::Notices,
     path::{canonical_version, escape, is_incompatible},
 };
-use crate::{Document, Exchange, Listing, Release, Upstream, UpstreamError, under};
+use crate::{Archives, Document, FileSource, Listing, Release, Upstream, UpstreamError, under};
 
 const ANY: &str = "*/*";
 
@@ -50,6 +50,16 @@ impl Info {
 }
 
 impl Module<'_> {
+    /// It has no digest: the checksum database hashes an archive's entries, and `go` checks that.
+    pub fn file(&self, file_name: String) -> FileSource {
+        FileSource {
+            url: self.file_url(&file_name),
+            file_name,
+            digest: None,
+            size: None,
+        }
+    }
+
     pub fn file_url(&self, file_name: &str) -> Url {
         self.url(&["@v", &escape(file_name)])
     }
@@ -125,14 +135,16 @@ impl Module<'_> {
 
     pub async fn license(
         &self,
+        archives: &dyn Archives,
         version: &Version,
     ) -> Result<Fact<Option<Arc<str>>>, UpstreamError> {
-        let url = self.file_url(&format!("{version}.zip"));
-        let Some(zip) = self.upstream.exchange(url, Exchange::Archive).await? else {
+        let file = self.file(format!("{version}.zip"));
+        let Some(zip) = archives.read(&file).await? else {
             return Ok(Fact::unavailable("the proxy does not have this version"));
         };
         let root = format!("{}@{version}/", self.name);
-        let license = archive::license(&zip.body, &root).map_err(|why| zip.unreadable(why))?;
+        let license = archive::license(&zip, &root)
+            .map_err(|why| UpstreamError::unreadable(&file.url, why))?;
         Ok(Fact::Known(license.map(Arc::from)))
     }
 

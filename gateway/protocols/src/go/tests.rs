@@ -54,7 +54,7 @@ fn render(resource: &str, catalogue: &Catalogue) -> String {
 }
 
 fn fact(proxy: &FakeUpstream, of: &str, kind: FactKind) -> Facts {
-    block_on(Go.read_fact(proxy, &name(), &version(of), kind)).unwrap()
+    block_on(Go.read_fact(proxy, proxy, &name(), &version(of), kind)).unwrap()
 }
 
 fn steered(version: &str) -> (&str, Standing) {

@@ -23,8 +23,8 @@ use url::Url;
 
 use self::artifact::Artifact;
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
-    RouteError, Upstream, UpstreamError,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal,
+    Reply, Route, RouteError, Upstream, UpstreamError,
 };
 
 pub struct Maven;
@@ -54,6 +54,7 @@ impl Protocol for Maven {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        _: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,

@@ -64,7 +64,7 @@ fn read(reply: Reply) -> Metadata {
 
 fn fact(upstream: &FakeUpstream, artifact: &str, version: &str, kind: FactKind) -> Facts {
     let version = Version::parse(Ecosystem::Maven, version).unwrap();
-    block_on(Maven.read_fact(upstream, &name(artifact), &version, kind)).unwrap()
+    block_on(Maven.read_fact(upstream, upstream, &name(artifact), &version, kind)).unwrap()
 }
 
 /// The last of `versions` is tagged both `latest` and `release`.

@@ -166,7 +166,7 @@ impl Service for GroupMetadata {
         let mut merged = Metadata::default();
         for upstream in repository.upstreams() {
             let is_public = upstream.visibility() == Visibility::Public;
-            if is_public && repository.is_reserved(&self.group) {
+            if is_public && repository.is_reserved(&self.group) || !upstream.may_have(&self.group) {
                 continue;
             }
             let url = under(upstream.base(), [group, METADATA]);

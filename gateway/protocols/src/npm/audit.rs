@@ -12,7 +12,7 @@ use gateway_model::{Ecosystem, PackageName, Visibility};
 use serde_json::{Map, Value};
 
 use super::JSON;
-use crate::{Document, Exchange, Reply, Repository, Service, Upstream, UpstreamError, under};
+use crate::{Exchange, Reply, Repository, Service, Upstream, UpstreamError, under};
 
 const LOOKUPS_AT_ONCE: usize = 16;
 
@@ -52,42 +52,51 @@ impl Audit {
         self,
         question: &mut Map<String, Value>,
         repository: &dyn Repository,
+        upstream: &dyn Upstream,
     ) -> Result<Aliases, UpstreamError> {
         let mut names = BTreeSet::new();
         if self == Self::Bulk {
             names.extend(question.keys().cloned());
-            let aliases = aliases(names, repository).await?;
+            let aliases = aliases(names, repository, upstream).await?;
             question.retain(|name, _| !aliases.contains_key(name));
             return Ok(Aliases::new());
         }
         collect_names(question, &mut names);
-        let aliases = aliases(names, repository).await?;
+        let aliases = aliases(names, repository, upstream).await?;
         rename(question, &aliases);
         question.insert("name".to_owned(), PROJECT.into());
         Ok(aliases)
     }
 
-    /// The report of the first remote that makes any. No report is an error, never a clean bill.
+    /// `None` when that remote offers no such audit.
     async fn ask(
         self,
-        upstreams: &[Arc<dyn Upstream>],
-        question: Map<String, Value>,
-    ) -> Result<Document, UpstreamError> {
-        let question = Bytes::from(Value::Object(question).to_string());
-        for upstream in upstreams {
-            let path = ["-", "npm", "v1", "security"].iter().chain(self.endpoint());
-            let url = under(upstream.base(), path);
-            let exchange = Exchange::PostJson(question.clone());
-            if let Some(report) = upstream.exchange(url, exchange).await? {
-                let fields: Map<String, Value> = report.json()?;
-                if fields.get("error").is_some_and(|error| !error.is_array()) {
-                    return Err(report.unreadable("it is an error, not a report"));
-                }
-                return Ok(report);
-            }
+        mut question: Map<String, Value>,
+        repository: &dyn Repository,
+        upstream: &dyn Upstream,
+    ) -> Result<Option<String>, UpstreamError> {
+        let mut aliases = Aliases::new();
+        if upstream.visibility() == Visibility::Public || !upstream.names().is_empty() {
+            aliases = self.conceal(&mut question, repository, upstream).await?;
         }
-        let why = "no remote of this repository offers this kind of audit";
-        Err(UpstreamError::Failed(why.to_owned()))
+        let path = ["-", "npm", "v1", "security"].iter().chain(self.endpoint());
+        let exchange = Exchange::PostJson(Value::Object(question).to_string().into());
+        let Some(report) = upstream
+            .exchange(under(upstream.base(), path), exchange)
+            .await?
+        else {
+            return Ok(None);
+        };
+        let fields: Map<String, Value> = report.json()?;
+        if fields.get("error").is_some_and(|error| !error.is_array()) {
+            return Err(report.unreadable("it is an error, not a report"));
+        }
+        let mut report = report.text()?.to_owned();
+        for (name, alias) in &aliases {
+            let quoted = Value::from(name.as_str()).to_string();
+            report = report.replace(alias, &quoted[1..quoted.len() - 1]);
+        }
+        Ok(Some(report))
     }
 }
 
@@ -102,32 +111,35 @@ impl Service for Audit {
         repository: &dyn Repository,
         body: Bytes,
     ) -> Result<Option<Reply>, UpstreamError> {
-        let mut question = serde_json::from_slice(&body).map_err(|error| {
+        let question: Map<String, Value> = serde_json::from_slice(&body).map_err(|error| {
             UpstreamError::BadRequest(format!("the audit request is not a JSON object: {error}"))
         })?;
-        let mut public = repository.upstreams();
-        public.retain(|upstream| upstream.visibility() == Visibility::Public);
-        if public.is_empty() {
-            let report = self.ask(&repository.upstreams(), question).await?;
-            return Ok(Some(Reply::new(JSON, report.body)));
+        let is_public = |upstream: &Arc<dyn Upstream>| upstream.visibility() == Visibility::Public;
+        let mut upstreams = repository.upstreams();
+        if upstreams.iter().any(is_public) {
+            upstreams.retain(is_public);
         }
-        let aliases = self.conceal(&mut question, repository).await?;
-        let mut report = self.ask(&public, question).await?.text()?.to_owned();
-        for (name, alias) in &aliases {
-            let quoted = Value::from(name.as_str()).to_string();
-            report = report.replace(alias, &quoted[1..quoted.len() - 1]);
+        // A remote with `names` can report on only a part of the project.
+        upstreams.sort_by_key(|upstream| !upstream.names().is_empty());
+        for upstream in upstreams {
+            if let Some(report) = self.ask(question.clone(), repository, &*upstream).await? {
+                return Ok(Some(Reply::new(JSON, report)));
+            }
         }
-        Ok(Some(Reply::new(JSON, report)))
+        // An empty report would read as "no vulnerabilities".
+        let why = "no remote of this repository offers this kind of audit";
+        Err(UpstreamError::Unsupported(why.to_owned()))
     }
 }
 
 async fn aliases(
     names: BTreeSet<String>,
     repository: &dyn Repository,
+    upstream: &dyn Upstream,
 ) -> Result<Aliases, UpstreamError> {
     let private: Vec<_> = stream::iter(names)
         .map(|name| async move {
-            let is_private = is_private(&name, repository).await?;
+            let is_private = is_private(&name, repository, upstream).await?;
             Ok::<_, UpstreamError>(is_private.then_some(name))
         })
         .buffered(LOOKUPS_AT_ONCE)
@@ -140,9 +152,15 @@ async fn aliases(
 }
 
 /// What is no package name, such as a workspace's folder, is private too.
-async fn is_private(name: &str, repository: &dyn Repository) -> Result<bool, UpstreamError> {
+async fn is_private(
+    name: &str,
+    repository: &dyn Repository,
+    upstream: &dyn Upstream,
+) -> Result<bool, UpstreamError> {
     match PackageName::parse(Ecosystem::Npm, name) {
-        Ok(name) => repository.is_ours(&name).await,
+        Ok(name) if !upstream.may_have(&name) => Ok(true),
+        Ok(name) if upstream.visibility() == Visibility::Public => repository.is_ours(&name).await,
+        Ok(_) => Ok(false),
         Err(_) => Ok(true),
     }
 }

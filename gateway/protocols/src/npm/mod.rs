@@ -20,8 +20,8 @@ use http::HeaderName;
 use url::Url;
 
 use crate::{
-    ClientRequest, ClientSetup, Document, FileSource, Listing, PackageFile, Protocol, Route,
-    RouteError, Upstream, UpstreamError, under,
+    Archives, ClientRequest, ClientSetup, Document, FileSource, Listing, PackageFile, Protocol,
+    Route, RouteError, Upstream, UpstreamError, under,
 };
 
 const JSON: &str = "application/json";
@@ -50,6 +50,7 @@ impl Protocol for Npm {
     async fn read_fact(
         &self,
         _: &dyn Upstream,
+        _: &dyn Archives,
         _: &PackageName,
         _: &Version,
         _: FactKind,
@@ -68,10 +69,6 @@ impl Protocol for Npm {
 
     fn notice_header(&self) -> Option<HeaderName> {
         Some(HeaderName::from_static("npm-notice"))
-    }
-
-    fn cache_follows_listing(&self) -> bool {
-        true
     }
 
     fn client_setups(&self, repository: &Url, token: &str) -> Vec<ClientSetup> {

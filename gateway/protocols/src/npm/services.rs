@@ -116,7 +116,7 @@ impl Service for Search {
             };
             let mut found = take_list(&mut document.json()?, "objects");
             if is_public {
-                found = without_namesakes(repository, found, name_in).await?;
+                found = without_namesakes(repository, &*upstream, found, name_in).await?;
             }
             for mut result in found {
                 if !seen.insert(name_in(&result)) {

@@ -91,7 +91,7 @@ impl<'a> Feed<'a> {
             }
             return Ok(feed);
         }
-        Err(UpstreamError::Failed(format!(
+        Err(UpstreamError::Unsupported(format!(
             "remote {} has no NuGet V3 service index; its address should end in index.json",
             upstream.key()
         )))

@@ -38,8 +38,8 @@ use self::{
     vulnerabilities::Vulnerabilities,
 };
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Route, RouteError,
-    SetupFile, Upstream, UpstreamError, under,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Route,
+    RouteError, SetupFile, Upstream, UpstreamError, under,
 };
 
 const JSON: &str = "application/json";
@@ -99,6 +99,7 @@ impl Protocol for Nuget {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        _: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,

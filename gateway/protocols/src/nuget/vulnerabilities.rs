@@ -117,7 +117,7 @@ impl Page {
 
 async fn required(upstream: &dyn Upstream, url: Url) -> Result<Document, UpstreamError> {
     upstream.document(url, JSON).await?.ok_or_else(|| {
-        UpstreamError::Failed(format!(
+        UpstreamError::Unsupported(format!(
             "remote {} lacks its vulnerability data",
             upstream.key()
         ))

@@ -12,10 +12,11 @@ use super::{
     listing::sidecar,
     page::parse_time,
 };
-use crate::{Exchange, FileSource, Release, Upstream, UpstreamError, under};
+use crate::{Archives, Exchange, FileSource, Release, Upstream, UpstreamError, under};
 
 pub(super) async fn read(
     upstream: &dyn Upstream,
+    archives: &dyn Archives,
     name: &PackageName,
     version: &Version,
     kind: FactKind,
@@ -35,7 +36,7 @@ pub(super) async fn read(
     };
     match kind {
         FactKind::License => {
-            if let Some(declaration) = search.declaration().await? {
+            if let Some(declaration) = search.declaration(archives).await? {
                 facts.license = Fact::Known(declaration.license().map(Arc::from));
             }
         }
@@ -78,7 +79,10 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    async fn declaration(&self) -> Result<Option<Declaration>, UpstreamError> {
+    async fn declaration(
+        &self,
+        archives: &dyn Archives,
+    ) -> Result<Option<Declaration>, UpstreamError> {
         let mut files = self.release.files.iter();
         if let Some(advertised) = files.find(|file| file.file_name.ends_with(SIDECAR))
             && let Some(declaration) = self.read_sidecar(advertised).await?
@@ -96,12 +100,11 @@ impl Search<'_> {
         {
             return Ok(Some(declaration));
         }
-        let archive = self.upstream.exchange(file.url.clone(), Exchange::Archive);
-        let Some(archive) = archive.await? else {
+        let Some(archive) = archives.read(file).await? else {
             return Ok(None);
         };
-        Declaration::from_archive(&file.file_name, &archive.body)
-            .map_err(|error| archive.unreadable(error))
+        Declaration::from_archive(&file.file_name, &archive)
+            .map_err(|error| UpstreamError::unreadable(&file.url, error))
     }
 
     /// A mirror's `Last-Modified` can be later than the upload, but not earlier.

@@ -25,8 +25,8 @@ use self::{
     views::{ProjectList, ProjectPage, Provenance},
 };
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal, Reply, Route,
-    RouteError, Upstream, UpstreamError,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Refusal,
+    Reply, Route, RouteError, Upstream, UpstreamError,
 };
 
 pub struct Pypi;
@@ -63,11 +63,12 @@ impl Protocol for Pypi {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        archives: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,
     ) -> Result<Facts, UpstreamError> {
-        facts::read(upstream, name, version, kind).await
+        facts::read(upstream, archives, name, version, kind).await
     }
 
     async fn locate(

@@ -12,7 +12,7 @@ use super::{
     *,
 };
 use crate::{
-    Catalogue, Document, Exchange, Standing,
+    Catalogue, Document, Standing,
     testing::{FakeUpstream, GATEWAY, catalogue, classify, seeded},
 };
 
@@ -68,7 +68,7 @@ fn file(path: &str) -> Option<PackageFile> {
 
 fn fact(upstream: &FakeUpstream, kind: FactKind) -> Facts {
     let version = Version::parse(Ecosystem::Pypi, "1.0.0").unwrap();
-    block_on(Pypi.read_fact(upstream, &project(), &version, kind)).unwrap()
+    block_on(Pypi.read_fact(upstream, upstream, &project(), &version, kind)).unwrap()
 }
 
 #[test]
@@ -288,9 +288,7 @@ fn the_archive_is_opened_only_when_nothing_else_tells_the_licence() {
         let found = fact(&upstream, FactKind::License).license;
         assert_eq!(found, Fact::Known(Some(license.into())));
         let asked = upstream.asked.lock().unwrap();
-        let was_opened = asked
-            .iter()
-            .any(|(_, how)| matches!(how, Some(Exchange::Archive)));
+        let was_opened = asked.iter().any(|(url, _)| url.path().ends_with(WHEEL));
         assert_eq!(was_opened, license == "ISC");
     }
 }

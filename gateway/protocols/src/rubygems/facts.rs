@@ -11,7 +11,7 @@ use gateway_model::{Fact, FactKind, Facts, PackageName, Version};
 use serde::Deserialize;
 
 use super::api;
-use crate::{Exchange, FileSource, Upstream, UpstreamError, license_name::spdx_id};
+use crate::{Archives, Exchange, FileSource, Upstream, UpstreamError, license_name::spdx_id};
 
 const LONGEST_SPECIFICATION: u64 = 16 << 20;
 
@@ -32,6 +32,7 @@ pub fn latest(times: impl IntoIterator<Item = Option<DateTime<Utc>>>) -> Fact<Da
 
 pub async fn read(
     upstream: &dyn Upstream,
+    archives: &dyn Archives,
     name: &PackageName,
     version: &Version,
     kind: FactKind,
@@ -44,7 +45,7 @@ pub async fn read(
         && let Some(listing) = upstream.listing(name).await?
         && let Some(release) = listing.release(version)
     {
-        facts.fill(from_files(upstream, &release.files, kind).await?);
+        facts.fill(from_files(upstream, archives, &release.files, kind).await?);
     }
     facts.give_up(kind, "the server does not give it for this version");
     Ok(facts)
@@ -70,6 +71,7 @@ async fn from_api(
 
 async fn from_files(
     upstream: &dyn Upstream,
+    archives: &dyn Archives,
     files: &[FileSource],
     kind: FactKind,
 ) -> Result<Facts, UpstreamError> {
@@ -84,13 +86,11 @@ async fn from_files(
         return Ok(facts);
     }
     for file in files {
-        let Some(gem) = upstream
-            .exchange(file.url.clone(), Exchange::Archive)
-            .await?
-        else {
+        let Some(gem) = archives.read(file).await? else {
             return Ok(facts);
         };
-        let yaml = specification(&gem.body).map_err(|error| gem.unreadable(error))?;
+        let yaml =
+            specification(&gem).map_err(|error| UpstreamError::unreadable(&file.url, error))?;
         if facts.license.is_unread() {
             facts.license = Fact::Known(license(list(&yaml, "licenses")));
         }

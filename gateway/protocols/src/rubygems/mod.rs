@@ -28,8 +28,8 @@ use self::{
     specs::Specs,
 };
 use crate::{
-    ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Release, Route,
-    RouteError, SetupFile, Upstream, UpstreamError, under,
+    Archives, ClientRequest, ClientSetup, FileSource, Listing, PackageFile, Protocol, Release,
+    Route, RouteError, SetupFile, Upstream, UpstreamError, under,
 };
 
 const ANY: &str = "*/*";
@@ -103,11 +103,12 @@ impl Protocol for Rubygems {
     async fn read_fact(
         &self,
         upstream: &dyn Upstream,
+        archives: &dyn Archives,
         name: &PackageName,
         version: &Version,
         kind: FactKind,
     ) -> Result<Facts, UpstreamError> {
-        facts::read(upstream, name, version, kind).await
+        facts::read(upstream, archives, name, version, kind).await
     }
 
     /// A file name can be split in several ways, so only the listing of the gem that was judged

@@ -13,7 +13,7 @@ use std::{
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use gateway_model::{Ecosystem, PackageName, Visibility};
+use gateway_model::{Ecosystem, PackageName};
 
 use super::{ANY, info::records, specs};
 use crate::{Document, Exchange, Reply, Repository, Service, Upstream, UpstreamError, under};
@@ -43,15 +43,15 @@ impl Service for NameList {
         let mut documents = Vec::new();
         for upstream in repository.upstreams() {
             match fetch_versions(upstream.as_ref()).await? {
-                Some(document) => documents.push((upstream.visibility(), document)),
+                Some(document) => documents.push((upstream, document)),
                 // A list without this remote's gems would hide them.
                 None => return Ok(None),
             }
         }
         let mut names = BTreeSet::new();
-        for (visibility, document) in &documents {
+        for (upstream, document) in &documents {
             names.extend(
-                names_in(document)?.filter(|name| may_supply(repository, *visibility, name)),
+                names_in(document)?.filter(|name| may_supply(repository, &**upstream, name)),
             );
         }
         let (header, line_end) = match self {
@@ -105,9 +105,9 @@ pub async fn of_remote(upstream: &dyn Upstream) -> Result<HashSet<String>, Upstr
     Ok(names)
 }
 
-pub fn may_supply(repository: &dyn Repository, visibility: Visibility, name: &str) -> bool {
+pub fn may_supply(repository: &dyn Repository, upstream: &dyn Upstream, name: &str) -> bool {
     PackageName::parse(Ecosystem::Rubygems, name)
-        .is_ok_and(|name| visibility == Visibility::Internal || !repository.is_reserved(&name))
+        .is_ok_and(|name| repository.may_supply(upstream, &name))
 }
 
 async fn fetch_versions(upstream: &dyn Upstream) -> Result<Option<Document>, UpstreamError> {

@@ -47,26 +47,27 @@ impl Service for Specs {
     ) -> Result<Option<Reply>, UpstreamError> {
         let (mut files, mut ours) = (Vec::new(), HashSet::new());
         for upstream in repository.upstreams() {
-            let visibility = upstream.visibility();
-            if visibility == Visibility::Internal {
-                ours.extend(names::of_remote(upstream.as_ref()).await?);
+            if upstream.visibility() == Visibility::Internal {
+                let names = names::of_remote(&*upstream).await?.into_iter();
+                ours.extend(names.filter(|name| names::may_supply(repository, &*upstream, name)));
             }
             files.extend(
                 IndexFile::fetch(upstream.as_ref(), self.0)
                     .await?
-                    .map(|file| (visibility, file)),
+                    .map(|file| (upstream, file)),
             );
         }
 
         let mut merged = Vec::new();
-        for (visibility, file) in &files {
+        for (upstream, file) in &files {
             let earlier: HashSet<Entry<'_>> = merged.iter().copied().collect();
             let mut entries = file.entries()?;
             entries.retain(|entry| {
-                let is_shadowed = *visibility == Visibility::Public && ours.contains(entry.name);
+                let is_shadowed =
+                    upstream.visibility() == Visibility::Public && ours.contains(entry.name);
                 !is_shadowed
                     && !earlier.contains(entry)
-                    && names::may_supply(repository, *visibility, entry.name)
+                    && names::may_supply(repository, &**upstream, entry.name)
             });
             merged.append(&mut entries);
         }
@@ -117,7 +118,7 @@ impl IndexFile {
 pub async fn whole_index(upstream: &dyn Upstream) -> Result<Vec<IndexFile>, UpstreamError> {
     let releases = IndexFile::fetch(upstream, RELEASES).await?.ok_or_else(|| {
         let key = upstream.key();
-        UpstreamError::Failed(format!(
+        UpstreamError::Unsupported(format!(
             "remote {key} has neither versions nor {RELEASES}; check its address"
         ))
     })?;

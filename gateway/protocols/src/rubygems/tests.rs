@@ -52,7 +52,7 @@ fn render(catalogue: &Catalogue, path: &str, user_agent: &str) -> String {
 
 fn fact(server: &FakeUpstream, gem: &str, version: &str, kind: FactKind) -> Facts {
     let version = Version::parse(Ecosystem::Rubygems, version).unwrap();
-    block_on(Rubygems.read_fact(server, &name(gem), &version, kind)).unwrap()
+    block_on(Rubygems.read_fact(server, server, &name(gem), &version, kind)).unwrap()
 }
 
 fn gem_with(yaml: &str) -> Vec<u8> {

@@ -2,6 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use gateway_cache::{Cache, EvictionReason};
 use gateway_model::Ecosystem;
+use gateway_pipeline::CacheResult;
 use parking_lot::Mutex;
 use prometheus::{
     IntCounter, IntCounterVec, IntGauge, Opts, Registry,
@@ -9,7 +10,7 @@ use prometheus::{
     proto::MetricFamily,
 };
 
-use super::{cache_result::CacheResult, hit_share::Totals};
+use super::hit_share::Totals;
 
 /// A counter for each ecosystem and result, so that a download looks up no labels.
 pub struct Requests([[IntCounter; CacheResult::ALL.len()]; Ecosystem::ALL.len()]);

@@ -9,24 +9,19 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use chrono::Utc;
-use gateway_cache::{Amount, Cache, FileId, Key, Limits, OpenError};
+use gateway_cache::{Amount, Cache, Limits, OpenError};
 use gateway_model::{CacheReport, CacheSettings, CacheState, Ecosystem, SizeLimit};
+use gateway_pipeline::CacheResult;
 use gateway_store::{Store, StoreError, StoredCacheSettings};
-use http::{Response, request::Parts};
 use parking_lot::Mutex;
 use prometheus::Registry;
 use tokio::task::spawn_blocking;
 
 use super::{
-    cache_result::CacheResult,
-    fill::Fill,
     hit_share::History,
     metrics::{self, Requests},
-    response::respond,
     settings::ArtifactSettings,
 };
-use crate::response_body::ResponseBody;
 
 pub struct Artifacts {
     /// `ARTIFACT_CACHE_DIR`.
@@ -77,25 +72,9 @@ impl Artifacts {
         self.cache().is_some_and(|cache| cache.limits().enabled)
     }
 
-    /// Answers an allowed request from the cache. `None` sends the caller to the registry.
-    pub async fn serve_hit(
-        &self,
-        ecosystem: Ecosystem,
-        file: FileId,
-        content_type: &'static str,
-        request: &Parts,
-    ) -> Option<Response<ResponseBody>> {
-        let hit = self.cache()?.lookup(file, Utc::now())?;
-        let response = respond(hit, content_type, &request.method, &request.headers);
-        let response = response.await.ok()?;
-        self.count(ecosystem, CacheResult::Hit);
-        Some(response)
-    }
-
-    /// `None` when the file will not be stored, which makes its download a bypass.
-    pub fn begin_fill(&self, key: &Key<'_>, length: Option<u64>) -> Option<Fill> {
-        let fill = self.cache()?.begin_fill(key, length, Utc::now());
-        fill.ok().map(Fill::new)
+    /// Where the pipeline finds the cache once it is open.
+    pub fn shared_cache(&self) -> Arc<OnceLock<Arc<Cache>>> {
+        Arc::clone(&self.cache)
     }
 
     pub fn count(&self, ecosystem: Ecosystem, result: CacheResult) {

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use chrono::{DateTime, SubsecRound, Utc};
+use gateway_model::Caller;
 use gateway_store::{RegistryToken, Role, User};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -86,19 +87,16 @@ impl Principal {
         }
     }
 
-    /// The name of a CI token.
-    pub fn token_name(&self) -> Option<Arc<str>> {
-        match &self.grant {
-            Grant::Ci { name, .. } => Some(Arc::clone(name)),
+    pub fn caller(&self) -> Caller {
+        let (token_name, metadata) = match &self.grant {
+            Grant::Ci { name, metadata, .. } => Some((Arc::clone(name), Arc::clone(metadata))),
             _ => None,
         }
-    }
-
-    /// The build metadata of a CI token.
-    pub fn metadata(&self) -> Option<Arc<BTreeMap<String, String>>> {
-        match &self.grant {
-            Grant::Ci { metadata, .. } => Some(Arc::clone(metadata)),
-            _ => None,
+        .unzip();
+        Caller {
+            actor: Arc::clone(&self.actor),
+            token_name,
+            metadata,
         }
     }
 

@@ -6,7 +6,7 @@
 use std::{
     panic::AssertUnwindSafe,
     sync::{
-        Arc,
+        Arc, LazyLock,
         atomic::{AtomicBool, Ordering},
     },
     time::{Duration, Instant},
@@ -40,13 +40,6 @@ pub struct Dispatcher {
     draining: Arc<AtomicBool>,
 }
 
-/// What the listener knows of a request beyond its text.
-#[derive(Clone, Copy)]
-pub struct Arrival {
-    pub id: RequestId,
-    pub at: Instant,
-}
-
 impl Dispatcher {
     pub fn new(gateway: Arc<Gateway>, router: Router) -> prometheus::Result<Self> {
         let draining = Arc::new(AtomicBool::new(false));
@@ -76,22 +69,18 @@ impl Dispatcher {
         let (method, uri) = (head.method.clone(), head.uri.clone());
         let surface = surface_of(uri.path());
         let proxy_id = head.headers.get(RequestId::HEADER).cloned();
-        let span = || id.span(proxy_id.as_ref());
+        let span = LazyLock::new(|| id.span(proxy_id.as_ref()));
+        let span = || span.clone();
 
         let handling = async {
             if let Err(problem) = check_limits(&head, surface, peer) {
                 return problem.into_response().map(ResponseBody::from);
             }
-            let arrival = Arrival { id, at };
-            // Outside the span, whose fields are formatted even if nothing is logged.
-            if let Surface::Registry(_) = surface
-                && let Some(hit) = registry::serve_cleared(&self.gateway, &head, arrival).await
-            {
-                return hit;
+            if let Surface::Registry(ecosystem) = surface {
+                return registry::serve(&self.gateway, ecosystem, (&head, body), id, &span).await;
             }
             let request = Request::from_parts(head, Body::new(body));
-            let routing = self.route(surface, request, peer, arrival);
-            Box::pin(routing.instrument(span())).await
+            Box::pin(self.route(request, peer).instrument(span())).await
         };
         let mut response = (AssertUnwindSafe(handling).catch_unwind().await).unwrap_or_else(|_| {
             span()
@@ -110,16 +99,7 @@ impl Dispatcher {
         response
     }
 
-    async fn route(
-        &self,
-        surface: Surface,
-        mut request: Request,
-        peer: Peer,
-        arrival: Arrival,
-    ) -> Response<ResponseBody> {
-        if let Surface::Registry(ecosystem) = surface {
-            return registry::serve(&self.gateway, ecosystem, request, arrival).await;
-        }
+    async fn route(&self, mut request: Request, peer: Peer) -> Response<ResponseBody> {
         let trusted = &self.gateway.settings.listener.trusted_proxies;
         let client = ClientAddress::of(peer.address.ip(), request.headers(), trusted);
         request.extensions_mut().insert(client);

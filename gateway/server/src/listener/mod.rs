@@ -29,7 +29,7 @@ use tokio_rustls::TlsAcceptor;
 use self::sendfile::{Sendfile, Socket};
 pub use self::{
     client_address::ClientAddress,
-    dispatch::{Arrival, Dispatcher},
+    dispatch::Dispatcher,
     socket::{bind, raise_open_file_limit},
     tls::Certificate,
 };

@@ -6,6 +6,7 @@
 
 mod default_remotes;
 mod parse;
+mod upstream;
 mod values;
 
 use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
@@ -19,6 +20,7 @@ use url::Url;
 pub use self::{
     default_remotes::{DefaultRemoteSettings, RemoteAddress},
     parse::{ParseError, parse},
+    upstream::UpstreamSettings,
     values::{duration as parse_duration, secret_key as parse_secret_key},
 };
 use crate::{InvalidSetting, telemetry::LogSettings};
@@ -79,7 +81,7 @@ pub struct Settings {
     pub listener: ListenerSettings,
 
     #[command(flatten, next_help_heading = "Registries")]
-    pub upstream: crate::registry::UpstreamSettings,
+    pub upstream: UpstreamSettings,
 
     #[command(flatten, next_help_heading = "Artifact cache")]
     pub artifacts: crate::artifacts::ArtifactSettings,

@@ -14,6 +14,7 @@ use std::{fs::DirBuilder, net::SocketAddr, os::unix::fs::DirBuilderExt, sync::Ar
 
 use anyhow::Context;
 use gateway_outbound::Outbound;
+use gateway_pipeline::ports::Ports;
 use gateway_signin::{Network, workload::Verifier};
 use gateway_store::Store;
 use tokio::net::TcpListener;
@@ -33,9 +34,8 @@ use crate::{
     mail::Mailer,
     password_resets::PasswordResets,
     peers::Peers,
-    registry::Registries,
+    pipeline::{self, LoadedRules, StoredReleases},
     settings::{ListenerSettings, Settings},
-    sightings::Sightings,
     snapshots::Snapshots,
     sso::SingleSignOn,
     threats::{self, Threats},
@@ -116,10 +116,25 @@ async fn assemble(
         .map(|mailer| PasswordResets::new(&store, mailer, settings.accounts, &tasks));
     let sso = SingleSignOn::new(&store, &snapshots, &outbound, &public_url)?;
     let workloads = Verifier::new(Network::new(&outbound)?);
-    let registries = Registries::start(&settings, &outbound)?;
-    let sightings = Sightings::start(&store, &snapshots, &tasks, &shutdown).await?;
     let threats = Threats::load(store.clone(), settings.feeds.clone(), &metrics).await?;
     threats.follow(&snapshots, &tasks, &shutdown);
+    let ports = Ports {
+        rules: Arc::new(LoadedRules {
+            snapshots: Arc::clone(&snapshots),
+            threats: Arc::clone(&threats),
+        }),
+        ledger: Arc::new(ledger.clone()),
+        releases: Arc::new(StoredReleases::start(&store, &tasks, &shutdown)),
+        cache: artifacts.shared_cache(),
+    };
+    let pipeline = pipeline::start(
+        &settings.upstream,
+        &settings.data_dir,
+        &public_url,
+        &outbound,
+        ports,
+    )?;
+    pipeline::follow_sightings(&pipeline, &store, &snapshots, &tasks, &shutdown).await?;
     let syncs = threats::sync_workers(&threats, &outbound, &settings.data_dir)?;
     let deliveries = deliveries::worker(settings.webhooks, &store, &outbound, &metrics)?;
     tasks.spawn(Arc::clone(&deliveries).run(shutdown.clone()));
@@ -136,8 +151,7 @@ async fn assemble(
         ledger,
         artifacts,
         peers,
-        registries,
-        sightings,
+        pipeline,
         threats,
         deliveries,
         jobs,

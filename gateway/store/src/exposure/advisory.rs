@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use gateway_model::{
-    CveId, Ecosystem, FeedContent, OsvEntry, OsvIndex, OsvKind, PackageName, ThreatData,
+    CveId, Ecosystem, FeedContent, OsvEntry, OsvIndex, OsvKind, PackageName, RecordedRelease,
+    ThreatData,
 };
 use sqlx::FromRow;
 
-use crate::{RecordedRelease, Result, Store, Transaction, error::check_line, threats::corrupt};
+use crate::{Result, Store, Transaction, error::check_line, threats::corrupt};
 
 const MAX_ID_CHARS: usize = 256;
 

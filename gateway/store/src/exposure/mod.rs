@@ -7,7 +7,7 @@ mod watch;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use chrono::{DateTime, Utc};
-use gateway_model::Ecosystem;
+use gateway_model::{Ecosystem, RecordedRelease};
 use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, FromRow, types::Json};
 use utoipa::ToSchema;
@@ -17,7 +17,7 @@ pub use self::{
     watch::Coverage,
 };
 use crate::{
-    Page, RecordedRelease, Result, Store, Transaction,
+    Page, Result, Store, Transaction,
     ledger::{GOT_PACKAGE, index_of},
     page::page_size,
 };

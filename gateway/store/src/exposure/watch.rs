@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::{DateTime, Utc};
+use gateway_model::RecordedRelease;
 use sqlx::FromRow;
 
 use super::{ExposureAlert, ExposureCause, ExposureFinding, ExposureRow};
-use crate::{Actor, RecordedRelease, Result, Store, Transaction, ledger::index_of};
+use crate::{Actor, Result, Store, Transaction, ledger::index_of};
 
 const MAX_CONSUMERS_LISTED: usize = 100;
 const MAX_ACTORS_LISTED: i64 = 1000;

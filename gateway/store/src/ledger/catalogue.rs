@@ -9,8 +9,7 @@ use std::{
 };
 
 use futures::TryStreamExt;
-use gateway_model::{Action, Ecosystem, Guard, PackageName, Version};
-use serde::{Deserialize, Serialize};
+use gateway_model::{Facet, PackageName, RecordedRelease, Version};
 use sqlx::{Row as _, postgres::PgRow, types::Json};
 
 use super::{
@@ -20,59 +19,29 @@ use super::{
 };
 use crate::{Result, Store, Transaction};
 
-/// A version that the ledger mentions, as it was first spelled there.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct RecordedRelease {
-    pub(crate) id: i64,
-    pub name: PackageName,
-    pub version: Version,
+/// `None` for an entry that has no version.
+fn read_release(row: &PgRow) -> Option<RecordedRelease> {
+    let ecosystem = row.get::<&str, _>("ecosystem").parse().ok()?;
+    Some(RecordedRelease {
+        id: row.get("id"),
+        name: PackageName::parse(ecosystem, row.get("package_name")).ok()?,
+        version: Version::parse(ecosystem, row.get("version")).ok()?,
+    })
 }
 
-/// What many ledger entries have in common: all but their time, their release and their build.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Facet {
-    pub id: i64,
-    pub ecosystem: Ecosystem,
-    pub repository: String,
-    pub remote: Option<String>,
-    pub decision: Action,
-    pub feature: Guard,
-    pub actor: String,
-    /// `repository` in the metadata of the CI token.
-    pub project: Option<String>,
-    /// The file was allowed, and the registry or the cache had it.
-    pub served: bool,
-    /// The file was a graph descriptor, such as a POM.
-    pub descriptor: bool,
-}
-
-impl RecordedRelease {
-    /// `None` for an entry that has no version.
-    fn read(row: &PgRow) -> Option<Self> {
-        let ecosystem = row.get::<&str, _>("ecosystem").parse().ok()?;
-        Some(Self {
-            id: row.get("id"),
-            name: PackageName::parse(ecosystem, row.get("package_name")).ok()?,
-            version: Version::parse(ecosystem, row.get("version")).ok()?,
-        })
-    }
-}
-
-impl Facet {
-    fn of(row: Row<'_>) -> Self {
-        let entry = row.entry;
-        Self {
-            id: row.facet_id,
-            ecosystem: entry.ecosystem,
-            repository: storable(&entry.repository),
-            remote: entry.remote.as_deref().map(storable),
-            decision: entry.decision,
-            feature: entry.feature,
-            actor: storable(&entry.actor),
-            project: project_of(entry).map(storable),
-            served: row.was_served(),
-            descriptor: row.is_descriptor(),
-        }
+fn facet_of(row: Row<'_>) -> Facet {
+    let entry = row.entry;
+    Facet {
+        id: row.facet_id,
+        ecosystem: entry.ecosystem,
+        repository: storable(&entry.repository),
+        remote: entry.remote.as_deref().map(storable),
+        decision: entry.decision,
+        feature: entry.feature,
+        actor: storable(&entry.actor),
+        project: project_of(entry).map(storable),
+        served: row.was_served(),
+        descriptor: row.is_descriptor(),
     }
 }
 
@@ -105,7 +74,7 @@ impl Transaction {
 
         let mut facets = BTreeMap::new();
         for row in batch.rows() {
-            facets.entry(row.facet_id).or_insert_with(|| Facet::of(row));
+            facets.entry(row.facet_id).or_insert_with(|| facet_of(row));
         }
         sqlx::query(
             "INSERT INTO ledger_facets
@@ -156,7 +125,7 @@ impl Store {
         let mut rows = query.fetch(transaction.sql());
         let mut releases = Vec::new();
         while let Some(row) = rows.try_next().await? {
-            releases.extend(RecordedRelease::read(&row));
+            releases.extend(read_release(&row));
         }
         Ok(releases)
     }
@@ -174,7 +143,7 @@ impl Store {
         );
         let query = query.bind(keys).bind(ecosystems);
         let rows = query.fetch_all(self.read().await?.sql()).await?;
-        Ok(rows.iter().filter_map(RecordedRelease::read).collect())
+        Ok(rows.iter().filter_map(read_release).collect())
     }
 
     pub async fn ledger_facets(&self) -> Result<HashMap<i64, Facet>> {

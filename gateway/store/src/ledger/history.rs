@@ -3,17 +3,9 @@
 use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
+use gateway_model::{PastDownload, RecordedRelease};
 
-use super::RecordedRelease;
 use crate::{Result, Store};
-
-/// One ledger entry of a known release.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PastDownload {
-    pub at: DateTime<Utc>,
-    /// The id of its [`Facet`](super::Facet).
-    pub facet_id: i64,
-}
 
 impl Store {
     /// For each of `releases`, its entries in `period`, oldest first.

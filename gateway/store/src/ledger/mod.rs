@@ -12,18 +12,12 @@ mod served;
 
 use std::borrow::Cow;
 
-use gateway_model::{Ecosystem, LedgerEntry, PackageName, Version};
+use gateway_model::{Caller, Ecosystem, LedgerEntry, PackageName, Version};
 
 pub(crate) use self::row::GOT_PACKAGE;
-pub use self::{
-    catalogue::{Facet, RecordedRelease},
-    history::PastDownload,
-};
 
 /// Keeps a name or a version that does not parse within what an index can hold.
 const MAX_KEY_BYTES: usize = 1024;
-/// The key of a CI token's metadata that names what is being built.
-const PROJECT_KEY: &str = "repository";
 
 /// The form that a name's equivalent spellings share.
 pub(crate) fn package_key(ecosystem: Ecosystem, name: &str) -> Cow<'_, str> {
@@ -41,7 +35,7 @@ pub(crate) fn version_key(ecosystem: Ecosystem, version: &str) -> String {
 }
 
 pub(crate) fn project_of(entry: &LedgerEntry) -> Option<&str> {
-    Some(entry.metadata.as_ref()?.get(PROJECT_KEY)?)
+    Some(entry.metadata.as_ref()?.get(Caller::PROJECT_KEY)?)
 }
 
 /// PostgreSQL's text cannot hold a NUL, and would refuse the whole batch.

@@ -128,6 +128,8 @@ impl Case {
         let subject = Subject {
             name: &PackageName::parse(self.ecosystem, name).unwrap(),
             version: &Version::parse(self.ecosystem, version).unwrap(),
+            caller: &crate::Caller::default(),
+            file: None,
             role: self.role,
             repositories: &[REMOTE],
             visibility: self.visibility,

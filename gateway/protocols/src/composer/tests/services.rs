@@ -109,7 +109,7 @@ fn an_audit_that_fails_is_not_a_clean_one() {
     ));
     for remote in [public(json!({"status": "error"})), ours(), site(&[])] {
         let outcome = Virtual::of([remote]).ask(AUDIT, FORM);
-        assert!(matches!(outcome, Err(UpstreamError::Failed(_))));
+        assert!(matches!(outcome, Err(UpstreamError::Unsupported(_))));
     }
 }
 

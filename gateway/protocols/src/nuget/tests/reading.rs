@@ -10,7 +10,7 @@ fn listing(feed: &FakeUpstream) -> Result<Option<Arc<Listing>>, UpstreamError> {
 }
 
 fn fact(feed: &FakeUpstream, kind: FactKind) -> Facts {
-    block_on(Nuget.read_fact(feed, &name("demo"), &version("1.0.0"), kind)).unwrap()
+    block_on(Nuget.read_fact(feed, feed, &name("demo"), &version("1.0.0"), kind)).unwrap()
 }
 
 fn text(value: &str) -> Fact<Option<Arc<str>>> {
@@ -125,7 +125,7 @@ fn a_broken_registration_does_not_stop_a_restore() {
     );
 
     let (name, version) = (name("demo"), version("1.0.0"));
-    assert!(block_on(Nuget.read_fact(&feed, &name, &version, FactKind::License)).is_err());
+    assert!(block_on(Nuget.read_fact(&feed, &feed, &name, &version, FactKind::License)).is_err());
 }
 
 #[test]

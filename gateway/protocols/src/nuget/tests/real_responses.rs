@@ -36,8 +36,9 @@ fn every_response_is_read() {
             .unwrap()
             .map(|found| found.releases().len())
     };
-    let facts =
-        |id, text, kind| block_on(Nuget.read_fact(&feed, &name(id), &version(text), kind)).unwrap();
+    let facts = |id, text, kind| {
+        block_on(Nuget.read_fact(&feed, &feed, &name(id), &version(text), kind)).unwrap()
+    };
     let license = |id, text| {
         facts(id, text, FactKind::License)
             .license

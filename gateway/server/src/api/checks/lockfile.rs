@@ -6,6 +6,7 @@ use axum::{body::Body, extract::State};
 use bytes::Bytes;
 use gateway_lockfiles::{Broken, Format, Lockfile, MAX_BYTES};
 use gateway_model::DEFAULT_REPOSITORY;
+use gateway_pipeline::LockfileReport;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use utoipa::{IntoParams, ToSchema};
@@ -19,7 +20,6 @@ use crate::{
         routes::Routes,
     },
     auth::Access,
-    registry::{self, LockfileReport},
     request_body,
 };
 
@@ -73,14 +73,16 @@ async fn check_lockfile(
     })?;
     drop(upload);
     let repository = query.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
-    let report = registry::check_lockfile(&gateway, (filename, format), lockfile, repository);
+    let caller = caller.0.caller();
+    let report =
+        (gateway.pipeline).check_lockfile(&caller, repository, (filename, format), lockfile);
     Ok(Json(report.await?))
 }
 
 async fn parse(format: Format, bytes: LockfileBytes) -> Result<Result<Lockfile, Broken>, Problem> {
-    let turn = PARSERS.acquire().await.map_err(Problem::internal)?;
+    let permit = PARSERS.acquire().await.map_err(Problem::internal)?;
     let parsing = tokio::task::spawn_blocking(move || {
-        let _turn = turn;
+        let _permit = permit;
         format.read(&bytes.0)
     });
     parsing.await.map_err(Problem::internal)

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::extract::State;
 use gateway_model::{DEFAULT_REPOSITORY, Ecosystem, Invalid, PackageName, Version};
+use gateway_pipeline::{PackageReport, Selection};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -15,7 +16,6 @@ use crate::{
         routes::Routes,
     },
     auth::Access,
-    registry::{PackageReport, Selection, Visit},
 };
 
 const CHECKS_PER_MINUTE: u32 = 30;
@@ -91,12 +91,12 @@ async fn check_package(
         .map_err(|error| Problem::invalid("package", error))?;
     let selection = check.selection()?;
     let key = check.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
-    let visit = Visit::begin(&gateway, check.ecosystem, key)?;
     admit(&gateway, &caller).await?;
-    let report = async move { visit.check(&name, selection).await };
-    Ok(Json(
-        gateway.registries.upstreams().workers().run(report).await?,
-    ))
+    let caller = caller.0.caller();
+    let report = gateway
+        .pipeline
+        .check_package(&caller, key, name, selection);
+    Ok(Json(report.await?))
 }
 
 /// Counts one check against the caller's quota.

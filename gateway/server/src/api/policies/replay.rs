@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use axum::extract::State;
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Configuration, Invalid, Mode, PolicySpec, Span};
+use gateway_pipeline::replay::{Draft, ReplayReport};
 use gateway_store::first_moment;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
@@ -17,7 +18,7 @@ use crate::{
     Gateway, Problem,
     api::{extract::Json, routes::Routes},
     auth::Access,
-    registry::replay::{self, Draft, ReplayReport},
+    pipeline::LedgerHistory,
 };
 
 const DEFAULT_PERIOD: TimeDelta = TimeDelta::days(30);
@@ -138,7 +139,7 @@ async fn replay_policy(
     if from > to {
         return Err(Problem::invalid("from", "must not be in the future"));
     }
-    let _turn = RUNNING.try_acquire().map_err(|_| {
+    let _permit = RUNNING.try_acquire().map_err(|_| {
         let message = format!("This replica is running {MOST_AT_ONCE} replays already.");
         Problem::rate_limited(message, RETRY_AFTER)
     })?;
@@ -155,7 +156,13 @@ async fn replay_policy(
     );
     let replaces = draft.replaces();
     gateway.ledger.flush().await;
-    let tally = Box::pin(replay::run(&gateway, draft, from..=to, facts_timeout)).await?;
+    let history = LedgerHistory(gateway.store.clone());
+    let tally = Box::pin(
+        gateway
+            .pipeline
+            .replay(history, draft, from..=to, facts_timeout),
+    )
+    .await?;
     Ok(Json(ReplayAnswer {
         from,
         to,

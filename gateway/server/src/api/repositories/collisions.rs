@@ -1,7 +1,7 @@
 //! Finding our own package names on public registries. This is the only place from which a
 //! reserved name is sent to one.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc};
 
 use axum::extract::State;
 use chrono::{TimeDelta, Utc};
@@ -12,7 +12,7 @@ use gateway_model::{
 };
 use gateway_protocols::Upstream;
 use gateway_store::{Event, EventType};
-use gateway_upstream::{Lease, Remote, Session};
+use gateway_upstream::{Remote, Session};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
@@ -94,7 +94,9 @@ async fn check_collisions(
         Some(texts) => parse(ecosystem, &texts)?,
         None => our_names(&gateway, rulebook.configuration(), ecosystem).await?,
     };
-    let public = public_remotes(&gateway, rulebook.configuration(), ecosystem)?;
+    let upstreams = gateway.pipeline.upstreams();
+    let public = remotes(rulebook.configuration(), ecosystem, Visibility::Public);
+    let public: Vec<_> = public.filter_map(|it| upstreams.remote(it)).collect();
     if public.is_empty() {
         return Err(Problem::invalid(
             "ecosystem",
@@ -102,7 +104,7 @@ async fn check_collisions(
         ));
     }
     let (names, skipped): (Vec<_>, Vec<_>) =
-        (names.into_iter()).partition(|name| public.iter().any(|it| it.is_asked_for(name)));
+        (names.into_iter()).partition(|name| public.iter().any(|it| is_asked_for(it, name)));
     let checked: Vec<String> = names.iter().map(ToString::to_string).collect();
     let mut change = gateway.store.change(&caller.actor()).await?;
     let event = Event::new(EventType::CollisionsChecked, ecosystem.as_str());
@@ -113,11 +115,8 @@ async fn check_collisions(
 
     let mut questions = Vec::new();
     for name in &names {
-        for PublicRemote { remote, .. } in public.iter().filter(|it| it.is_asked_for(name)) {
-            let session = Session::new(
-                Arc::clone(remote),
-                Arc::new(Lease::new(Duration::ZERO, None)),
-            );
+        for remote in public.iter().filter(|it| is_asked_for(it, name)) {
+            let session = Session::new(Arc::clone(remote), upstreams.reader());
             questions
                 .push(async move { (name, remote.key().to_string(), session.listing(name).await) });
         }
@@ -154,32 +153,8 @@ async fn check_collisions(
     Ok(Json(report))
 }
 
-struct PublicRemote {
-    remote: Arc<Remote>,
-    names: Vec<NamePattern>,
-}
-
-impl PublicRemote {
-    fn is_asked_for(&self, name: &PackageName) -> bool {
-        self.names.is_empty() || self.names.iter().any(|pattern| pattern.matches(name))
-    }
-}
-
-/// Those that are enabled and have an address.
-fn public_remotes(
-    gateway: &Gateway,
-    configuration: &Configuration,
-    ecosystem: Ecosystem,
-) -> Result<Vec<PublicRemote>, Problem> {
-    let protocol = gateway_protocols::protocol(ecosystem);
-    let mut public = Vec::new();
-    for repository in remotes(configuration, ecosystem, Visibility::Public) {
-        if let Some(remote) = gateway.registries.upstreams().remote(repository, protocol) {
-            let names = repository.spec.name_patterns().map_err(Problem::internal)?;
-            public.push(PublicRemote { remote, names });
-        }
-    }
-    Ok(public)
+fn is_asked_for(remote: &Remote, name: &PackageName) -> bool {
+    NamePattern::admit(remote.names(), name)
 }
 
 fn parse(ecosystem: Ecosystem, texts: &[String]) -> Result<BTreeSet<PackageName>, Invalid> {

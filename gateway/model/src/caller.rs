@@ -1,0 +1,26 @@
+//! Who is asking.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+/// An authenticated person or service account.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Caller {
+    /// A person's e-mail address or a service account's name.
+    pub actor: Arc<str>,
+    /// The name of a CI token.
+    pub token_name: Option<Arc<str>>,
+    /// The build metadata of a CI token.
+    pub metadata: Option<Arc<BTreeMap<String, String>>>,
+}
+
+impl Caller {
+    /// The key of a CI token's metadata that names what is being built.
+    pub const PROJECT_KEY: &str = "repository";
+}
+
+/// Callers whom the rules treat alike. An answer that was made for one of them may be given to
+/// the others, so the key of every remembered answer has its audience.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Audience {
+    Everyone,
+}

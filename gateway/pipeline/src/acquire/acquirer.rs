@@ -1,0 +1,169 @@
+//! Finding the running transfer of a file, or starting one.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+
+use futures::FutureExt;
+use gateway_cache::{FileId, TemporarySpace};
+use gateway_protocols::{FileSource, UpstreamError};
+use gateway_upstream::{Purpose, Upstreams, Workers};
+use parking_lot::Mutex;
+use tracing::Instrument;
+
+use super::{
+    storage::Storage,
+    target::Target,
+    transfer::{Subscription, Transfer},
+    writer::{Origin, Writer},
+};
+use crate::{ports::Ports, settings::Settings};
+
+/// How long after a file was read for a fact a download may still take those bytes.
+const AFTER_FACT: Duration = Duration::from_secs(10);
+
+/// By the remote's serial and the file.
+type Slots = Mutex<HashMap<(u64, FileId), Weak<Slot>>>;
+
+pub(crate) struct Acquirer {
+    pub storage: Arc<Storage>,
+    /// The largest file that is read for a fact.
+    pub(super) archive_bytes: u64,
+    slots: Arc<Slots>,
+    temporary: Arc<TemporarySpace>,
+    network: Workers,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Intent {
+    /// For a client, and the file may be kept.
+    SendAndKeep,
+    Send,
+    /// The file has not been allowed yet, so nothing of it is kept.
+    ReadFact(Purpose),
+}
+
+/// A request's interest in a file. A transfer that ends while the hold exists can still be read, so
+/// a fact that is read from the file and the download after it share one fetch.
+#[derive(Clone)]
+pub(crate) struct Hold {
+    slot: Arc<Slot>,
+    since: Instant,
+}
+
+/// Exists while a request holds the file or a transfer of it runs.
+struct Slot {
+    latest: Mutex<Option<(Arc<Transfer>, Intent)>>,
+    key: (u64, FileId),
+    slots: Arc<Slots>,
+}
+
+pub(crate) struct Acquired {
+    pub subscription: Subscription,
+    /// This call started the transfer.
+    pub is_first: bool,
+}
+
+impl Acquirer {
+    pub fn new(settings: &Settings, upstreams: &Upstreams, ports: &Ports) -> Self {
+        let directory = settings.temporary_dir.clone();
+        Self {
+            storage: Arc::new(Storage::new(ports)),
+            archive_bytes: upstreams.limits().document_bytes,
+            slots: Arc::default(),
+            temporary: TemporarySpace::new(directory, settings.temporary_bytes),
+            network: upstreams.network().clone(),
+        }
+    }
+
+    pub fn hold(&self, target: &Target) -> Hold {
+        let key = (target.remote.serial(), target.id());
+        let mut slots = self.slots.lock();
+        let slot = slots.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let slot = Arc::new(Slot {
+                latest: Mutex::default(),
+                key,
+                slots: Arc::clone(&self.slots),
+            });
+            slots.insert(key, Arc::downgrade(&slot));
+            slot
+        });
+        let since = Instant::now();
+        Hold { slot, since }
+    }
+
+    /// Verified bytes of `target`, which `hold` is for. `locate` runs only if the registry has to
+    /// be asked.
+    pub fn acquire(
+        &self,
+        hold: &Hold,
+        target: Target,
+        intent: Intent,
+        locate: impl Future<Output = Result<Option<FileSource>, UpstreamError>> + Send + 'static,
+    ) -> Acquired {
+        let keeps = intent == Intent::SendAndKeep;
+        let mut latest = hold.slot.latest.lock();
+        let origin = match latest.as_ref().and_then(|it| hold.subscribe(it)) {
+            Some((earlier, its_intent)) if keeps && its_intent != intent => {
+                Origin::Transfer(earlier)
+            }
+            Some((subscription, _)) => {
+                return Acquired {
+                    subscription,
+                    is_first: false,
+                };
+            }
+            None => Origin::Registry {
+                locate: locate.boxed(),
+                purpose: match intent {
+                    Intent::SendAndKeep | Intent::Send => Purpose::Serving,
+                    Intent::ReadFact(purpose) => purpose,
+                },
+            },
+        };
+        let (transfer, subscription) = Transfer::new(self.temporary.file());
+        *latest = Some((Arc::clone(&transfer), intent));
+        let writer = Writer {
+            transfer,
+            target,
+            storage: keeps.then(|| Arc::clone(&self.storage)),
+        };
+        let slot = Arc::clone(&hold.slot);
+        let writing = Box::pin(writer.run(origin)).map(|()| drop(slot));
+        self.network.spawn(writing.in_current_span());
+        Acquired {
+            subscription,
+            is_first: true,
+        }
+    }
+}
+
+impl Hold {
+    /// A transfer that ended before the hold began is not read: the file may have changed since.
+    fn subscribe(
+        &self,
+        (transfer, intent): &(Arc<Transfer>, Intent),
+    ) -> Option<(Subscription, Intent)> {
+        let grace = match intent {
+            Intent::SendAndKeep | Intent::Send => Duration::ZERO,
+            Intent::ReadFact(_) => AFTER_FACT,
+        };
+        let subscription = transfer.subscribe(|ended| self.since <= ended + grace)?;
+        Some((subscription, *intent))
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let mut slots = self.slots.lock();
+        // A new slot may have taken the key already.
+        if slots
+            .get(&self.key)
+            .is_some_and(|it| it.strong_count() == 0)
+        {
+            slots.remove(&self.key);
+        }
+    }
+}

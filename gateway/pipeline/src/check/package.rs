@@ -1,0 +1,206 @@
+//! Package check: the standing of some versions of one package, and one to recommend.
+
+use std::{ops::Range, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use futures::future::join_all;
+use gateway_model::{Advisory, Ecosystem, FactKind, Monitored, PackageName, ReleaseType, Version};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::standing::{self, Standing, VersionStatus, first_allowed};
+use crate::{
+    context::Context,
+    denial::Denial,
+    evidence::Candidate,
+    judge::Judge,
+    resolve::{self, Search},
+};
+
+/// How many versions may cost a request each in the search for one to recommend.
+const MOST_LOOKUPS: usize = 50;
+
+/// Which versions to report on.
+pub enum Selection {
+    Named(Vec<Version>),
+    /// Positions among all versions, newest first.
+    Window(Range<usize>),
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PackageReport {
+    ecosystem: Ecosystem,
+    package: String,
+    repository: String,
+    /// The newest allowed stable version, whichever versions were asked about.
+    recommended: Option<Recommendation>,
+    versions: Vec<VersionReport>,
+    /// How many versions the repository lists.
+    total: usize,
+    /// Why it lists none, where that is so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notice: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Recommendation {
+    version: String,
+    /// Null when none is declared; absent when it could not be loaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    #[expect(clippy::option_option, reason = "null and absent differ in the answer")]
+    license: Option<Option<Arc<str>>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct VersionReport {
+    version: String,
+    status: VersionStatus,
+    /// The check that decided or warned, if one did.
+    policy_name: Option<Arc<str>>,
+    /// Null unless that check is a policy. A waiver lifts only a policy's block.
+    policy_id: Option<Uuid>,
+    reasons: Vec<String>,
+    /// What policies in monitor mode would do.
+    monitored: Vec<Monitored>,
+    release_type: ReleaseType,
+    published_at: Option<DateTime<Utc>>,
+    /// Null when none is declared; absent where the registry's list of versions does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    #[expect(clippy::option_option, reason = "null and absent differ in the answer")]
+    license: Option<Option<Arc<str>>>,
+    vulnerabilities: Vec<Vulnerability>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Vulnerability {
+    id: Arc<str>,
+    aliases: Vec<Arc<str>>,
+    summary: Arc<str>,
+    /// Null when neither it nor an alias has a score.
+    cvss: Option<f64>,
+    epss: Option<f64>,
+    known_exploited: bool,
+}
+
+pub(crate) async fn package(
+    context: &Context,
+    name: &PackageName,
+    selection: Selection,
+) -> Result<PackageReport, Denial> {
+    let search = resolve::search(context, name).await;
+    let notice = standing::why_unlisted(context, name, &search);
+    // Versions that are named can still be judged without the registry.
+    let mut listed = match (&search, &selection) {
+        (Ok(Search::Found(holders)), _) => holders.candidates(name),
+        (Ok(Search::Absent), Selection::Window(_)) => {
+            return Err(context.endpoint.not_found(format!("package {name}")));
+        }
+        (Err(error), Selection::Window(_)) => return Err(error.clone().into()),
+        _ => Vec::new(),
+    };
+    listed.reverse();
+    let versions = match selection {
+        Selection::Window(window) => {
+            let shown = listed.iter().take(window.end).skip(window.start);
+            let reports: Vec<_> = shown.map(|&candidate| report(context, candidate)).collect();
+            join_all(reports).await
+        }
+        Selection::Named(versions) => {
+            let report = |version| report_named(context, name, version, &listed, notice.as_deref());
+            join_all(versions.iter().map(report).collect::<Vec<_>>()).await
+        }
+    };
+    Ok(PackageReport {
+        ecosystem: name.ecosystem(),
+        package: name.to_string(),
+        repository: context.endpoint.key.to_string(),
+        recommended: recommend(Judge::new(context), &listed).await,
+        versions,
+        total: listed.len(),
+        notice,
+    })
+}
+
+async fn recommend(judge: Judge<'_>, newest_first: &[Candidate<'_>]) -> Option<Recommendation> {
+    let mut stable = newest_first.to_vec();
+    stable.retain(|candidate| candidate.version.release_type() == ReleaseType::Stable);
+    let candidate = first_allowed(judge, &stable, MOST_LOOKUPS).await?;
+    let facts = judge.facts(candidate, FactKind::License).await;
+    Some(Recommendation {
+        version: candidate.version.to_string(),
+        license: facts.license.known().cloned(),
+    })
+}
+
+async fn report(context: &Context, candidate: Candidate<'_>) -> VersionReport {
+    let judge = Judge::new(context);
+    let standing = Standing::of_listed(judge, candidate).await;
+    let facts = judge.facts(candidate, FactKind::PublishTime).await;
+    VersionReport {
+        published_at: facts.published_at.known().copied(),
+        license: facts.license.known().cloned(),
+        ..describe(context, candidate.name, candidate.version, standing)
+    }
+}
+
+async fn report_named(
+    context: &Context,
+    name: &PackageName,
+    version: &Version,
+    listed: &[Candidate<'_>],
+    notice: Option<&str>,
+) -> VersionReport {
+    if let Some(&candidate) = listed.iter().find(|candidate| candidate.version == version) {
+        return report(
+            context,
+            Candidate {
+                version,
+                ..candidate
+            },
+        )
+        .await;
+    }
+    let candidate = standing::unlisted_candidate(context, name, version).await;
+    let standing = Standing::of_unlisted(Judge::new(context), candidate, notice).await;
+    describe(context, name, version, standing)
+}
+
+fn describe(
+    context: &Context,
+    name: &PackageName,
+    version: &Version,
+    standing: Standing,
+) -> VersionReport {
+    let (decision, threats) = (standing.decision, &context.table.threats);
+    VersionReport {
+        version: version.to_string(),
+        status: standing.status,
+        policy_name: decision.cause().map(|cause| Arc::clone(&cause.policy_name)),
+        policy_id: decision.cause().and_then(|cause| cause.policy_id),
+        reasons: standing.reasons,
+        monitored: decision.monitored,
+        release_type: version.release_type(),
+        published_at: None,
+        license: None,
+        vulnerabilities: threats.advisories(name, version).map(Into::into).collect(),
+    }
+}
+
+impl From<&Advisory> for Vulnerability {
+    fn from(advisory: &Advisory) -> Self {
+        Self {
+            id: Arc::clone(&advisory.id),
+            aliases: advisory.aliases.to_vec(),
+            summary: Arc::clone(&advisory.summary),
+            cvss: advisory.cvss,
+            epss: advisory.epss,
+            known_exploited: advisory.known_exploited,
+        }
+    }
+}

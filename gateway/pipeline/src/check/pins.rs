@@ -1,0 +1,171 @@
+//! Judging the versions that a lockfile pins.
+//!
+//! An allowed version costs one listing, a search in it and one decision. Only a blocked one has
+//! its package's other versions looked at.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use gateway_lockfiles::Pin;
+use gateway_model::{Action, Decision, Ecosystem, Guard, Monitored, ReleaseType, Version};
+use serde::Serialize;
+use url::Url;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{
+    forecast::allowed_at,
+    standing::{self, Standing, VersionStatus, first_allowed},
+};
+use crate::{
+    context::Context,
+    evidence::Candidate,
+    judge::Judge,
+    resolve::{self, Search},
+};
+
+/// How many versions, in each direction, may cost a request in the search for an allowed one.
+const MOST_LOOKUPS: usize = 20;
+
+/// A release to judge, once however often the file names it.
+pub(super) struct Wanted {
+    pub pin: Pin,
+    pub repository: String,
+    /// Where the file would have it fetched from, if that is not the gateway.
+    pub origin: Option<String>,
+    pub check_url: Option<Url>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct LockfileItem {
+    ecosystem: Ecosystem,
+    package: String,
+    version: String,
+    /// The first line that names it.
+    line: usize,
+    /// The key of the repository that it was judged in.
+    repository: String,
+    pub status: VersionStatus,
+    /// The check that decided or warned, if one did.
+    #[schema(required)]
+    policy_name: Option<Arc<str>>,
+    #[schema(required)]
+    policy_id: Option<Uuid>,
+    reasons: Vec<String>,
+    /// It is allowed with a warning.
+    warned: bool,
+    /// What policies in monitor mode would do.
+    monitored: Vec<Monitored>,
+    /// It is blocked by a policy, which a waiver can lift.
+    waivable: bool,
+    /// For a blocked version: the closest newer allowed one, else the closest older.
+    #[schema(required)]
+    nearest_allowed: Option<String>,
+    /// When a block ends by itself, as a cooldown does.
+    #[schema(required)]
+    allowed_at: Option<DateTime<Utc>>,
+    /// The file would have it fetched from elsewhere.
+    pub bypasses_gateway: bool,
+    /// The scheme, host and port of that place.
+    #[schema(required)]
+    origin: Option<String>,
+    /// The console's package check, filled in. Null if the repository cannot be asked.
+    #[schema(required, value_type = Option<String>)]
+    check_url: Option<Url>,
+}
+
+impl Wanted {
+    /// For a release whose repository cannot be asked.
+    pub fn unanswered(self, why: &str) -> LockfileItem {
+        self.item(Standing::unknown(Decision::default(), why))
+    }
+
+    fn item(self, standing: Standing) -> LockfileItem {
+        let Standing {
+            status,
+            reasons,
+            decision,
+        } = standing;
+        let cause = decision.cause();
+        LockfileItem {
+            ecosystem: self.pin.name.ecosystem(),
+            package: self.pin.name.to_string(),
+            version: self.pin.version.to_string(),
+            line: self.pin.line,
+            repository: self.repository,
+            status,
+            policy_name: cause.map(|cause| Arc::clone(&cause.policy_name)),
+            policy_id: cause.and_then(|cause| cause.policy_id),
+            reasons,
+            warned: status == VersionStatus::Allowed && decision.action() == Action::Warn,
+            waivable: status == VersionStatus::Blocked
+                && cause.is_some_and(|cause| cause.guard == Guard::Policy),
+            monitored: decision.monitored,
+            nearest_allowed: None,
+            allowed_at: None,
+            bypasses_gateway: self.origin.is_some(),
+            origin: self.origin,
+            check_url: self.check_url,
+        }
+    }
+}
+
+pub(super) async fn check_pin(context: &Context, wanted: Wanted) -> LockfileItem {
+    let (name, version) = (&wanted.pin.name.clone(), &wanted.pin.version.clone());
+    let (judge, search) = (Judge::new(context), resolve::search(context, name).await);
+    let holders = match &search {
+        Ok(Search::Found(holders)) => Some(holders),
+        _ => None,
+    };
+    let mut candidate = holders.and_then(|holders| holders.candidate(name, version));
+    let standing = if let Some(listed) = candidate {
+        Standing::of_listed(judge, listed).await
+    } else {
+        candidate = standing::unlisted_candidate(context, name, version).await;
+        let notice = standing::why_unlisted(context, name, &search);
+        Standing::of_unlisted(judge, candidate, notice.as_deref()).await
+    };
+    let Some(blocked) = candidate.filter(|_| standing.status == VersionStatus::Blocked) else {
+        return wanted.item(standing);
+    };
+    let listed = holders.map(|holders| holders.candidates(name));
+    LockfileItem {
+        nearest_allowed: nearest_allowed(judge, listed.unwrap_or_default(), version).await,
+        allowed_at: allowed_at(context, blocked, &standing.decision).await,
+        ..wanted.item(standing)
+    }
+}
+
+/// Nobody is moved from a release to a prerelease, a branch or a yanked version.
+async fn nearest_allowed(
+    judge: Judge<'_>,
+    mut lowest_first: Vec<Candidate<'_>>,
+    pinned: &Version,
+) -> Option<String> {
+    let kinds = [ReleaseType::Stable, pinned.release_type()];
+    lowest_first.retain(|Candidate { version, .. }| {
+        *version != pinned && version.is_comparable() && kinds.contains(&version.release_type())
+    });
+    lowest_first.retain(|candidate| !is_yanked(candidate));
+    let position = lowest_first.partition_point(|it| it.version < pinned);
+    let (older, newer) = lowest_first.split_at_mut(position);
+    older.reverse();
+    let nearest = match first_allowed(judge, newer, MOST_LOOKUPS).await {
+        Some(newer) => newer,
+        None => first_allowed(judge, older, MOST_LOOKUPS).await?,
+    };
+    Some(nearest.version.to_string())
+}
+
+fn is_yanked(candidate: &Candidate<'_>) -> bool {
+    let listed = candidate
+        .listing
+        .and_then(|it| it.release(candidate.version));
+    candidate
+        .name
+        .ecosystem()
+        .capabilities()
+        .resolvers_skip_yanked
+        && listed.is_some_and(|release| matches!(release.facts.deprecation.known(), Some(Some(_))))
+}

@@ -1,0 +1,130 @@
+//! What every step of one request works with.
+
+use std::sync::Arc;
+
+use gateway_model::{Audience, Caller, Ecosystem, Finding, PackageName, Version};
+use gateway_protocols::{Upstream, under};
+use gateway_upstream::{Dependencies, Freshness, Reader, Session, Upstreams};
+use url::Url;
+
+use crate::{
+    acquire::Acquirer,
+    denial::{Denial, Explanation},
+    facts::FactReader,
+    ports::{Ledger, Ports},
+    rulings::Rulings,
+    settings::Settings,
+    sightings::Sightings,
+    table::{Endpoint, Member, Table},
+};
+
+/// What all requests share.
+pub(crate) struct Services {
+    pub settings: Settings,
+    pub upstreams: Upstreams,
+    pub sightings: Sightings,
+    pub facts: Arc<FactReader>,
+    pub files: Arc<Acquirer>,
+    pub rulings: Rulings,
+    pub ledger: Arc<dyn Ledger>,
+}
+
+/// One caller at one repository, under one set of rules from start to end.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub services: Arc<Services>,
+    pub table: Arc<Table>,
+    pub endpoint: Arc<Endpoint>,
+    pub caller: Caller,
+    /// All metadata is read through it, so that it knows how long the request's answer holds.
+    pub reader: Reader,
+}
+
+impl Services {
+    pub fn new(settings: Settings, upstreams: Upstreams, ports: &Ports) -> Self {
+        let files = Arc::new(Acquirer::new(&settings, &upstreams, ports));
+        let facts = FactReader::new(&settings, &upstreams, ports, Arc::clone(&files));
+        Self {
+            settings,
+            upstreams,
+            sightings: Sightings::new(Arc::clone(&ports.releases)),
+            facts: Arc::new(facts),
+            files,
+            rulings: Rulings::default(),
+            ledger: Arc::clone(&ports.ledger),
+        }
+    }
+}
+
+impl Context {
+    pub fn open(
+        services: &Arc<Services>,
+        table: &Arc<Table>,
+        caller: &Caller,
+        (ecosystem, key): (Ecosystem, &str),
+    ) -> Result<Self, Denial> {
+        Ok(Self {
+            endpoint: table.endpoint(ecosystem, key)?,
+            services: Arc::clone(services),
+            table: Arc::clone(table),
+            caller: caller.clone(),
+            reader: services.upstreams.reader(),
+        })
+    }
+
+    pub fn with_reader(&self, reader: Reader) -> Self {
+        Self {
+            reader,
+            ..self.clone()
+        }
+    }
+
+    /// Takes a registry's last answer, and does not wait for a current one.
+    pub fn with_kept_answers(&self) -> Self {
+        self.with_reader(self.reader.clone().with_freshness(Freshness::Kept))
+    }
+
+    pub fn dependencies(&self) -> &Dependencies {
+        self.reader.dependencies()
+    }
+
+    pub fn audience(&self) -> Audience {
+        self.table.rulebook.audience(&self.caller)
+    }
+
+    pub fn is_reserved(&self, name: &PackageName) -> bool {
+        self.table.rulebook.reserved_by(name).is_some()
+    }
+
+    pub fn session(&self, member: &Member) -> Session {
+        Session::new(Arc::clone(&member.remote), self.reader.clone())
+    }
+
+    pub fn upstream(&self, member: &Member) -> Arc<dyn Upstream> {
+        Arc::new(self.session(member))
+    }
+
+    /// The console's package check, filled in.
+    pub fn check_url(&self, name: &PackageName, version: Option<&Version>) -> Url {
+        let mut url = under(&self.services.settings.public_url, ["check"]);
+        url.query_pairs_mut()
+            .append_pair("ecosystem", name.ecosystem().as_str())
+            .append_pair("package", name.as_str())
+            .extend_pairs(version.map(|version| ("version", version.as_str())))
+            .append_pair("repository", &self.endpoint.key);
+        url
+    }
+
+    pub fn explain(
+        &self,
+        name: &PackageName,
+        version: Option<&Version>,
+        finding: &Finding,
+    ) -> Box<Explanation> {
+        Box::new(Explanation {
+            subject: version.map_or_else(|| name.to_string(), |it| format!("{name} {it}")),
+            finding: finding.clone(),
+            check_url: self.check_url(name, version),
+        })
+    }
+}

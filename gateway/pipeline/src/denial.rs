@@ -1,0 +1,129 @@
+//! Why a request is not served.
+
+use std::{sync::Arc, time::Duration};
+
+use gateway_model::{Ecosystem, Finding, Guard};
+use gateway_protocols::{RouteError, UpstreamError};
+use http::{HeaderMap, StatusCode};
+use url::Url;
+
+use crate::acquire::TransferError;
+
+const RETRY_MISSING_DATA: Duration = Duration::from_secs(30);
+
+/// The texts are for clients.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Denial {
+    #[error("There is no {0} repository with the key {1:?}.")]
+    NoRepository(Ecosystem, Arc<str>),
+    #[error("Repository {0} is disabled.")]
+    Disabled(Arc<str>),
+    #[error("Repository {0} has no enabled member.")]
+    NoMember(Arc<str>),
+    #[error("Repository {0} can be used only through a virtual repository.")]
+    DirectAccessOff(Arc<str>),
+    #[error(
+        "The {ecosystem} remote {key} has no address. Start the gateway with DEFAULT_REMOTE_{}, or set the repository's url.",
+        .ecosystem.as_str().to_uppercase()
+    )]
+    NoAddress { ecosystem: Ecosystem, key: Arc<str> },
+    #[error(transparent)]
+    Route(#[from] RouteError),
+    #[error("Repository {repository} has no {what}.")]
+    NotFound { repository: Arc<str>, what: String },
+    #[error(transparent)]
+    Upstream(#[from] UpstreamError),
+    #[error("{} is blocked by {}: {}", .0.subject, .0.finding.source(), .0.finding.summary())]
+    Blocked(Box<Explanation>),
+    #[error(
+        "{} is held back, as {} cannot judge it: {}",
+        .0.subject, .0.finding.source(), .0.finding.summary()
+    )]
+    Undecided(Box<Explanation>),
+    /// With the cached file's validators.
+    #[error("The file is not the one that the request's condition names.")]
+    PreconditionFailed(Box<HeaderMap>),
+    /// With the cached file's validators and `Content-Range`.
+    #[error("The range lies outside the file's {0} bytes.")]
+    RangeNotSatisfiable(u64, Box<HeaderMap>),
+    #[error(transparent)]
+    Transfer(TransferError),
+}
+
+/// What a decision to refuse tells the client.
+#[derive(Debug, Clone)]
+pub struct Explanation {
+    /// The package, with its version if one was asked for.
+    pub subject: String,
+    pub finding: Finding,
+    /// The console's package check, filled in.
+    pub check_url: Url,
+}
+
+impl Denial {
+    pub fn status(&self) -> StatusCode {
+        self.status_and_code().0
+    }
+
+    /// What went wrong, for a program to match on.
+    pub fn code(&self) -> &'static str {
+        self.status_and_code().1
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Upstream(UpstreamError::Paused { retry_after, .. }) => Some(*retry_after),
+            Self::Undecided(_) => Some(RETRY_MISSING_DATA),
+            _ => None,
+        }
+    }
+
+    pub fn explanation(&self) -> Option<&Explanation> {
+        match self {
+            Self::Blocked(explanation) | Self::Undecided(explanation) => Some(explanation),
+            _ => None,
+        }
+    }
+
+    fn status_and_code(&self) -> (StatusCode, &'static str) {
+        use StatusCode as Status;
+        match self {
+            Self::NoRepository(..) => (Status::NOT_FOUND, "repository_not_found"),
+            Self::Disabled(_) | Self::NoMember(_) => (Status::FORBIDDEN, "repository_disabled"),
+            Self::DirectAccessOff(_) => (Status::FORBIDDEN, "direct_access_off"),
+            Self::NoAddress { .. } => (Status::SERVICE_UNAVAILABLE, "remote_unconfigured"),
+            Self::Route(RouteError::Unknown) | Self::NotFound { .. } => {
+                (Status::NOT_FOUND, "not_found")
+            }
+            Self::Route(RouteError::Malformed(_))
+            | Self::Upstream(UpstreamError::BadRequest(_)) => {
+                (Status::BAD_REQUEST, "invalid_request")
+            }
+            Self::Route(RouteError::ReadOnly) => (Status::METHOD_NOT_ALLOWED, "read_only"),
+            Self::Upstream(UpstreamError::Paused { .. }) => {
+                (Status::SERVICE_UNAVAILABLE, "upstream_paused")
+            }
+            Self::Upstream(_) => (Status::BAD_GATEWAY, "upstream_failed"),
+            Self::Blocked(explanation) => match explanation.finding.guard {
+                Guard::Namespace => (Status::FORBIDDEN, "namespace_reserved"),
+                Guard::Malware => (Status::FORBIDDEN, "malware_blocked"),
+                Guard::Policy => (Status::FORBIDDEN, "policy_blocked"),
+            },
+            Self::Undecided(_) => (Status::SERVICE_UNAVAILABLE, "data_missing"),
+            Self::PreconditionFailed(_) => (Status::PRECONDITION_FAILED, "precondition_failed"),
+            Self::RangeNotSatisfiable(..) => {
+                (Status::RANGE_NOT_SATISFIABLE, "range_not_satisfiable")
+            }
+            Self::Transfer(_) => (Status::INTERNAL_SERVER_ERROR, "internal_error"),
+        }
+    }
+}
+
+impl From<TransferError> for Denial {
+    fn from(error: TransferError) -> Self {
+        match error {
+            TransferError::Upstream(error) => Self::Upstream(error),
+            error => Self::Transfer(error),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! A package file: find its remote, judge it, send it, record it.
+
+mod conditions;
+mod hit;
+mod removal;
+mod send;
+mod supplier;
+
+use std::sync::Arc;
+
+use gateway_model::{Decision, Evidence, Guard, LedgerEntry, Verdict};
+use gateway_protocols::PackageFile;
+use http::{Response, StatusCode};
+use tracing::Instrument;
+
+use self::send::send;
+use crate::{
+    acquire::{Hold, Target},
+    context::{Context, Services},
+    denial::Denial,
+    evidence::Candidate,
+    judge::Judge,
+    message::{Body, Request},
+    record,
+    resolve::Suppliers,
+    rulings::{Key, Ruling},
+    table::Member,
+};
+
+type Outcome = Result<Response<Body>, Denial>;
+
+/// A download that has been answered, until it is recorded.
+struct Judged {
+    /// With the freshness that it was judged at.
+    context: Context,
+    member: Arc<Member>,
+    ruling: Ruling,
+    evidence: Evidence,
+    /// Set if the ruling may be remembered.
+    key: Option<Key<Box<str>>>,
+    hold: Hold,
+}
+
+pub(crate) async fn serve(context: &Context, request: &Request<'_>, file: &PackageFile) -> Outcome {
+    let suppliers = supplier::find(context, file).await?;
+    let is_certain = matches!(suppliers, Suppliers::Known(_));
+    for member in suppliers.members() {
+        if let Some(outcome) = serve_from(context, request, file, member, is_certain).await {
+            return outcome;
+        }
+    }
+    Err(not_found(&context.endpoint.key, file))
+}
+
+/// The last steps of [`serve`], for a ruling that was remembered.
+pub(crate) async fn serve_ruled(
+    services: &Arc<Services>,
+    request: &Request<'_>,
+    ruling: &Ruling,
+) -> Outcome {
+    let Some(outcome) = send(services, request, ruling, None).await.transpose() else {
+        return Err(not_found(&ruling.repository, &ruling.file));
+    };
+    let entry = record::of_file(request, ruling, status(&outcome));
+    services.ledger.record(entry);
+    outcome
+}
+
+/// `None` when this remote has no such file, which is no decision and is not recorded.
+async fn serve_from(
+    context: &Context,
+    request: &Request<'_>,
+    file: &PackageFile,
+    member: &Arc<Member>,
+    is_certain: bool,
+) -> Option<Outcome> {
+    let (services, target) = (&context.services, Target::of(&member.remote, file));
+    let hold = services.files.hold(&target);
+    let mut is_cacheable = is_certain && file.immutable && !member.is_internal();
+    let is_cached = is_cacheable && services.files.storage.is_cached(&target);
+
+    let (judged_in, decision, evidence) = judge(context, member, file, is_cached).await;
+    let is_allowed = matches!(decision.verdict, Verdict::Allowed(_));
+    if is_allowed && is_cached {
+        is_cacheable = !removal::is_removed(context, member, file).await;
+    }
+    let ruling = Ruling {
+        repository: Arc::clone(&context.endpoint.key),
+        remote: Arc::clone(&member.remote),
+        file: file.clone(),
+        file_id: target.id(),
+        is_cacheable,
+        decision,
+    };
+    let explain = |finding| context.explain(&file.name, Some(&file.version), finding);
+    let outcome = match &ruling.decision.verdict {
+        Verdict::Allowed(_) => send(services, request, &ruling, Some(&hold))
+            .await
+            .transpose()?,
+        _ if is_absent(context, member, file, &ruling.decision).await => return None,
+        Verdict::Blocked(finding) => Err(Denial::Blocked(explain(finding))),
+        Verdict::Unknown(finding) => Err(Denial::Undecided(explain(finding))),
+    };
+
+    let entry = record::of_file(request, &ruling, status(&outcome));
+    let judged = Judged {
+        context: judged_in,
+        member: Arc::clone(member),
+        ruling,
+        evidence,
+        key: (is_cached && is_cacheable && outcome.is_ok()).then(|| Key {
+            path: request.head.uri.path().into(),
+            audience: context.audience(),
+        }),
+        hold,
+    };
+    judged.record(entry);
+    Some(outcome)
+}
+
+/// A cached file is judged on the registry's last answers, so that it waits for none. Nothing is
+/// refused on an old answer, though. Also returns the context in which the decision was made.
+async fn judge(
+    context: &Context,
+    member: &Member,
+    file: &PackageFile,
+    is_cached: bool,
+) -> (Context, Decision, Evidence) {
+    let in_context = |context: Context| async move {
+        let (candidate, mut evidence) = (Candidate::of_file(member, file), Evidence::default());
+        let decision = Judge::new(&context).enforce(candidate, &mut evidence).await;
+        (context, decision, evidence)
+    };
+    if is_cached {
+        let (kept, decision, evidence) = in_context(context.with_kept_answers()).await;
+        if matches!(decision.verdict, Verdict::Allowed(_)) || !kept.dependencies().is_outdated() {
+            return (kept, decision, evidence);
+        }
+    }
+    in_context(context.clone()).await
+}
+
+/// Whether a refusal would be of something that does not exist. Only metadata is read.
+async fn is_absent(
+    context: &Context,
+    member: &Member,
+    file: &PackageFile,
+    decision: &Decision,
+) -> bool {
+    let (endpoint, session) = (&context.endpoint, context.session(member));
+    let ecosystem = file.name.ecosystem();
+    match (decision.cause().map(|cause| cause.guard), &decision.verdict) {
+        (Some(Guard::Namespace), _) => endpoint.hides_reservations(ecosystem),
+        (Some(Guard::Malware), _) => false,
+        (_, Verdict::Blocked(_)) if !ecosystem.capabilities().probes_for_names => false,
+        _ if endpoint.protocol.exists(&session, file).await == Ok(false) => true,
+        // A version that does not exist has no facts either. That is a 404, not missing data.
+        (_, Verdict::Unknown(_)) => {
+            let listing = session.listing_with(&file.name, &file.version).await;
+            listing.is_ok_and(|it| it.is_none_or(|it| it.release(&file.version).is_none()))
+                && session.locate(file).await == Ok(None)
+        }
+        _ => false,
+    }
+}
+
+impl Judged {
+    /// Facts that only monitor policies lack are fetched now, after the answer, and the entry is
+    /// recorded once they are there.
+    fn record(mut self, entry: LedgerEntry) {
+        let ledger = Arc::clone(&self.context.services.ledger);
+        if self.ruling.decision.wanted.is_empty() {
+            ledger.record(entry);
+            return self.remember();
+        }
+        let at = entry.at;
+        let monitoring = async move {
+            let judge = Judge::as_of(&self.context, at, &self.context.table.threats);
+            let candidate = Candidate::of_file(&self.member, &self.ruling.file);
+            let complete = judge
+                .enforce_and_monitor(candidate, &mut self.evidence)
+                .await;
+            self.ruling
+                .decision
+                .monitored
+                .clone_from(&complete.monitored);
+            self.remember();
+            complete.monitored
+        };
+        ledger.record_later(entry, Box::pin(monitoring.in_current_span()));
+    }
+
+    fn remember(self) {
+        let Self {
+            context,
+            ruling,
+            key,
+            hold,
+            ..
+        } = self;
+        drop(hold);
+        if let Some(key) = key {
+            let rulings = &context.services.rulings;
+            rulings.insert(&context.table, key, ruling, context.dependencies());
+        }
+    }
+}
+
+fn status(outcome: &Outcome) -> StatusCode {
+    outcome
+        .as_ref()
+        .map_or_else(Denial::status, Response::status)
+}
+
+fn not_found(repository: &Arc<str>, file: &PackageFile) -> Denial {
+    let PackageFile {
+        name,
+        version,
+        file_name,
+        ..
+    } = file;
+    Denial::NotFound {
+        repository: Arc::clone(repository),
+        what: format!("file {file_name} of {name} {version}"),
+    }
+}

@@ -1,0 +1,46 @@
+//! The gateway's core: what happens to a package manager's request once its caller is known.
+//!
+//! ```text
+//! classify ──▶ resolve ──▶ judge ──┬─▶ acquire ──▶ send ──▶ record      a file
+//!                                  └─▶ steer ──▶ render                 metadata
+//! ```
+//!
+//! Package check, the lockfile check and replay call the same `resolve` and `judge`, so they agree
+//! with downloads. [`Pipeline`] is the way in, and [`ports`] lists what it needs from outside.
+
+mod acquire;
+mod branches;
+mod cache_result;
+mod check;
+mod context;
+mod denial;
+mod download;
+mod evidence;
+mod facts;
+mod fallback;
+mod first_sight;
+mod judge;
+mod message;
+mod metadata;
+mod pipeline;
+pub mod ports;
+mod record;
+pub mod replay;
+mod resolve;
+mod rulings;
+mod settings;
+mod sightings;
+mod steer;
+mod table;
+
+pub use self::{
+    acquire::TransferError,
+    cache_result::CacheResult,
+    check::{LockfileReport, PackageReport, Selection},
+    denial::{Denial, Explanation},
+    message::{Body, LONGEST_LINE, Request, header_line},
+    metadata::Question,
+    pipeline::{Answer, Pipeline},
+    settings::Settings,
+    sightings::Sightings,
+};

@@ -1,0 +1,186 @@
+//! The way into the pipeline.
+
+use std::{
+    ops::RangeInclusive,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use arc_swap::ArcSwap;
+use chrono::{DateTime, Utc};
+use gateway_lockfiles::{Format, Lockfile};
+use gateway_model::{Caller, PackageName};
+use gateway_protocols::{ClientRequest, Route, RouteError};
+use gateway_upstream::Upstreams;
+use http::{Method, Response};
+use tracing::Instrument;
+
+use crate::{
+    check::{self, LockfileReport, PackageReport, Selection},
+    context::{Context, Services},
+    denial::Denial,
+    download,
+    message::{Body, Request},
+    metadata::{Question, Replies},
+    ports::{History, Ports, Rules},
+    replay::{self, Draft, Tally},
+    rulings::Key,
+    settings::Settings,
+    sightings::Sightings,
+    table::Table,
+};
+
+pub struct Pipeline {
+    rules: Arc<dyn Rules>,
+    table: ArcSwap<Table>,
+    table_serials: AtomicU64,
+    services: Arc<Services>,
+    replies: Replies,
+}
+
+pub enum Answer {
+    Response(Response<Body>),
+    /// The request is a `POST` that asks a question. Its body has to be read first.
+    NeedsBody(Box<Question>),
+}
+
+impl Pipeline {
+    pub fn new(settings: Settings, upstreams: Upstreams, ports: Ports) -> Self {
+        Self {
+            table: ArcSwap::default(),
+            table_serials: AtomicU64::new(1),
+            replies: Replies::new(settings.reply_bytes, upstreams.workers().clone()),
+            services: Arc::new(Services::new(settings, upstreams, &ports)),
+            rules: ports.rules,
+        }
+    }
+
+    pub fn upstreams(&self) -> &Upstreams {
+        &self.services.upstreams
+    }
+
+    pub fn sightings(&self) -> &Sightings {
+        &self.services.sightings
+    }
+
+    /// Answers a package manager, and records the decision if there was one.
+    pub async fn serve(&self, request: &Request<'_>) -> Result<Answer, Denial> {
+        let table = self.table();
+        let key = Key {
+            path: request.head.uri.path(),
+            audience: table.rulebook.audience(request.caller),
+        };
+        if matches!(request.head.method, Method::GET | Method::HEAD)
+            && let Some(ruling) = self.services.rulings.get(&table, &key)
+        {
+            let response = download::serve_ruled(&self.services, request, &ruling).await;
+            return response.map(Answer::Response);
+        }
+        // Boxed to keep the future of a remembered ruling small.
+        Box::pin(self.route(&table, request).instrument((request.span)())).await
+    }
+
+    /// What a download of some versions of a package would meet.
+    pub async fn check_package(
+        &self,
+        caller: &Caller,
+        repository: &str,
+        name: PackageName,
+        selection: Selection,
+    ) -> Result<PackageReport, Denial> {
+        let place = (name.ecosystem(), repository);
+        let context = Context::open(&self.services, &self.table(), caller, place)?;
+        let report = async move { check::package(&context, &name, selection).await };
+        self.upstreams().workers().run(report).await
+    }
+
+    /// Judges an entry in `repository`, unless its address names another of this gateway's.
+    pub async fn check_lockfile(
+        &self,
+        caller: &Caller,
+        repository: &str,
+        (filename, format): (String, Format),
+        lockfile: Lockfile,
+    ) -> Result<LockfileReport, Denial> {
+        let (services, table) = (&self.services, self.table());
+        check::lockfile(
+            services,
+            &table,
+            caller,
+            repository,
+            (filename, format),
+            lockfile,
+        )
+        .await
+    }
+
+    /// Judges the downloads of `period` again, with `draft` among the policies. Registries are asked
+    /// for facts until `facts_timeout` has passed.
+    pub async fn replay<H: History>(
+        &self,
+        history: H,
+        draft: Draft,
+        period: RangeInclusive<DateTime<Utc>>,
+        facts_timeout: Duration,
+    ) -> Result<Tally, H::Error> {
+        let table = self.table();
+        replay::run(
+            &self.services,
+            &table,
+            history,
+            draft,
+            period,
+            facts_timeout,
+        )
+        .await
+    }
+
+    async fn route(&self, table: &Arc<Table>, request: &Request<'_>) -> Result<Answer, Denial> {
+        let ((key, path), head) = (request.key_and_path(), request.head);
+        let place = (request.ecosystem, key);
+        let context = Context::open(&self.services, table, request.caller, place)?;
+        let client = ClientRequest::new(&head.method, path, head.uri.query(), &head.headers)?;
+        let response = match (
+            context.endpoint.protocol.classify(&client),
+            client.is_read(),
+        ) {
+            (Ok(Route::File(file)), true) => {
+                Box::pin(download::serve(&context, request, &file)).await
+            }
+            (Ok(Route::Package(name, view)), true) => {
+                self.replies.package(&context, request, name, view).await
+            }
+            (Ok(Route::Service(service)), true) if !service.takes_body() => {
+                self.replies.service(&context, head, service).await
+            }
+            (Ok(Route::Service(service)), false) if service.takes_body() => {
+                return Ok(Answer::NeedsBody(Box::new(Question::new(context, service))));
+            }
+            (Err(error), true) => Err(error.into()),
+            _ => Err(RouteError::ReadOnly.into()),
+        };
+        response.map(Answer::Response)
+    }
+
+    /// It is compared with the rules on every request, so that none can meet an old table.
+    fn table(&self) -> Arc<Table> {
+        let (rulebook, threats) = (self.rules.rulebook(), self.rules.threats());
+        let known = self.table.load_full();
+        if Arc::ptr_eq(&known.rulebook, &rulebook) && Arc::ptr_eq(&known.threats, &threats) {
+            return known;
+        }
+        let serial = self.table_serials.fetch_add(1, Ordering::Relaxed);
+        let public_url = &self.services.settings.public_url;
+        let table = Arc::new(Table::new(
+            serial,
+            (rulebook, threats),
+            self.upstreams(),
+            public_url,
+        ));
+        self.table.store(Arc::clone(&table));
+        table
+    }
+}

@@ -1,0 +1,74 @@
+//! What the pipeline needs from the program around it.
+
+use std::{
+    collections::HashMap,
+    ops::RangeInclusive,
+    sync::{Arc, OnceLock},
+};
+
+use async_trait::async_trait;
+use chrono::{DateTime, Utc};
+use futures::future::BoxFuture;
+use gateway_cache::Cache;
+use gateway_model::{
+    Facet, FileDigest, LedgerEntry, Monitored, PastDownload, RecordedRelease, ReleaseId, Rulebook,
+    SettledFacts, Sha256, Sighting, ThreatData,
+};
+
+pub struct Ports {
+    pub rules: Arc<dyn Rules>,
+    pub ledger: Arc<dyn Ledger>,
+    pub releases: Arc<dyn ReleaseStore>,
+    /// Empty until the cache's directory is open.
+    pub cache: Arc<OnceLock<Arc<Cache>>>,
+}
+
+/// The rules in force. Each method returns the same `Arc` until its content changes.
+pub trait Rules: Send + Sync {
+    fn rulebook(&self) -> Arc<Rulebook>;
+
+    fn threats(&self) -> Arc<ThreatData>;
+}
+
+/// Where decisions are recorded. Neither method waits.
+pub trait Ledger: Send + Sync {
+    fn record(&self, entry: LedgerEntry);
+
+    /// Runs `monitored` in the background, and records `entry` with its result.
+    fn record_later(&self, entry: LedgerEntry, monitored: BoxFuture<'static, Vec<Monitored>>);
+}
+
+/// What all replicas know about public releases.
+///
+/// A download goes on without it: a read answers `None` after a short wait if the store is away,
+/// and a write happens in the background.
+#[async_trait]
+pub trait ReleaseStore: Send + Sync {
+    async fn facts(&self, release: &ReleaseId) -> Option<SettledFacts>;
+
+    async fn digest(&self, release: &ReleaseId, file_name: &str) -> Option<Sha256>;
+
+    fn save_facts(&self, release: ReleaseId, facts: SettledFacts);
+
+    fn save_digest(&self, digest: FileDigest);
+
+    fn save_sighting(&self, sighting: Sighting);
+}
+
+/// The ledger, as a replay reads it.
+#[async_trait]
+pub trait History: Send + Sync + 'static {
+    type Error: Send;
+
+    async fn releases(&self) -> Result<Vec<RecordedRelease>, Self::Error>;
+
+    /// By their ids.
+    async fn facets(&self) -> Result<HashMap<i64, Facet>, Self::Error>;
+
+    /// For each of `releases`, its entries in `period`, oldest first.
+    async fn downloads(
+        &self,
+        releases: &[RecordedRelease],
+        period: &RangeInclusive<DateTime<Utc>>,
+    ) -> Result<Vec<Vec<PastDownload>>, Self::Error>;
+}

@@ -1,0 +1,57 @@
+//! A decision, as an entry of the Decision Ledger.
+
+use std::sync::Arc;
+
+use chrono::Utc;
+use gateway_model::{Decision, Guard, LedgerEntry, PackageName};
+use http::StatusCode;
+
+use crate::{message::Request, rulings::Ruling};
+
+/// For a decision on a package's name, before any version was asked for.
+pub(crate) fn of_package(
+    request: &Request<'_>,
+    repository: &Arc<str>,
+    name: &PackageName,
+    decision: &Decision,
+    status: StatusCode,
+) -> LedgerEntry {
+    let (cause, caller) = (decision.cause(), request.caller.clone());
+    LedgerEntry {
+        id: request.id,
+        at: Utc::now(),
+        ecosystem: request.ecosystem,
+        repository: Arc::clone(repository),
+        remote: None,
+        package_name: name.as_str().to_owned(),
+        version: None,
+        file: None,
+        decision: decision.action(),
+        feature: cause.map_or(Guard::Policy, |cause| cause.guard),
+        policy_id: cause.and_then(|cause| cause.policy_id),
+        policy_name: cause.map(|cause| Arc::clone(&cause.policy_name)),
+        reasons: decision.reasons(),
+        exception_id: decision.exception_id,
+        monitored: decision.monitored.clone(),
+        status: status.as_u16(),
+        actor: caller.actor,
+        token_name: caller.token_name,
+        metadata: caller.metadata,
+    }
+}
+
+pub(crate) fn of_file(request: &Request<'_>, ruling: &Ruling, status: StatusCode) -> LedgerEntry {
+    let file = &ruling.file;
+    LedgerEntry {
+        remote: Some(Arc::clone(ruling.remote.key())),
+        version: Some(file.version.as_str().to_owned()),
+        file: Some(file.file_name.clone()),
+        ..of_package(
+            request,
+            &ruling.repository,
+            &file.name,
+            &ruling.decision,
+            status,
+        )
+    }
+}

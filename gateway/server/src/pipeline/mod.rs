@@ -1,0 +1,53 @@
+//! Connects the pipeline to this replica's snapshots, ledger, cache and database.
+
+mod history;
+mod releases;
+mod sightings;
+mod write_behind;
+
+use std::{fs, path::Path, sync::Arc};
+
+use gateway_model::{Rulebook, ThreatData};
+use gateway_outbound::Outbound;
+use gateway_pipeline::{
+    Pipeline,
+    ports::{Ports, Rules},
+};
+use gateway_upstream::Upstreams;
+use url::Url;
+
+pub use self::{history::LedgerHistory, releases::StoredReleases, sightings::follow_sightings};
+use crate::{InvalidSetting, settings::UpstreamSettings, snapshots::Snapshots, threats::Threats};
+
+/// The rules that this replica has loaded.
+pub struct LoadedRules {
+    pub snapshots: Arc<Snapshots>,
+    pub threats: Arc<Threats>,
+}
+
+impl Rules for LoadedRules {
+    fn rulebook(&self) -> Arc<Rulebook> {
+        self.snapshots.configuration()
+    }
+
+    fn threats(&self) -> Arc<ThreatData> {
+        self.threats.current()
+    }
+}
+
+pub fn start(
+    settings: &UpstreamSettings,
+    data_dir: &Path,
+    public_url: &Url,
+    outbound: &Outbound,
+    ports: Ports,
+) -> anyhow::Result<Arc<Pipeline>> {
+    let temporary_dir = data_dir.join("transfers");
+    fs::create_dir_all(&temporary_dir).map_err(|error| {
+        let reason = format!("cannot create {}: {error}", temporary_dir.display());
+        InvalidSetting::new("DATA_DIR", reason)
+    })?;
+    let upstreams = Upstreams::start(outbound, &data_dir.join("metadata"), settings.limits())?;
+    let settings = settings.for_pipeline(public_url.clone(), temporary_dir);
+    Ok(Arc::new(Pipeline::new(settings, upstreams, ports)))
+}
