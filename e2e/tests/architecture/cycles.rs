@@ -15,28 +15,6 @@ use std::{
 
 use crate::{modules::Modules, workspace};
 
-/// Dependencies that close a known cycle, as crate, module and the module that it uses.
-#[rustfmt::skip]
-const KNOWN: &[(&str, &str, &str)] = &[
-    ("gateway_model", "decision::walk", "decision::rulebook"),
-    ("gateway_protocols", "cargo::config", "cargo::index"),
-    ("gateway_protocols", "composer::dist", "composer::listing"),
-    ("gateway_protocols", "composer::path", "composer::view"),
-    ("gateway_protocols", "go::path", "go::checksums"),
-    ("gateway_protocols", "go::path", "go::views"),
-    ("gateway_protocols", "maven::path", "maven::views"),
-    ("gateway_protocols", "npm::path", "npm::document"),
-    ("gateway_protocols", "npm::path", "npm::services"),
-    ("gateway_protocols", "pypi::page", "pypi::html"),
-    ("gateway_protocols", "rubygems::names", "rubygems::specs"),
-    ("gateway_upstream", "remote", "upstreams"),
-    ("package_gateway", "registry", "listener"),
-    ("package_gateway", "registry::visit", "registry::check"),
-    ("package_gateway", "registry::visit", "registry::search"),
-    ("package_gateway", "settings", "registry"),
-    ("package_gateway", "state", "registry"),
-];
-
 /// For each module, the siblings that it depends on, each with one place where it does.
 type Graph = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -101,12 +79,9 @@ fn describe_cycles(graph: &Graph) -> Vec<String> {
 
 #[test]
 fn no_crate_has_a_cycle_between_its_modules() {
-    let (mut problems, mut gone) = (Vec::new(), KNOWN.to_vec());
+    let mut problems = Vec::new();
     for target in workspace::packages().iter().flat_map(|it| &it.targets) {
-        let mut graph = sibling_graph(&Modules::read(&target.src_path));
-        gone.retain(|&(name, from, to)| {
-            name != target.name || graph.get_mut(from).and_then(|it| it.remove(to)).is_none()
-        });
+        let graph = sibling_graph(&Modules::read(&target.src_path));
         let cycles = describe_cycles(&graph).into_iter();
         problems.extend(cycles.map(|cycle| format!("{}: {cycle}", target.name)));
     }
@@ -115,7 +90,6 @@ fn no_crate_has_a_cycle_between_its_modules() {
         "module cycles:\n{}",
         problems.join("\n")
     );
-    assert!(gone.is_empty(), "take these out of KNOWN: {gone:?}");
 }
 
 fn cycles_in(source: &str) -> Vec<String> {

@@ -44,9 +44,6 @@ const FORBIDDEN_CRATES: &[(&str, &[&[&str]])] = &[
     ("gateway-deliveries", &[&["gateway-upstream"]]),
 ];
 
-/// Crates that have a rule and do not exist yet.
-const PLANNED: &[&str] = &["gateway-pipeline"];
-
 /// I/O that needs no dependency of its own, and so shows only in the sources.
 #[rustfmt::skip]
 const FORBIDDEN_PATHS: &[(&str, &[&str])] = &[
@@ -79,10 +76,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
     let packages = workspace::packages();
     let mut problems = Vec::new();
     for (name, forbidden) in FORBIDDEN_CRATES {
-        let Some(package) = find(&packages, name) else {
-            assert!(PLANNED.contains(name), "there is no crate {name}");
-            continue;
-        };
+        let package = find(&packages, name).unwrap_or_else(|| panic!("there is no crate {name}"));
         let known = known_to(package, &packages);
         let found = forbidden
             .concat()

@@ -7,6 +7,7 @@
 
 mod advisory_condition;
 mod case;
+mod compiled;
 mod gap;
 mod license_condition;
 mod matcher;

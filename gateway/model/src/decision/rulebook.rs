@@ -1,14 +1,17 @@
 //! The configuration, compiled so that a decision touches only what concerns its package.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
-use uuid::Uuid;
 
-use super::{Decision, FileRole, Finding, Knowledge, Subject, matcher::Matcher, walk};
+use super::{
+    Decision, FileRole, Finding, Knowledge, Subject,
+    compiled::{CompiledException, CompiledPolicy, covers},
+    matcher::Matcher,
+    walk,
+};
 use crate::{
-    Action, Audience, Caller, Configuration, Ecosystem, Guard, Mode, NamePattern, OnUnknown,
-    PackageName, Policy, Version, Visibility,
+    Audience, Caller, Configuration, Ecosystem, Guard, NamePattern, PackageName, Policy, Visibility,
 };
 
 #[derive(Default)]
@@ -28,24 +31,6 @@ struct Chapter {
     /// Positions of the rest.
     policies_for_all: Vec<usize>,
     exceptions: HashMap<String, Vec<CompiledException>>,
-}
-
-pub(super) struct CompiledPolicy {
-    pub id: Uuid,
-    pub name: Arc<str>,
-    pub action: Action,
-    pub mode: Mode,
-    pub on_unknown: OnUnknown,
-    pub matcher: Matcher,
-    repositories: Vec<Uuid>,
-}
-
-pub(super) struct CompiledException {
-    pub id: Uuid,
-    pub expires_at: DateTime<Utc>,
-    version: Option<Version>,
-    repositories: Vec<Uuid>,
-    policies: Vec<Uuid>,
 }
 
 impl Rulebook {
@@ -212,16 +197,4 @@ impl Chapter {
                 && covers(&exception.repositories, subject.repositories)
         })
     }
-}
-
-impl CompiledException {
-    /// Lifting an `ALLOW` would make an exception tighten things, so it never does.
-    pub fn lifts(&self, policy: &CompiledPolicy) -> bool {
-        policy.action != Action::Allow && covers(&self.policies, &[policy.id])
-    }
-}
-
-/// An empty limit covers everything.
-fn covers(limit: &[Uuid], ids: &[Uuid]) -> bool {
-    limit.is_empty() || ids.iter().any(|id| limit.contains(id))
 }

@@ -3,7 +3,7 @@
 use super::{
     Decision, Finding, Knowledge, Subject, Trial, Verdict,
     case::Case,
-    rulebook::{CompiledException, CompiledPolicy},
+    compiled::{CompiledException, CompiledPolicy},
 };
 use crate::{Action, Guard, Mode, Monitored, OnUnknown};
 

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use super::index::prefix;
 use crate::{Reply, Repository, Service, Upstream, UpstreamError, under};
 
 pub(super) struct Config {
@@ -59,6 +58,15 @@ impl Config {
 
     pub fn api_url(&self) -> Option<Url> {
         self.url.join(self.addresses.api.as_ref()?).ok()
+    }
+}
+
+/// The folders that a valid name is filed under.
+pub(super) fn prefix(name: &str) -> String {
+    match name.len() {
+        length @ ..=2 => length.to_string(),
+        3 => format!("3/{}", &name[..1]),
+        _ => format!("{}/{}", &name[..2], &name[2..4]),
     }
 }
 

@@ -2,19 +2,10 @@
 
 use gateway_model::{Digest, DigestAlgorithm, Ecosystem, Fact, Facts, PackageName, Version};
 
-use super::config::Config;
+use super::config::{Config, prefix};
 use crate::{
     Document, FileSource, Listing, Release, Upstream, UpstreamError, raw_json::Object, under,
 };
-
-/// The folders that a valid name is filed under.
-pub(super) fn prefix(name: &str) -> String {
-    match name.len() {
-        length @ ..=2 => length.to_string(),
-        3 => format!("3/{}", &name[..1]),
-        _ => format!("{}/{}", &name[..2], &name[2..4]),
-    }
-}
 
 /// A registry files a crate under one spelling only, while people write either.
 pub(super) async fn fetch(

@@ -42,7 +42,7 @@ impl Protocol for Cargo {
             })),
             [ref folders @ .., name] if matches!(folders.len(), 1 | 2) => {
                 let name = PackageName::parse(Ecosystem::Cargo, name)?;
-                if !index::prefix(name.as_str()).eq_ignore_ascii_case(&folders.join("/")) {
+                if !config::prefix(name.as_str()).eq_ignore_ascii_case(&folders.join("/")) {
                     return Err(RouteError::Unknown);
                 }
                 let view = IndexFile::for_client(request.user_agent());

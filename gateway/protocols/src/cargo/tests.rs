@@ -219,7 +219,7 @@ proptest! {
     #[test]
     fn an_index_path_names_the_crate_that_it_ends_in(path in "([ab13_é-]{1,2}/){1,2}[ab1_é-]{1,5}") {
         if let Ok(Route::Package(name, _)) = classify(&Cargo, &path, &[]) {
-            prop_assert_eq!(format!("{}/{name}", index::prefix(name.as_str())), path);
+            prop_assert_eq!(format!("{}/{name}", config::prefix(name.as_str())), path);
         }
     }
 }

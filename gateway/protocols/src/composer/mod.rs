@@ -8,9 +8,11 @@
 mod audit;
 mod dist;
 mod listing;
+mod locate;
 mod minified;
 mod path;
 mod root;
+mod route;
 mod services;
 mod setup;
 #[cfg(test)]
@@ -63,7 +65,7 @@ impl Protocol for Composer {
     }
 
     fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
-        path::classify(request)
+        route::classify(request)
     }
 
     async fn read_listing(
@@ -91,7 +93,7 @@ impl Protocol for Composer {
         upstream: &dyn Upstream,
         file: &PackageFile,
     ) -> Result<Option<FileSource>, UpstreamError> {
-        dist::locate(upstream, file).await
+        locate::locate(upstream, file).await
     }
 
     fn is_branch(&self, version: &Version) -> bool {

@@ -9,6 +9,7 @@ mod gomod;
 mod license;
 mod path;
 mod proxy;
+mod route;
 #[cfg(test)]
 mod tests;
 mod views;
@@ -40,7 +41,7 @@ impl Protocol for Go {
         if !request.is_read() {
             return Err(RouteError::ReadOnly);
         }
-        path::classify(request.path())
+        route::classify(request.path())
     }
 
     async fn read_listing(
@@ -86,7 +87,7 @@ impl Protocol for Go {
         file: &PackageFile,
     ) -> Result<bool, UpstreamError> {
         // Only `.info` is used to probe; by the time `go` wants an archive, it knows the module.
-        if path::is_probe(file) {
+        if route::is_probe(file) {
             let name = &file.name;
             return Module { upstream, name }.has(&file.version).await;
         }

@@ -6,11 +6,12 @@ use url::Url;
 use super::{
     checksum::{Checksum, read_sha1},
     metadata::Metadata,
-    path::{METADATA, SNAPSHOT, coordinates},
 };
 use crate::{Document, Exchange, Upstream, UpstreamError, under};
 
 pub(super) const ANY: &str = "*/*";
+pub(super) const METADATA: &str = "maven-metadata.xml";
+pub(super) const SNAPSHOT: &str = "SNAPSHOT";
 
 /// One artifact's folder in one repository.
 #[derive(Clone, Copy)]
@@ -95,4 +96,9 @@ impl Artifact<'_> {
         let published = self.upstream.exchange(url, Exchange::Sidecar);
         Ok(published.await?.and_then(|file| read_sha1(&file.body)))
     }
+}
+
+pub(super) fn coordinates(name: &PackageName) -> (&str, &str) {
+    let coordinates = name.as_str().split_once(':');
+    coordinates.expect("a Maven name is group:artifact")
 }

@@ -9,8 +9,8 @@ mod checksum;
 mod dates;
 mod license;
 mod metadata;
-mod path;
 mod pom;
+mod route;
 mod setup;
 #[cfg(test)]
 mod tests;
@@ -39,7 +39,7 @@ impl Protocol for Maven {
         if !request.is_read() {
             return Err(RouteError::ReadOnly);
         }
-        path::classify(request.path())
+        route::classify(request.path())
     }
 
     async fn read_listing(

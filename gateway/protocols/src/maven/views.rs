@@ -8,10 +8,9 @@ use gateway_model::{Ecosystem, PackageName, ReleaseType, Version, Visibility};
 use http::{HeaderName, HeaderValue};
 
 use super::{
-    artifact::{ANY, Artifact},
+    artifact::{ANY, Artifact, METADATA, coordinates},
     checksum::Checksum,
     metadata::{Metadata, Plugin},
-    path::{METADATA, coordinates},
 };
 use crate::{Catalogue, PackageView, Reply, Repository, Service, Upstream, UpstreamError, under};
 

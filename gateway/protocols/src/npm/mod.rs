@@ -8,6 +8,7 @@ mod document;
 mod listing;
 mod package;
 mod path;
+mod route;
 mod services;
 mod setup;
 mod steering;
@@ -32,7 +33,7 @@ pub struct Npm;
 #[async_trait]
 impl Protocol for Npm {
     fn classify(&self, request: &ClientRequest<'_>) -> Result<Route, RouteError> {
-        path::classify(request)
+        route::classify(request)
     }
 
     async fn read_listing(

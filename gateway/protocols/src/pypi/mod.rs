@@ -10,6 +10,7 @@ mod file_name;
 mod html;
 mod listing;
 mod page;
+mod project;
 mod setup;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ use url::Url;
 
 use self::{
     file_name::SIDECAR,
-    page::{Format, Page},
+    page::Format,
     views::{ProjectList, ProjectPage, Provenance},
 };
 use crate::{
@@ -56,7 +57,7 @@ impl Protocol for Pypi {
         upstream: &dyn Upstream,
         name: &PackageName,
     ) -> Result<Option<Listing>, UpstreamError> {
-        let page = Page::fetch(upstream, name).await?;
+        let page = project::fetch(upstream, name).await?;
         Ok(page.map(|page| listing::read(name, &page)))
     }
 

@@ -3,19 +3,13 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
-use gateway_model::PackageName;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::html;
-use crate::{Document, Reply, Upstream, UpstreamError, under};
+use crate::Reply;
 
 pub(super) const JSON: &str = "application/vnd.pypi.simple.v1+json";
 const HTML: &str = "application/vnd.pypi.simple.v1+html";
-
-/// JSON first: only it is sure to have upload times.
-const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
-                      application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
 /// Hexadecimal digests by algorithm.
 pub(super) type Hashes = BTreeMap<String, String>;
@@ -92,36 +86,6 @@ impl<T> Default for Mark<T> {
 }
 
 impl Page {
-    pub async fn fetch(
-        upstream: &dyn Upstream,
-        name: &PackageName,
-    ) -> Result<Option<Self>, UpstreamError> {
-        let url = under(upstream.base(), [name.as_str(), ""]);
-        let document = upstream.document(url, ACCEPT).await?;
-        document.as_ref().map(Self::read).transpose()
-    }
-
-    /// The page with its links made absolute. Static mirrors label it anyhow, so its text decides.
-    pub fn read(document: &Document) -> Result<Self, UpstreamError> {
-        let mut page: Self = if document.text()?.trim_start().starts_with('{') {
-            document.json()?
-        } else {
-            html::read(document)?
-        };
-        let absolute = |link: &str| document.link(link).ok().map(String::from);
-        page.files.retain_mut(|file| {
-            if !file.core_metadata.is_set() {
-                file.core_metadata = std::mem::take(&mut file.dist_info_metadata);
-            }
-            if file.yanked.details().is_some_and(String::is_empty) {
-                file.yanked = Mark::Plain(true);
-            }
-            file.provenance = file.provenance.as_deref().and_then(absolute);
-            absolute(&file.url).map(|url| file.url = url).is_some()
-        });
-        Ok(page)
-    }
-
     /// From 1.1 on, every file must have its size.
     pub fn api_version(&self) -> &'static str {
         let has_sizes = self.files.iter().all(|file| file.size.is_some());

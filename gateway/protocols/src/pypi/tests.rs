@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     core_metadata::Declaration,
-    page::{File, JSON, Mark},
+    page::{File, JSON, Mark, Page},
     *,
 };
 use crate::{
@@ -56,7 +56,7 @@ fn read_back(reply: Reply) -> Page {
         last_modified: None,
         body: reply.body,
     };
-    Page::read(&document).unwrap()
+    project::read(&document).unwrap()
 }
 
 fn file(path: &str) -> Option<PackageFile> {

@@ -13,6 +13,7 @@ use super::{
     file_name::version_in,
     html::Html,
     page::{File, Format, Mark, Page, Status},
+    project,
 };
 use crate::{
     Catalogue, PackageFile, PackageView, Reply, Repository, Service, Standing, UpstreamError, under,
@@ -59,7 +60,8 @@ impl PackageView for ProjectPage {
 
 async fn merged_page(catalogue: &Catalogue) -> Result<Page, UpstreamError> {
     let sources = catalogue.sources.iter();
-    let pages = try_join_all(sources.map(|source| Page::fetch(&**source, &catalogue.name))).await?;
+    let pages =
+        try_join_all(sources.map(|source| project::fetch(&**source, &catalogue.name))).await?;
     let mut merged = Page::default();
     for (source, page) in pages.into_iter().enumerate() {
         let page = page.unwrap_or_default();
@@ -103,7 +105,7 @@ impl PackageView for Provenance {
             return Ok(None);
         };
         let upstream = &*catalogue.sources[offer.source];
-        let page = Page::fetch(upstream, &catalogue.name).await?;
+        let page = project::fetch(upstream, &catalogue.name).await?;
         let mut files = page.into_iter().flat_map(|page| page.files);
         let file = files.find(|file| file.filename == self.0.file_name);
         let Some(url) = file.and_then(|file| Url::parse(&file.provenance?).ok()) else {

@@ -7,6 +7,7 @@
 mod api;
 mod facts;
 mod file_name;
+mod full_index;
 mod info;
 mod marshal;
 mod names;
@@ -88,7 +89,7 @@ impl Protocol for Rubygems {
         if names::has_compact_index(upstream).await? {
             return Ok(None);
         }
-        let files = specs::whole_index(upstream).await?;
+        let files = full_index::whole_index(upstream).await?;
         let mut builds = Vec::new();
         for file in &files {
             let entries = file

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use gateway_model::{Ecosystem, PackageName};
 
-use super::{ANY, info::records, specs};
+use super::{ANY, full_index, info::records};
 use crate::{Document, Exchange, Reply, Repository, Service, Upstream, UpstreamError, under};
 
 const VERSIONS_HEADER: &str = "created_at: 1970-01-01T00:00:00Z\n---\n";
@@ -99,7 +99,7 @@ pub async fn of_remote(upstream: &dyn Upstream) -> Result<HashSet<String>, Upstr
         return Ok(names_in(&document)?.map(str::to_owned).collect());
     }
     let mut names = HashSet::new();
-    for file in specs::whole_index(upstream).await? {
+    for file in full_index::whole_index(upstream).await? {
         names.extend(file.entries()?.iter().map(|entry| entry.name.to_owned()));
     }
     Ok(names)

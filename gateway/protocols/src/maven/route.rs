@@ -4,13 +4,11 @@
 use gateway_model::{Ecosystem, FileRole, PackageName, ReleaseType, Version};
 
 use super::{
+    artifact::{METADATA, SNAPSHOT, coordinates},
     checksum::Checksum,
     views::{ArtifactMetadata, GroupMetadata, SnapshotMetadata},
 };
 use crate::{PackageFile, Route, RouteError};
-
-pub(super) const METADATA: &str = "maven-metadata.xml";
-pub(super) const SNAPSHOT: &str = "SNAPSHOT";
 
 pub(super) fn classify(path: &str) -> Result<Route, RouteError> {
     let (folder, file_name) = path.rsplit_once('/').ok_or(RouteError::Unknown)?;
@@ -63,11 +61,6 @@ fn package_name(group: &[&str], artifact: &str) -> Result<PackageName, RouteErro
     }
     let name = format!("{}:{artifact}", group.join("."));
     Ok(PackageName::parse(Ecosystem::Maven, &name)?)
-}
-
-pub(super) fn coordinates(name: &PackageName) -> (&str, &str) {
-    let coordinates = name.as_str().split_once(':');
-    coordinates.expect("a Maven name is group:artifact")
 }
 
 fn package_file(

@@ -1,0 +1,39 @@
+//! Policies and exceptions, in the form in which they are tried.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use super::matcher::Matcher;
+use crate::{Action, Mode, OnUnknown, Version};
+
+pub(super) struct CompiledPolicy {
+    pub id: Uuid,
+    pub name: Arc<str>,
+    pub action: Action,
+    pub mode: Mode,
+    pub on_unknown: OnUnknown,
+    pub matcher: Matcher,
+    pub repositories: Vec<Uuid>,
+}
+
+pub(super) struct CompiledException {
+    pub id: Uuid,
+    pub expires_at: DateTime<Utc>,
+    pub version: Option<Version>,
+    pub repositories: Vec<Uuid>,
+    pub policies: Vec<Uuid>,
+}
+
+impl CompiledException {
+    /// Lifting an `ALLOW` would make an exception tighten things, so it never does.
+    pub fn lifts(&self, policy: &CompiledPolicy) -> bool {
+        policy.action != Action::Allow && covers(&self.policies, &[policy.id])
+    }
+}
+
+/// An empty limit covers everything.
+pub(super) fn covers(limit: &[Uuid], ids: &[Uuid]) -> bool {
+    limit.is_empty() || ids.iter().any(|id| limit.contains(id))
+}
