@@ -150,11 +150,12 @@ async fn error_answers_are_never_stored() {
 }
 
 #[tokio::test]
-async fn a_client_that_hangs_up_leaves_no_partial_file() {
+async fn a_file_is_stored_although_its_client_hangs_up() {
     let gateway = caching_gateway().await;
     let (file, download) = stalled_download(&gateway, "unwanted").await;
     drop(download);
-    eventually("deletion", async || partial_files(&gateway).is_empty()).await;
     gateway.upstream.resume();
-    assert_eq!(fetch(&gateway, &file).await, "MISS");
+    eventually("the file", async || metric(&gateway, "files").await == 1).await;
+    assert_eq!(fetch(&gateway, &file).await, "HIT");
+    assert_eq!(gateway.upstream.hits(&file.upstream_path()), 1);
 }

@@ -8,6 +8,7 @@ mod ledger;
 mod ledger_search;
 mod ownership;
 mod policies;
+mod releases;
 mod repositories;
 mod rollups;
 mod schema;
