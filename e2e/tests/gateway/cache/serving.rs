@@ -49,13 +49,16 @@ async fn order_steps_3_and_4_a_file_is_stored_as_it_streams_and_then_served_from
 async fn header_table_a_file_that_is_already_being_stored_is_a_bypass() {
     let gateway = caching_gateway().await;
     let (file, first) = stalled_download(&gateway, "wanted").await;
-    let prompt = Reply::generated(file.length);
-    gateway.upstream.put(&file.upstream_path(), prompt);
-    assert_eq!(fetch(&gateway, &file).await, "BYPASS");
+    let second = gateway.downloader.get(&file.path_in("default"));
+    let second = second.stream().await.unwrap();
+    assert_eq!(second.headers()["x-gateway-cache"], "BYPASS");
 
     gateway.upstream.resume();
-    assert!(first.bytes().await.unwrap() == file.bytes());
+    for download in [first, second] {
+        assert!(download.bytes().await.unwrap() == file.bytes());
+    }
     assert_eq!(fetch(&gateway, &file).await, "HIT");
+    assert_eq!(gateway.upstream.hits(&file.upstream_path()), 1);
 }
 
 #[tokio::test]
