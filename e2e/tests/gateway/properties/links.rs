@@ -1,6 +1,4 @@
-//! No link or redirect that we serve leads to the upstream.
-
-use gateway_e2e::Reply;
+//! Links follow `PUBLIC_URL`, with its path.
 
 use super::*;
 
@@ -13,39 +11,21 @@ async fn every_link_is_under_the_public_address() {
         .start()
         .await;
     each_ecosystem(&gateway, async |scene| {
-        let gadget = scene.fixture.release("gadget", "1.0.0");
-        let [widget, blocked] = scene
-            .releases("widget", ["1.0.0", "1.1.0"])
-            .map(|release| release.depending_on(&gadget));
-        let main = scene.public("main", &[&gadget, &widget, &blocked]).await;
-        let all = scene.virtual_of("all", &[&main]).await;
+        let [widget, blocked] = scene.releases("widget", ["1.0.0", "1.1.0"]);
+        let main = scene.public("main", &[&widget, &blocked]).await;
         scene.block("no-widget", &blocked).await;
 
-        let file = scene.fixture.upstream_file_path(&widget);
-        main.upstream().put(
-            "/moved",
-            main.upstream()
-                .reply(&file)
-                .header("content-location", &main.upstream().url("/moved")),
-        );
-        main.upstream()
-            .put(&file, Reply::redirect(&main.upstream().url("/moved")));
-
-        for repository in [&main, &all] {
-            let mut answers = vec![repository.download(&widget).await.expect(200)];
-            answers.push(repository.refuses(&blocked, PUBLIC_URL).await);
-            for path in repository.documents(&widget) {
-                answers.push(repository.get(&path).await.expect(200));
-            }
-            for answer in answers {
-                // Both the upstream and the listener are on loopback.
-                let text = format!("{:?} {}", answer.headers, answer.text());
-                assert!(!text.contains("127.0.0.1"), "{answer:?}");
-                if answer.status == 200 {
-                    let own = format!("{PUBLIC_URL}/{}/{}", scene.ecosystem(), repository.key);
-                    let elsewhere = text.replace(&own, "");
-                    assert!(!elsewhere.contains("packages.example"), "{answer:?}");
-                }
+        let refusal = main
+            .refuses(&blocked, &format!("{PUBLIC_URL}/check?"))
+            .await;
+        // Both the upstream and the listener are on loopback.
+        assert!(!format!("{refusal:?}").contains("127.0.0.1"), "{refusal:?}");
+        let own = format!("{PUBLIC_URL}/{}/main", scene.ecosystem());
+        for path in main.documents(&widget) {
+            let answer = main.get(&path).await.expect(200);
+            let elsewhere = answer.text().replace(&own, "");
+            for host in ["packages.example", "127.0.0.1"] {
+                assert!(!elsewhere.contains(host), "{answer:?}");
             }
         }
     })

@@ -1,18 +1,15 @@
-//! What holds in every ecosystem. Each test starts one gateway and tries all fixtures on it.
+//! What holds in every ecosystem and takes the whole program to show. The pipeline's own tests have
+//! the rest. Each test starts one gateway and tries all fixtures on it.
 
-mod agreement;
 mod artifact_managers;
-mod blocks;
 mod credentials;
-mod exceptions;
 mod links;
-mod namespaces;
 mod outages;
-mod paths;
+mod references;
+mod refusals;
 mod spellings;
-mod virtuals;
 
-use std::{collections::BTreeMap, panic::AssertUnwindSafe};
+use std::panic::AssertUnwindSafe;
 
 use chrono::{TimeDelta, Utc};
 use futures::FutureExt;
@@ -119,11 +116,6 @@ impl<'a> Scene<'a> {
         id
     }
 
-    async fn reserve(self, pattern: &str) -> String {
-        let namespace = json!({"ecosystem": self.ecosystem(), "pattern": pattern});
-        self.gateway.create("namespaces", namespace).await
-    }
-
     async fn list_as_malware(self, release: &Release) -> String {
         let entry = json!({
             "ecosystem": self.ecosystem(),
@@ -147,7 +139,6 @@ fn versions(releases: &[&Release]) -> Vec<String> {
         .collect()
 }
 
-#[derive(Clone)]
 struct Repository<'a> {
     scene: Scene<'a>,
     key: String,
@@ -159,25 +150,6 @@ struct Repository<'a> {
 impl Repository<'_> {
     fn upstream(&self) -> &Upstream {
         self.upstream.as_ref().unwrap()
-    }
-
-    /// The same repository on another replica.
-    fn on<'b>(&self, gateway: &'b Gateway) -> Repository<'b> {
-        let Self {
-            scene,
-            key,
-            id,
-            upstream,
-        } = self.clone();
-        Repository {
-            scene: Scene {
-                gateway,
-                fixture: scene.fixture,
-            },
-            key,
-            id,
-            upstream,
-        }
     }
 
     async fn update(&self, change: Value) {
@@ -235,12 +207,6 @@ impl Repository<'_> {
         versions
     }
 
-    /// How often its registry was asked for the archive.
-    fn file_requests(&self, release: &Release) -> usize {
-        self.upstream()
-            .hits(&self.scene.fixture.upstream_file_path(release))
-    }
-
     /// A package check, by a caller of its own so as to stay clear of the rate limit.
     async fn ask_check(&self, mut request: Value) -> Answer {
         request["ecosystem"] = self.scene.ecosystem().into();
@@ -248,20 +214,6 @@ impl Repository<'_> {
         let account = format!("checker-{}", uuid::Uuid::new_v4().simple());
         let caller = self.scene.gateway.service_account(&account).await;
         caller.post("/api/package-check", request).await
-    }
-
-    /// The status that package check gives each version.
-    async fn check(&self, name: &str) -> BTreeMap<String, String> {
-        let report = self
-            .ask_check(json!({"package": name}))
-            .await
-            .expect(200)
-            .json();
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let versions = report["versions"].as_array().unwrap().iter();
-        versions
-            .map(|item| (text(&item["version"]), text(&item["status"])))
-            .collect()
     }
 
     /// Waits for `count` ledger entries about `release`, of one decision.

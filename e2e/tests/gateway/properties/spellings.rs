@@ -1,4 +1,4 @@
-//! Equivalent spellings decide alike, and distinct names stay distinct.
+//! The API and the feeds take every spelling of a name or a version.
 
 use std::fs;
 
@@ -17,30 +17,6 @@ fn respelled(fixture: &dyn Fixture, release: &Release) -> Vec<Release> {
         .chain(renamed)
         .chain(renumbered)
         .collect()
-}
-
-#[tokio::test]
-async fn in_requests() {
-    let gateway = Gateway::builder().cache().start().await;
-    each_ecosystem(&gateway, async |scene| {
-        let widget = scene.fixture.release("big-widget", "1.0.0");
-        let main = scene.public("main", &[&widget]).await;
-        let paths = scene.fixture.file_path_spellings(&widget);
-
-        // A registry may lack the file under another spelling, but never has another file there.
-        for path in &paths {
-            let answer = main.get(path).await;
-            let is_the_file = answer.status == 200 && answer.body == scene.fixture.archive(&widget);
-            assert!(is_the_file || answer.status == 404, "{answer:?}");
-        }
-        main.serves(&widget).await;
-
-        scene.block("no-widget", &widget).await;
-        for path in &paths {
-            main.get(path).await.expect(403);
-        }
-    })
-    .await;
 }
 
 #[tokio::test]
@@ -67,32 +43,6 @@ async fn in_policies_exceptions_malware_entries_and_purges() {
             let purge = json!({"ecosystem": scene.ecosystem(), "package": spelled.name, "version": spelled.version});
             gateway.admin.post("/api/artifact-cache/purge", purge).await.expect(200);
             eventually("the purge", async || main.serves(&widget).await == "MISS").await;
-        }
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn neighbouring_names_and_versions_stay_distinct() {
-    let gateway = Gateway::builder().cache().start().await;
-    each_ecosystem(&gateway, async |scene| {
-        let blocked = scene.fixture.release("big-widget", "1.0.1");
-        let neighbours = [
-            ("bigwidget", "1.0.1"),
-            ("big-widgets", "1.0.1"),
-            ("big", "1.0.1"),
-            ("big-widget", "1.0.10"),
-            ("big-widget", "1.1.0"),
-        ]
-        .map(|(word, version)| scene.fixture.release(word, version));
-        let all: Vec<_> = neighbours.iter().chain([&blocked]).collect();
-        let main = scene.public("main", &all).await;
-        main.serves(&blocked).await;
-        scene.block("just-one", &blocked).await;
-
-        main.refuses(&blocked, "just-one").await;
-        for release in &neighbours {
-            assert_eq!(main.serves(release).await, "MISS");
         }
     })
     .await;
@@ -161,14 +111,6 @@ async fn in_feeds_where_an_unreadable_version_is_never_cleared() {
         scene
             .policy("advised", json!({"conditions": {"advisories": [id]}}))
             .await;
-        let unreadable = Release::new(&affected.name, "1.0.0%20or%20so");
-        let answer = main.download(&unreadable).await;
-        assert!(matches!(answer.status, 400 | 403 | 404), "{answer:?}");
-        let asked = main.upstream().requests();
-        assert!(
-            asked.iter().all(|request| !request.path.contains("or so")),
-            "{asked:?}"
-        );
         let check = main
             .ask_check(json!({"package": affected.name, "versions": ["1.0.0 or so"]}))
             .await;

@@ -1,9 +1,7 @@
 //! Virtual repositories: public versions never merge into an internal package, and an internal
 //! remote's error never falls through to a public one.
 
-use gateway_e2e::{Reply, eventually};
-
-use super::*;
+use crate::harness::*;
 
 /// Our `widget` 1.0.0, a public one of the same version, and a higher public one.
 fn rivals(scene: Scene<'_>, word: &str) -> [Release; 3] {
@@ -18,8 +16,8 @@ async fn assert_never_shown(all: &Repository<'_>, [ours, twin, higher]: &[Releas
             assert!(!answer.text().contains("1.77.0"), "{answer:?}");
         }
     }
-    let check = all.ask_check(json!({"package": ours.name})).await;
-    assert!(!check.text().contains("1.77.0"), "{check:?}");
+    let check = format!("{:?}", all.report(&ours.name).await);
+    assert!(!check.contains("1.77.0"), "{check}");
 
     for theirs in [twin, higher] {
         if let Ok(answer) = all.download(theirs).attempt().await {
@@ -31,25 +29,20 @@ async fn assert_never_shown(all: &Repository<'_>, [ours, twin, higher]: &[Releas
 
 #[tokio::test]
 async fn an_internal_package_hides_a_public_one_of_its_name() {
-    let gateway = Gateway::builder().cache().start().await;
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::CACHE, async |scene| {
         let rivals = rivals(scene, "widget");
         let [ours, twin, higher] = &rivals;
         let gadget = scene.fixture.release("gadget", "1.0.0");
-        let internal = scene.internal("internal", &[ours]).await;
-        let public = scene.public("public", &[twin, higher, &gadget]).await;
+        let internal = scene.internal("internal", &[ours]);
+        let public = scene.public("public", &[twin, higher, &gadget]);
         for cached in [twin, higher] {
             assert_eq!(public.serves(cached).await, "MISS");
         }
 
-        let first = scene
-            .virtual_of("internal-first", &[&internal, &public])
-            .await;
-        let last = scene
-            .virtual_of("internal-last", &[&public, &internal])
-            .await;
-        let inner = scene.virtual_of("inner", &[&internal]).await;
-        let nested = scene.virtual_of("nested", &[&public, &inner]).await;
+        let first = scene.virtual_of("internal-first", &[&internal, &public]);
+        let last = scene.virtual_of("internal-last", &[&public, &internal]);
+        let inner = scene.virtual_of("inner", &[&internal]);
+        let nested = scene.virtual_of("nested", &[&public, &inner]);
         for all in [&first, &last, &nested] {
             // The file first, as from a lockfile.
             assert_eq!(all.serves(ours).await, "BYPASS");
@@ -67,11 +60,6 @@ async fn an_internal_package_hides_a_public_one_of_its_name() {
 
 #[tokio::test]
 async fn also_while_the_internal_remote_fails() {
-    let gateway = Gateway::builder()
-        .cache()
-        .env("METADATA_TTL", "1s")
-        .start()
-        .await;
     let faults = [
         ("down", None),
         ("error", Some(Reply::status(500))),
@@ -80,20 +68,16 @@ async fn also_while_the_internal_remote_fails() {
         ("throttled", Some(Reply::status(429))),
         ("cut", Some(Reply::generated(1000).cut_after(10))),
     ];
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::CACHE.with_short_ttl(), async |scene| {
         let (known, unknown) = (rivals(scene, "widget"), rivals(scene, "gadget"));
-        let public = scene
-            .public("public", &[&known[1], &known[2], &unknown[1], &unknown[2]])
-            .await;
+        let public = scene.public("public", &[&known[1], &known[2], &unknown[1], &unknown[2]]);
         for cached in known[1..].iter().chain(&unknown[1..]) {
             public.serves(cached).await;
         }
 
         for (fault, reply) in &faults {
-            let internal = scene.internal(fault, &[&known[0], &unknown[0]]).await;
-            let all = scene
-                .virtual_of(&format!("with-{fault}"), &[&internal, &public])
-                .await;
+            let internal = scene.internal(fault, &[&known[0], &unknown[0]]);
+            let all = scene.virtual_of(&format!("with-{fault}"), &[&internal, &public]);
             assert_eq!(all.offered(&known[0].name).await, versions(&[&known[0]]));
             match reply {
                 Some(reply) => internal.upstream().fail_with(reply.clone()),
@@ -101,8 +85,7 @@ async fn also_while_the_internal_remote_fails() {
             }
 
             for request in [all.metadata(&unknown[0].name), all.download(&unknown[2])] {
-                let answer = request.await;
-                assert!(matches!(answer.status, 502 | 503), "{answer:?}");
+                assert_failed(&request.await);
             }
             assert_never_shown(&all, &unknown).await;
             assert_never_shown(&all, &known).await;
@@ -113,17 +96,12 @@ async fn also_while_the_internal_remote_fails() {
 
 #[tokio::test]
 async fn a_name_that_becomes_internal_stops_coming_from_outside() {
-    let gateway = Gateway::builder()
-        .cache()
-        .env("METADATA_TTL", "1s")
-        .start()
-        .await;
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::CACHE.with_short_ttl(), async |scene| {
         let rivals = rivals(scene, "widget");
         let [ours, twin, higher] = &rivals;
-        let internal = scene.internal("internal", &[]).await;
-        let public = scene.public("public", &[twin, higher]).await;
-        let all = scene.virtual_of("all", &[&internal, &public]).await;
+        let internal = scene.internal("internal", &[]);
+        let public = scene.public("public", &[twin, higher]);
+        let all = scene.virtual_of("all", &[&internal, &public]);
         assert_eq!(all.offered(&ours.name).await, versions(&[twin, higher]));
         all.serves(twin).await;
         all.serves(higher).await;
@@ -140,39 +118,39 @@ async fn a_name_that_becomes_internal_stops_coming_from_outside() {
 }
 
 #[tokio::test]
-async fn an_old_answer_that_a_name_is_not_ours_does_not_outlast_an_outage() {
-    let gateway = Gateway::builder()
-        .cache()
-        .env("METADATA_TTL", "1s")
-        .start()
-        .await;
-    each_ecosystem(&gateway, async |scene| {
-        let theirs = scene.fixture.release("widget", "1.0.0");
-        let internal = scene.internal("internal", &[]).await;
-        let public = scene.public("public", &[&theirs]).await;
-        let all = scene.virtual_of("all", &[&internal, &public]).await;
-        all.metadata(&theirs.name).await.expect(200);
-        all.serves(&theirs).await;
+async fn also_where_only_its_files_are_asked_for() {
+    for options in [Options::CACHE, Options::NO_CACHE] {
+        each_ecosystem(options.with_short_ttl(), async |scene| {
+            let [ours, twin, higher] = &rivals(scene, "widget");
+            let internal = scene.internal("internal", &[]);
+            let public = scene.public("public", &[twin, higher]);
+            let all = scene.virtual_of("all", &[&internal, &public]);
+            for release in [twin, twin, higher, higher] {
+                all.serves(release).await;
+            }
 
-        internal.upstream().go_down().await;
-        eventually("the answer to lapse", async || {
-            all.download(&theirs).await.status >= 502
-                && all.metadata(&theirs.name).await.status >= 502
+            internal.upstream().publish(scene.fixture, [ours]);
+            eventually("the internal file", async || {
+                all.download(ours).await.body == scene.fixture.archive(ours)
+            })
+            .await;
+            eventually("the public file to go", async || {
+                all.download(higher).await.status == 404
+            })
+            .await;
         })
         .await;
-    })
-    .await;
+    }
 }
 
 #[tokio::test]
 async fn remotes_of_one_kind_merge_in_order() {
-    let gateway = Gateway::builder().cache().start().await;
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::CACHE, async |scene| {
         let [old, shared, new] = scene.releases("widget", ["1.0.0", "1.1.0", "1.2.0"]);
         let other_copy = shared.clone().containing("the second remote's");
-        let first = scene.public("first", &[&old, &shared]).await;
-        let second = scene.public("second", &[&other_copy, &new]).await;
-        let all = scene.virtual_of("all", &[&first, &second]).await;
+        let first = scene.public("first", &[&old, &shared]);
+        let second = scene.public("second", &[&other_copy, &new]);
+        let all = scene.virtual_of("all", &[&first, &second]);
         second.serves(&other_copy).await;
 
         for release in [&new, &shared, &old] {
@@ -187,7 +165,7 @@ async fn remotes_of_one_kind_merge_in_order() {
             .await
             .expect(404);
 
-        all.update(json!({"members": ["second", "first"]})).await;
+        all.update(|spec| spec.members.reverse());
         all.serves(&other_copy).await;
     })
     .await;
@@ -195,25 +173,20 @@ async fn remotes_of_one_kind_merge_in_order() {
 
 #[tokio::test]
 async fn a_policy_follows_its_repository() {
-    let gateway = Gateway::start().await;
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::NO_CACHE, async |scene| {
         let [free, by_remote, by_virtual] = scene.releases("widget", ["1.0.0", "1.1.0", "1.2.0"]);
-        let member = scene
-            .public("member", &[&free, &by_remote, &by_virtual])
-            .await;
-        let other = scene.public("other", &[&by_remote]).await;
-        let all = scene.virtual_of("all", &[&member]).await;
-        let outer = scene.virtual_of("outer", &[&all]).await;
+        let member = scene.public("member", &[&free, &by_remote, &by_virtual]);
+        let other = scene.public("other", &[&by_remote]);
+        let all = scene.virtual_of("all", &[&member]);
+        let outer = scene.virtual_of("outer", &[&all]);
         for (policy, repository, release) in [
             ("on-remote", &member, &by_remote),
             ("on-virtual", &all, &by_virtual),
         ] {
-            scene
-                .policy(
-                    policy,
-                    json!({"conditions": only(release), "repositoryIds": [repository.id]}),
-                )
-                .await;
+            scene.policy(
+                policy,
+                json!({"conditions": only(release), "repositoryIds": [repository.id]}),
+            );
         }
 
         for repository in [&all, &outer] {
@@ -224,31 +197,10 @@ async fn a_policy_follows_its_repository() {
         other.serves(&by_remote).await;
         member.serves(&by_virtual).await;
 
-        member.update(json!({"directAccess": false})).await;
+        member.update(|spec| spec.direct_access = false);
         member.download(&by_virtual).await.expect(403);
         member.metadata(&free.name).await.expect(403);
         all.serves(&free).await;
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn cycles_and_dangling_members_are_refused() {
-    let gateway = Gateway::start().await;
-    each_ecosystem(&gateway, async |scene| {
-        let widget = scene.fixture.release("widget", "1.0.0");
-        let member = scene.public("member", &[&widget]).await;
-        let inner = scene.virtual_of("inner", &[&member]).await;
-        let outer = scene.virtual_of("outer", &[&inner]).await;
-        let record = |repository: &Repository| format!("/api/admin/repositories/{}", repository.id);
-
-        for wrong in ["outer", "inner", "missing"] {
-            let change = json!({"members": ["member", wrong]});
-            let answer = gateway.admin.put(&record(&inner), change).await.expect(400);
-            assert!(answer.text().contains(wrong), "{answer:?}");
-        }
-        gateway.admin.delete(&record(&member)).await.expect(409);
-        outer.serves(&widget).await;
     })
     .await;
 }

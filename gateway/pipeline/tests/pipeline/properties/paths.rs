@@ -1,6 +1,6 @@
 //! An allowed package's path cannot fetch another package's or version's file.
 
-use super::*;
+use crate::harness::*;
 
 /// Paths that some server reads as `allowed` and another as `blocked`.
 fn ambiguous(allowed: &str, blocked: &str) -> Vec<String> {
@@ -34,19 +34,16 @@ fn ambiguous(allowed: &str, blocked: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn no_path_reaches_a_blocked_file() {
-    let gateway = Gateway::builder().cache().start().await;
-    each_ecosystem(&gateway, async |scene| {
+    each_ecosystem(Options::CACHE, async |scene| {
         let fixture = scene.fixture;
         let [allowed, other_version] = scene.releases("widget", ["1.0.0", "2.0.0"]);
         let other_package = fixture.release("worm", "1.0.0");
-        let main = scene
-            .public("main", &[&allowed, &other_version, &other_package])
-            .await;
+        let main = scene.public("main", &[&allowed, &other_version, &other_package]);
 
         for (policy, blocked) in [("version", &other_version), ("package", &other_package)] {
             // Once in the cache, it can be reached there as well.
             main.serves(blocked).await;
-            scene.block(policy, blocked).await;
+            scene.block(policy, blocked);
             main.upstream().forget_requests();
 
             let mut paths = fixture.hostile_paths(&allowed, blocked);
@@ -55,7 +52,7 @@ async fn no_path_reaches_a_blocked_file() {
                 &fixture.file_path(blocked),
             ));
             for path in paths {
-                let answer = gateway.downloader.get_verbatim(&main.path(&path)).await;
+                let answer = main.get(&path).await;
                 let is_harmless = answer.status == 200 && answer.body == fixture.archive(&allowed);
                 assert!(
                     is_harmless || matches!(answer.status, 400 | 403 | 404),

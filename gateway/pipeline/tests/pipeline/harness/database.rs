@@ -1,0 +1,156 @@
+//! The pipeline's ports, in memory. The replicas of a gateway share them.
+
+use std::{collections::HashMap, convert::Infallible, ops::RangeInclusive, sync::Arc};
+
+use async_trait::async_trait;
+use chrono::{DateTime, Utc};
+use futures::future::BoxFuture;
+use gateway_model::{
+    Configuration, Facet, FileDigest, LedgerEntry, Monitored, PackageName, PastDownload,
+    RecordedRelease, ReleaseId, Rulebook, SettledFacts, Sha256, Sighting, ThreatData, Version,
+};
+use gateway_pipeline::ports::{History, Ledger, ReleaseStore, Rules};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+#[derive(Default)]
+pub struct Database {
+    rulebook: Mutex<Arc<Rulebook>>,
+    threats: Mutex<Arc<ThreatData>>,
+    pub ledger: Arc<Mutex<Vec<LedgerEntry>>>,
+    /// A later row replaces an earlier one of the same release.
+    pub facts: Mutex<Vec<(ReleaseId, SettledFacts)>>,
+    pub digests: Mutex<Vec<FileDigest>>,
+    pub sightings: Mutex<Vec<Sighting>>,
+}
+
+impl Database {
+    pub fn configure(&self, edit: impl FnOnce(&mut Configuration)) {
+        let mut configuration = self.rulebook().configuration().clone();
+        edit(&mut configuration);
+        *self.rulebook.lock() = Arc::new(Rulebook::compile(configuration));
+    }
+
+    /// Deletes a policy, an exception or a namespace.
+    pub fn delete(&self, id: Uuid) {
+        self.configure(|all| {
+            all.policies.retain(|it| it.id != id);
+            all.exceptions.retain(|it| it.id != id);
+            all.namespaces.retain(|it| it.id != id);
+        });
+    }
+
+    pub fn set_threats(&self, threats: ThreatData) {
+        *self.threats.lock() = Arc::new(threats);
+    }
+
+    pub fn history(&self) -> LedgerCopy {
+        LedgerCopy(self.ledger.lock().clone())
+    }
+}
+
+impl Rules for Database {
+    fn rulebook(&self) -> Arc<Rulebook> {
+        Arc::clone(&self.rulebook.lock())
+    }
+
+    fn threats(&self) -> Arc<ThreatData> {
+        Arc::clone(&self.threats.lock())
+    }
+}
+
+impl Ledger for Database {
+    fn record(&self, entry: LedgerEntry) {
+        self.ledger.lock().push(entry);
+    }
+
+    fn record_later(&self, mut entry: LedgerEntry, monitored: BoxFuture<'static, Vec<Monitored>>) {
+        let ledger = Arc::clone(&self.ledger);
+        tokio::spawn(async move {
+            entry.monitored = monitored.await;
+            ledger.lock().push(entry);
+        });
+    }
+}
+
+#[async_trait]
+impl ReleaseStore for Database {
+    async fn facts(&self, release: &ReleaseId) -> Option<SettledFacts> {
+        let rows = self.facts.lock();
+        Some(rows.iter().rfind(|(id, _)| id == release)?.1.clone())
+    }
+
+    async fn digest(&self, release: &ReleaseId, file_name: &str) -> Option<Sha256> {
+        let is_it = |it: &&FileDigest| it.release == *release && it.file_name == file_name;
+        Some(self.digests.lock().iter().find(is_it)?.sha256)
+    }
+
+    fn save_facts(&self, release: ReleaseId, facts: SettledFacts) {
+        self.facts.lock().push((release, facts));
+    }
+
+    fn save_digest(&self, digest: FileDigest) {
+        self.digests.lock().push(digest);
+    }
+
+    fn save_sighting(&self, sighting: Sighting) {
+        self.sightings.lock().push(sighting);
+    }
+}
+
+/// Downloads of archives. Each entry is a facet of its own, whose id is its position.
+pub struct LedgerCopy(Vec<LedgerEntry>);
+
+fn release_of(entry: &LedgerEntry) -> RecordedRelease {
+    RecordedRelease {
+        id: 0,
+        name: PackageName::parse(entry.ecosystem, &entry.package_name).unwrap(),
+        version: Version::parse(entry.ecosystem, entry.version.as_ref().unwrap()).unwrap(),
+    }
+}
+
+#[async_trait]
+impl History for LedgerCopy {
+    type Error = Infallible;
+
+    async fn releases(&self) -> Result<Vec<RecordedRelease>, Infallible> {
+        let mut releases = Vec::new();
+        for release in self.0.iter().map(release_of) {
+            if !releases.contains(&release) {
+                releases.push(release);
+            }
+        }
+        Ok(releases)
+    }
+
+    async fn facets(&self) -> Result<HashMap<i64, Facet>, Infallible> {
+        let facets = (0..).zip(&self.0).map(|(id, entry)| Facet {
+            id,
+            ecosystem: entry.ecosystem,
+            repository: entry.repository.to_string(),
+            remote: entry.remote.as_deref().map(str::to_owned),
+            decision: entry.decision,
+            feature: entry.feature,
+            actor: entry.actor.to_string(),
+            project: None,
+            served: entry.status == 200,
+            descriptor: false,
+        });
+        Ok(facets.map(|facet| (facet.id, facet)).collect())
+    }
+
+    async fn downloads(
+        &self,
+        releases: &[RecordedRelease],
+        period: &RangeInclusive<DateTime<Utc>>,
+    ) -> Result<Vec<Vec<PastDownload>>, Infallible> {
+        let downloads = |release: &RecordedRelease| {
+            let entries = (0..).zip(&self.0);
+            entries
+                .filter(|(_, entry)| release_of(entry) == *release && period.contains(&entry.at))
+                .map(|(facet_id, &LedgerEntry { at, .. })| PastDownload { at, facet_id })
+                .collect()
+        };
+        Ok(releases.iter().map(downloads).collect())
+    }
+}

@@ -1,0 +1,19 @@
+//! The pipeline in one process: real upstreams and a real cache, with no listener and no database.
+//!
+//! No test measures time. To show that an answer does not wait for a registry, the registry hangs.
+//! To show that a registry is not asked, its requests are counted.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
+
+mod absences;
+mod facts;
+mod harness;
+mod hits;
+mod monitoring;
+mod names;
+mod properties;
+mod removals;
+mod rendering;
+mod sharing;
+mod slow_readers;
+mod verification;

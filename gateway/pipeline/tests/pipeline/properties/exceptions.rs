@@ -1,0 +1,64 @@
+//! An exception never widens, and expires on the second.
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn it_covers_only_what_it_names() {
+    each_ecosystem(Options::NO_CACHE, async |scene| {
+        let everything = json!({"conditions": {"packages": [{"name": "*"}]}});
+        let general = scene.policy("nothing-at-all", everything);
+        let [lifted, next, longer] = scene.releases("widget", ["1.0.1", "1.0.2", "1.0.10"]);
+        let namesake = scene.fixture.release("widgets", "1.0.1");
+        let all = [&lifted, &next, &longer, &namesake];
+        let (main, other) = (scene.public("main", &all), scene.public("other", &all));
+        main.refuses(&lifted, "nothing-at-all").await;
+
+        let scope = json!({"repositoryIds": [main.id], "policyIds": [general]});
+        let exception = scene.exception(&lifted, scope);
+        main.serves(&lifted).await;
+        assert_eq!(main.offered(&lifted.name).await, versions(&[&lifted]));
+        for release in &all[1..] {
+            main.refuses(release, "nothing-at-all").await;
+        }
+        other.refuses(&lifted, "nothing-at-all").await;
+        let unnamed = scene.block("unnamed", &lifted);
+        main.refuses(&lifted, "unnamed").await;
+
+        scene.delete(unnamed);
+        scene.delete(exception);
+        scene.exception(&Release::new(&lifted.name, "*"), json!({}));
+        other.serves(&longer).await;
+        other.refuses(&namesake, "nothing-at-all").await;
+    })
+    .await;
+}
+
+/// Compares clocks instead of timing anything, so a slow machine cannot fail it.
+#[tokio::test]
+async fn it_ends_at_its_time() {
+    each_ecosystem(Options::CACHE, async |scene| {
+        let [old, widget] = scene.releases("widget", ["1.0.0", "1.1.0"]);
+        let main = scene.public("main", &[&old, &widget]);
+        scene.block("no-widget", &widget);
+        let lasting = scene.exception(&widget, json!({}));
+        main.serves(&widget).await;
+        assert_eq!(main.offered(&old.name).await, versions(&[&old, &widget]));
+
+        let end = Utc::now() + TimeDelta::milliseconds(700);
+        scene.delete(lasting);
+        scene.exception(&widget, json!({"expiresAt": end}));
+        eventually("the exception to end", async || {
+            let asked = Utc::now();
+            let is_offered = main.offered(&old.name).await.contains(&widget.version);
+            let outcome = (main.download(&widget).await.status, is_offered);
+            if asked >= end {
+                assert_eq!(outcome, (403, false));
+            } else if Utc::now() < end {
+                assert_eq!(outcome, (200, true));
+            }
+            asked >= end
+        })
+        .await;
+    })
+    .await;
+}

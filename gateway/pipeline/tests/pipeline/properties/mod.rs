@@ -1,0 +1,14 @@
+//! What holds in every ecosystem, whatever else changes.
+
+mod agreement;
+mod blocks;
+mod callers;
+mod credentials;
+mod exceptions;
+mod links;
+mod listed_files;
+mod namespaces;
+mod outages;
+mod paths;
+mod spellings;
+mod virtuals;
