@@ -7,6 +7,7 @@ use std::{
 };
 
 use futures::future::join_all;
+use gateway_model::Visibility;
 use gateway_protocols::{Document, UpstreamError};
 use url::Url;
 
@@ -246,18 +247,39 @@ impl Reader {
         if until <= SystemTime::now() {
             return None;
         }
-        let mut questions = Vec::new();
+        let (mut internal, mut public) = (Vec::new(), Vec::new());
         for source in last.sources.iter() {
-            let remote = remotes
-                .iter()
-                .find(|remote| remote.serial == source.remote)?;
+            let remote = remotes.iter().find(|it| it.serial == source.remote)?;
+            match remote.visibility() {
+                Visibility::Internal => internal.push((remote, source)),
+                Visibility::Public => public.push((remote, source)),
+            }
+        }
+        // Public remotes are asked only once the internal ones have repeated their answers.
+        let renewed = Dependencies::new(self.ttl);
+        for sources in [internal, public] {
+            if !self.are_unchanged(&sources, &renewed).await {
+                return None;
+            }
+        }
+        renewed.expire_at(until);
+        Some(renewed.date(last.value.clone()))
+    }
+
+    /// Reads the documents again, and adds them to `renewed`.
+    async fn are_unchanged(
+        &mut self,
+        sources: &[(&Arc<Remote>, &Source)],
+        renewed: &Dependencies,
+    ) -> bool {
+        let mut questions = Vec::new();
+        for (remote, source) in sources {
             questions.push(self.document_entry(remote, &source.url, source.accept));
         }
         let answers = join_all(questions).await;
 
-        let renewed = Dependencies::new(self.ttl);
         let (mut is_unchanged, mut failures) = (true, Vec::new());
-        for (source, answer) in last.sources.iter().zip(answers) {
+        for (&(_, source), answer) in sources.iter().zip(answers) {
             match answer {
                 Ok(document) => {
                     is_unchanged &= document.sources.contains(source);
@@ -268,10 +290,9 @@ impl Reader {
         }
         if !failures.is_empty() {
             self.failures = Some(failures.into());
-            return None;
+            return false;
         }
-        renewed.expire_at(until);
-        is_unchanged.then(|| renewed.date(last.value.clone()))
+        is_unchanged
     }
 
     /// A nested read leaves this to the entry that it is part of.
