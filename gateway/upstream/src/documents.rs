@@ -23,6 +23,9 @@ use crate::{
     transport::{Purpose, Request},
 };
 
+/// In place of a media type, for a document that is the answer to a `HEAD`.
+pub(crate) const HEADERS_ONLY: &str = "headers only";
+
 pub(crate) fn key(remote: &Remote, url: &Url, accept: &str) -> (u64, DocumentId) {
     let id = remote.id();
     let parts = [id.as_bytes(), url.as_str().as_bytes(), accept.as_bytes()];
@@ -40,10 +43,11 @@ pub(crate) async fn fetch(
         key(&remote, &url, accept),
         remote.shared.limits.metadata_ttl,
     );
-    let request = Request {
-        purpose,
-        ..Request::get(url.clone(), accept, "gzip")
+    let request = match accept {
+        HEADERS_ONLY => head(url.clone()),
+        _ => Request::get(url.clone(), accept, "gzip"),
     };
+    let request = Request { purpose, ..request };
     let answer = revalidate(&remote, id, request).await;
     let briefly = Lifetime::from_now(ttl.min(RECHECK_INTERVAL));
     let (document, lifetime) = match answer {
@@ -97,10 +101,7 @@ pub(crate) async fn exchange(
             forbidden_means_absent: true,
             ..Request::get(url, "*/*", "gzip")
         },
-        Exchange::Head => Request {
-            method: Method::HEAD,
-            ..Request::get(url, "*/*", "identity")
-        },
+        Exchange::Head => head(url),
         Exchange::PostJson(body) => question(url, "application/json", body),
         Exchange::PostForm(body) => question(url, "application/x-www-form-urlencoded", body),
     };
@@ -210,6 +211,13 @@ async fn on_disk<T: Send + 'static>(
 ) -> Option<T> {
     let shared = Arc::clone(&remote.shared);
     spawn_blocking(move || work(&shared.last_good)).await.ok()?
+}
+
+fn head(url: Url) -> Request {
+    Request {
+        method: Method::HEAD,
+        ..Request::get(url, "*/*", "identity")
+    }
 }
 
 /// A `POST` that is answered in JSON.

@@ -23,11 +23,18 @@ type Found<T> = Result<Option<T>, UpstreamError>;
 pub struct Session {
     remote: Arc<Remote>,
     reader: Reader,
+    /// A listing can be renewed, or read back from disk, only if all that it was made from is
+    /// kept. So the session that reads one keeps the answer to a `HEAD` as a document.
+    keeps_heads: bool,
 }
 
 impl Session {
     pub fn new(remote: Arc<Remote>, reader: Reader) -> Self {
-        Self { remote, reader }
+        Self {
+            remote,
+            reader,
+            keeps_heads: false,
+        }
     }
 
     pub fn remote(&self) -> &Arc<Remote> {
@@ -110,7 +117,11 @@ impl Upstream for Session {
         let key = (self.remote.serial, name.as_str().into());
         let (remote, name) = (Arc::clone(&self.remote), name.clone());
         let read = move |reader| {
-            let (session, name) = (Self::new(Arc::clone(&remote), reader), name.clone());
+            let session = Self {
+                keeps_heads: true,
+                ..Self::new(Arc::clone(&remote), reader)
+            };
+            let name = name.clone();
             async move {
                 let listing = session.remote.protocol().read_listing(&session, &name);
                 Ok(listing.await?.map(Arc::new))
@@ -121,6 +132,9 @@ impl Upstream for Session {
     }
 
     async fn exchange(&self, url: Url, exchange: Exchange) -> Found<Document> {
+        if self.keeps_heads && matches!(exchange, Exchange::Head) {
+            return self.document(url, documents::HEADERS_ONLY).await;
+        }
         let remote = Arc::clone(&self.remote);
         let work = documents::exchange(remote, url, exchange, self.reader.purpose());
         let found = self.remote.shared.network.run(work).await;
