@@ -86,7 +86,9 @@ impl FactReader {
         let (remote, files) = (session.remote(), files_digest(listed));
         let wanted = Wanted::new(remote, name, version);
         let key = wanted.key();
-        let settled = self.settled.get(&key).filter(|it| it.files == files);
+        // Without digests, `files` stays the same when an internal release is replaced.
+        let can_settle = remote.visibility() == Visibility::Public || has_digests(listed);
+        let settled = (self.settled.get(&key)).filter(|it| can_settle && it.files == files);
         if let Some(facts) = settled.and_then(|it| having(&it, kind)) {
             return Ok(facts);
         }
@@ -226,6 +228,10 @@ fn having(settled: &SettledFacts, kind: FactKind) -> Option<Facts> {
 fn weight(facts: &Facts) -> usize {
     let license = facts.license.known().and_then(Option::as_deref);
     ENTRY_BYTES + license.map_or(0, str::len)
+}
+
+fn has_digests(release: Option<&Release>) -> bool {
+    release.is_some_and(|it| it.files.iter().any(|file| file.digest.is_some()))
 }
 
 /// Changes when a file is added to the release, or replaced.
