@@ -24,6 +24,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Outbound {
     roots: TrustRoots,
     http_roots: Vec<Certificate>,
+    http_trusts_system_roots: bool,
     /// Built on first use, because it reads the system's roots and few installations need it.
     tls: OnceLock<Arc<ClientConfig>>,
 }
@@ -33,9 +34,18 @@ impl Outbound {
         let http_roots = roots.extra().iter().map(|root| Certificate::from_der(root));
         Ok(Self {
             http_roots: http_roots.collect::<Result<_, _>>()?,
+            http_trusts_system_roots: true,
             roots,
             tls: OnceLock::new(),
         })
+    }
+
+    /// Its HTTP clients trust only the extra roots. Each client otherwise reads the system's, which
+    /// is too slow for tests that build hundreds.
+    #[must_use]
+    pub fn without_system_roots_for_http(mut self) -> Self {
+        self.http_trusts_system_roots = false;
+        self
     }
 
     pub fn trust_roots(&self) -> &TrustRoots {
@@ -45,9 +55,14 @@ impl Outbound {
     /// An HTTP client that may connect anywhere. It follows no redirect and decompresses nothing,
     /// because both need limits that only the caller knows.
     pub fn http(&self) -> ClientBuilder {
-        Client::builder()
+        let roots = self.http_roots.iter().cloned();
+        let builder = if self.http_trusts_system_roots {
+            Client::builder().tls_certs_merge(roots)
+        } else {
+            Client::builder().tls_certs_only(roots)
+        };
+        builder
             .user_agent(USER_AGENT)
-            .tls_certs_merge(self.http_roots.iter().cloned())
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(Policy::none())
             .no_gzip()
