@@ -48,6 +48,7 @@ pub trait ReleaseStore: Send + Sync {
 
     async fn digest(&self, release: &ReleaseId, file_name: &str) -> Option<Sha256>;
 
+    /// Adds to the stored facts if those are of the same files, and otherwise replaces them.
     fn save_facts(&self, release: ReleaseId, facts: SettledFacts);
 
     fn save_digest(&self, digest: FileDigest);

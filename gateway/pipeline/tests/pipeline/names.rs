@@ -19,15 +19,17 @@ async fn it_is_neither_asked_nor_believed_about_other_names() {
         let own = scene.fixture.release("own-tool", "1.0.0");
         let [widget, stray] = scene.releases("widget", ["1.0.0", "1.77.0"]);
         let open = scene.public("open", &[&widget]);
-        scene.cooldown();
 
         for visibility in ["internal", "public"] {
             let limited = limited(scene, visibility, &[&own, &stray]);
             let all = scene.virtual_of(&format!("with-{visibility}"), &[&limited, &open]);
             all.serves(&own).await;
             all.serves(&widget).await;
+            // It makes the checks look for facts.
+            let cooldown = scene.cooldown();
             assert_eq!(all.check(&widget.name).await.len(), 1);
             assert_eq!(all.check_pins(&[&stray]).await[&stray.version], "unknown");
+            scene.delete(cooldown);
             for repository in [&all, &limited] {
                 repository.download(&stray).await.expect(404);
             }

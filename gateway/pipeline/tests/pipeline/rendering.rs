@@ -19,7 +19,9 @@ async fn an_unchanged_document_outlasts_the_ttl_and_a_changed_one_does_not() {
         for _ in 0..2 {
             let_expire().await;
             let members = [internal.upstream(), public.upstream()];
-            members.map(Upstream::forget_requests);
+            for member in members {
+                member.forget_requests();
+            }
             assert_eq!(
                 all.metadata(&old.name).await.body.as_ptr(),
                 first.body.as_ptr()

@@ -18,7 +18,7 @@ pub struct Database {
     rulebook: Mutex<Arc<Rulebook>>,
     threats: Mutex<Arc<ThreatData>>,
     pub ledger: Arc<Mutex<Vec<LedgerEntry>>>,
-    /// A later row replaces an earlier one of the same release.
+
     pub facts: Mutex<Vec<(ReleaseId, SettledFacts)>>,
     pub digests: Mutex<Vec<FileDigest>>,
     pub sightings: Mutex<Vec<Sighting>>,
@@ -77,7 +77,7 @@ impl Ledger for Database {
 impl ReleaseStore for Database {
     async fn facts(&self, release: &ReleaseId) -> Option<SettledFacts> {
         let rows = self.facts.lock();
-        Some(rows.iter().rfind(|(id, _)| id == release)?.1.clone())
+        Some(rows.iter().find(|(id, _)| id == release)?.1.clone())
     }
 
     async fn digest(&self, release: &ReleaseId, file_name: &str) -> Option<Sha256> {
@@ -85,8 +85,16 @@ impl ReleaseStore for Database {
         Some(self.digests.lock().iter().find(is_it)?.sha256)
     }
 
-    fn save_facts(&self, release: ReleaseId, facts: SettledFacts) {
-        self.facts.lock().push((release, facts));
+    fn save_facts(&self, release: ReleaseId, mut facts: SettledFacts) {
+        let mut rows = self.facts.lock();
+        for (_, old) in rows.extract_if(.., |(id, _)| *id == release) {
+            if old.files == facts.files {
+                facts.published_at = facts.published_at.or(old.published_at);
+                facts.license = facts.license.or(old.license);
+                facts.install_scripts = facts.install_scripts.or(old.install_scripts);
+            }
+        }
+        rows.push((release, facts));
     }
 
     fn save_digest(&self, digest: FileDigest) {

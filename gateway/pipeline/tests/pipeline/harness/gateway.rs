@@ -168,6 +168,7 @@ impl Gateway {
             cache: Arc::new(OnceLock::from(Arc::clone(&cache))),
         };
         let outbound = Outbound::new(TrustRoots::new(None).unwrap()).unwrap();
+        let outbound = outbound.without_system_roots_for_http();
         let upstreams = Upstreams::start(&outbound, &root.join("metadata"), limits).unwrap();
         let pipeline = Pipeline::new(settings, upstreams, ports);
         for sighting in self.database.sightings.lock().iter() {

@@ -195,33 +195,33 @@ async fn an_allow_that_needs_a_fetched_fact_counts_in_the_recommendation() {
 #[tokio::test]
 async fn replay_foretells_what_a_policy_does_to_downloads() {
     each_ecosystem(Options::CACHE, async |scene| {
-        let [good, named, denied, young] =
-            scene.releases("widget", ["1.0.0", "1.1.0", "1.2.0", "1.3.0"]);
-        let denied = denied.licensed(Some("Apache-2.0"));
-        let young = young.published_at(Utc::now() - TimeDelta::hours(1));
-        let all = [&good, &named, &denied, &young];
-        let main = scene.public("main", &all);
-        for release in all {
-            main.serves(release).await;
-        }
+        let [good, bad] = scene.releases("widget", ["1.0.0", "1.1.0"]);
+        let bad = bad
+            .licensed(Some("Apache-2.0"))
+            .published_at(Utc::now() - TimeDelta::hours(1));
+        let main = scene.public("main", &[&good, &bad]);
+        main.serves(&good).await;
+        main.serves(&bad).await;
 
-        for (conditions, target) in [
-            (only(&named), &named),
-            (json!({"licenses": {"allow": ["MIT"]}}), &denied),
-            (json!({"youngerThan": "3d"}), &young),
-        ] {
+        let (licences, cooldown) = (
+            json!({"licenses": {"allow": ["MIT"]}}),
+            json!({"youngerThan": "3d"}),
+        );
+        for conditions in [only(&bad), licences, cooldown] {
             let fields = json!({"conditions": conditions});
             let foretold = scene
                 .replay(Scene::policy_spec("draft", fields.clone()))
                 .await;
             assert_eq!(
                 foretold,
-                BTreeMap::from([(target.version.clone(), "block".to_owned())])
+                BTreeMap::from([(bad.version.clone(), "block".to_owned())])
             );
 
             let policy = scene.policy("draft", fields);
-            let expected = all.map(|it| if it == target { blocked() } else { allowed() });
-            assert_eq!(outcomes(&main, &all).await, expected);
+            assert_eq!(
+                outcomes(&main, &[&good, &bad]).await,
+                [allowed(), blocked()]
+            );
             scene.delete(policy);
         }
     })

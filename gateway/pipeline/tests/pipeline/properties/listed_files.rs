@@ -57,12 +57,21 @@ async fn every_listed_file_is_served_where_our_metadata_says() {
         for (repository, cache) in [(&main, "MISS"), (&all, "HIT")] {
             for releases in &packages {
                 let name = &releases[0].name;
-                assert_eq!(repository.offered(name).await.len(), releases.len());
+                // The NuGet fixture's path is for old clients, which are shown no SemVer 2 version.
+                let path = scene
+                    .fixture
+                    .metadata_path(name)
+                    .replace("/registration/", "/registration-gz-semver2/");
+                let metadata = repository.get(&path).await.expect(200);
+                assert_eq!(
+                    scene.fixture.offered_versions(&metadata).len(),
+                    releases.len()
+                );
                 for release in releases {
                     assert_eq!(repository.serves(release).await, cache);
                 }
 
-                let document = repository.metadata(name).await.text();
+                let document = metadata.text();
                 let Some(links) = archive_links(repository, name, &document) else {
                     continue;
                 };
