@@ -100,11 +100,13 @@ async fn a_monitor_policy_whose_facts_fail_pauses_only_itself() {
     let watch = json!({"mode": "monitor", "priority": 1, "conditions": {"youngerThan": "3d"}});
     gateway.policy("watch", watch).await;
 
-    for _ in 0..12 {
+    for earlier in 1..=12 {
         gateway
             .download(&Maven, "default", &cached)
             .await
             .expect(200);
+        // An entry is written when its facts have been tried.
+        gateway.ledger("", earlier + 1).await;
     }
     assert!((5..12).contains(&gateway.upstream.hits(&pom)));
     let licences = json!({"conditions": {"licenses": {"deny": ["GPL-3.0-only"]}}});

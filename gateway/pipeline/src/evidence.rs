@@ -113,8 +113,7 @@ impl Sources<'_> {
                 .stored(session.remote(), name, version, kind)
                 .await?;
             evidence.itself.fill(facts);
-            // The answer was made without the listing, so it is not to be remembered.
-            session.reader().dependencies().expire_now();
+            session.reader().dependencies().note_failure();
             Some(Arc::default())
         };
         with_fallback(listing, stored).await

@@ -152,7 +152,17 @@ impl FactReader {
         let facts = protocol
             .read_fact(&session, &archives, name, version, kind)
             .await?;
-        self.keep(&wanted, files, &facts);
+        // An old document may not know the release's newest file, and after a failed request the
+        // fact may be a second best. Neither is to be kept for good.
+        let read = session.reader().dependencies();
+        if read.is_outdated() || read.lifetime().is_fallback {
+            return Ok(ReadFacts(facts));
+        }
+        if read.has_failure() {
+            self.remember(&wanted, files, &facts);
+        } else {
+            self.keep(&wanted, files, &facts);
+        }
         Ok(ReadFacts(facts))
     }
 

@@ -7,6 +7,9 @@ use tokio::time::sleep;
 /// Long enough for a healthy registry, so that the database is not asked for every download.
 const SLOW: Duration = Duration::from_millis(250);
 
+/// The longest that a cache hit waits for a public registry's listing.
+pub(crate) const LISTING_WAIT: Duration = Duration::from_secs(2);
+
 /// The result of `current`. If that fails or is slow, `fallback` is tried, and counts if it has an
 /// answer.
 pub(crate) async fn with_fallback<T, E>(

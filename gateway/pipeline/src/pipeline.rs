@@ -127,14 +127,14 @@ impl Pipeline {
         facts_timeout: Duration,
     ) -> Result<Tally, H::Error> {
         let table = self.table();
-        replay::run(
+        Box::pin(replay::run(
             &self.services,
             &table,
             history,
             draft,
             period,
             facts_timeout,
-        )
+        ))
         .await
     }
 

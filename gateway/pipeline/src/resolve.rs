@@ -9,8 +9,12 @@ use std::sync::Arc;
 use futures::future::join_all;
 use gateway_model::{Finding, PackageName, Version};
 use gateway_protocols::{Listing, Release, Upstream, UpstreamError};
+use tokio::time::timeout;
 
-use crate::{branches, context::Context, evidence::Candidate, first_sight, table::Member};
+use crate::{
+    branches, context::Context, evidence::Candidate, fallback::LISTING_WAIT, first_sight,
+    table::Member,
+};
 
 pub(crate) enum Search<'a> {
     Found(Holders<'a>),
@@ -107,7 +111,12 @@ pub(crate) async fn still_comes_first(
     }
     let position = earlier.iter().position(|it| Arc::ptr_eq(it, supplier));
     earlier.truncate(position.unwrap_or_default());
-    let (theirs, _) = ask(&kept, &earlier, name, Some(version)).await;
+    // A public member that is silent is passed over, like one that fails.
+    let asked = timeout(LISTING_WAIT, ask(&kept, &earlier, name, Some(version))).await;
+    let Ok((theirs, _)) = asked else {
+        context.dependencies().note_failure();
+        return Ok(true);
+    };
     Ok(theirs.listing_member(version).is_none())
 }
 

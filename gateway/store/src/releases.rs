@@ -32,7 +32,8 @@ impl Store {
             |(files, published_at, declares_license, license, install_scripts)| SettledFacts {
                 files: Sha256(files),
                 published_at,
-                license: declares_license.map(|_| license.map(Into::into)),
+                license: declares_license
+                    .map(|declares| license.filter(|_| declares).map(Into::into)),
                 install_scripts,
             },
         ))

@@ -89,6 +89,7 @@ struct Collected {
     lifetime: Lifetime,
     sources: Vec<Arc<[Source]>>,
     is_outdated: bool,
+    has_failure: bool,
 }
 
 impl Dependencies {
@@ -97,6 +98,7 @@ impl Dependencies {
             lifetime: Lifetime::from_now(longest),
             sources: Vec::new(),
             is_outdated: false,
+            has_failure: false,
         }))
     }
 
@@ -125,8 +127,13 @@ impl Dependencies {
         self.expire_at(SystemTime::now() + length.min(LONGEST_RENEWAL));
     }
 
-    /// For a result that rests on a failure or a guess.
-    pub fn expire_now(&self) {
+    pub fn has_failure(&self) -> bool {
+        self.0.lock().has_failure
+    }
+
+    /// Something could not be read. A result that was made without it expires at once.
+    pub fn note_failure(&self) {
+        self.0.lock().has_failure = true;
         self.expire_within(Duration::ZERO);
     }
 
@@ -137,6 +144,7 @@ impl Dependencies {
         collected.lifetime = collected.lifetime.shortest(other.lifetime);
         collected.sources.extend(other.sources);
         collected.is_outdated |= other.is_outdated;
+        collected.has_failure |= other.has_failure;
     }
 
     pub(crate) fn include<V>(&self, part: &Dated<V>) {

@@ -145,12 +145,15 @@ impl Download {
 
     async fn chunk(&mut self) -> Result<Option<Bytes>, UpstreamError> {
         let asked = Instant::now();
+        // A wait that is cancelled counts too.
+        let waiting = scopeguard::guard(&mut self.lag, |lag| *lag += asked.elapsed());
         let Some(chunk) = self.remote.transport.chunk(&mut self.response).await? else {
             return Ok(None);
         };
+        drop(waiting);
         let length = u32::try_from(chunk.len()).unwrap_or(u32::MAX);
         let earned = Duration::from_secs(length.into()) / LEAST_RATE;
-        self.lag = (self.lag + asked.elapsed()).saturating_sub(earned);
+        self.lag = self.lag.saturating_sub(earned);
         if self.lag > self.remote.shared.limits.deadline() {
             return Err(self.error(Fault::SlowFile(LEAST_RATE)));
         }

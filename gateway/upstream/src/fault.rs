@@ -47,7 +47,7 @@ pub(crate) enum Fault {
     Compressed,
     #[error("sent a file whose {0} is not the one that it published")]
     Mismatch(&'static str),
-    #[error("is away, and its last answer did not have this file")]
+    #[error("is away, and its last answer did not have what was asked for")]
     Unconfirmed,
 }
 

@@ -249,37 +249,36 @@ impl Reader {
         }
         let (mut internal, mut public) = (Vec::new(), Vec::new());
         for source in last.sources.iter() {
-            let remote = remotes.iter().find(|it| it.serial == source.remote)?;
+            let remote = remotes
+                .iter()
+                .find(|remote| remote.serial == source.remote)?;
             match remote.visibility() {
-                Visibility::Internal => internal.push((remote, source)),
-                Visibility::Public => public.push((remote, source)),
+                Visibility::Internal => internal.push((source, remote)),
+                Visibility::Public => public.push((source, remote)),
             }
         }
-        // Public remotes are asked only once the internal ones have repeated their answers.
+        // A name must not reach a public remote once it has become ours, or while that is unknown.
         let renewed = Dependencies::new(self.ttl);
-        for sources in [internal, public] {
-            if !self.are_unchanged(&sources, &renewed).await {
-                return None;
-            }
-        }
+        let is_unchanged = self.revalidate(&internal, &renewed).await
+            && !renewed.lifetime().is_fallback
+            && self.revalidate(&public, &renewed).await;
         renewed.expire_at(until);
-        Some(renewed.date(last.value.clone()))
+        is_unchanged.then(|| renewed.date(last.value.clone()))
     }
 
-    /// Reads the documents again, and adds them to `renewed`.
-    async fn are_unchanged(
+    /// Reads `sources` again, into `renewed`, and says whether all are unchanged.
+    async fn revalidate(
         &mut self,
-        sources: &[(&Arc<Remote>, &Source)],
+        sources: &[(&Source, &Arc<Remote>)],
         renewed: &Dependencies,
     ) -> bool {
         let mut questions = Vec::new();
-        for (remote, source) in sources {
+        for (source, remote) in sources {
             questions.push(self.document_entry(remote, &source.url, source.accept));
         }
         let answers = join_all(questions).await;
-
         let (mut is_unchanged, mut failures) = (true, Vec::new());
-        for (&(_, source), answer) in sources.iter().zip(answers) {
+        for (&(source, _), answer) in sources.iter().zip(answers) {
             match answer {
                 Ok(document) => {
                     is_unchanged &= document.sources.contains(source);
@@ -288,11 +287,11 @@ impl Reader {
                 Err(error) => failures.push((source.clone(), error)),
             }
         }
-        if !failures.is_empty() {
-            self.failures = Some(failures.into());
-            return false;
+        if failures.is_empty() {
+            return is_unchanged;
         }
-        is_unchanged
+        self.failures = Some(failures.into());
+        false
     }
 
     /// A nested read leaves this to the entry that it is part of.
@@ -309,7 +308,7 @@ impl Reader {
         if self.is_outdated(&entry) {
             self.dependencies.mark_outdated();
         }
-        let entry = entry.inspect_err(|_| self.dependencies.expire_now())?;
+        let entry = entry.inspect_err(|_| self.dependencies.note_failure())?;
         self.dependencies.include(&entry);
         Ok(entry.value.clone())
     }

@@ -17,7 +17,8 @@ use crate::{
     transport::Transport,
 };
 
-const REFRESHES_AT_ONCE: usize = 8;
+/// Of each kind, so that it leaves most of the remote's concurrency to clients.
+const BACKGROUND_AT_ONCE: usize = 8;
 
 /// One registry, at one address.
 pub struct Remote {
@@ -32,6 +33,9 @@ pub struct Remote {
     /// For reading large documents. Its own, so that a slow registry holds up no other.
     pub(crate) large_permits: Semaphore,
     pub(crate) refresh_permits: Semaphore,
+    monitoring_permits: Semaphore,
+    /// For holding large archives in memory.
+    archive_permits: Semaphore,
     pub(crate) file_permits: Arc<Semaphore>,
     pub(crate) serial: u64,
     pub(crate) shared: Arc<Shared>,
@@ -47,6 +51,7 @@ impl Remote {
         let protocol = gateway_protocols::protocol(spec.ecosystem);
         let authorization = (spec.auth.as_ref()).and_then(|auth| authorization(auth, protocol));
         let (clients, limits) = (shared.clients(spec), &shared.limits);
+        let in_background = BACKGROUND_AT_ONCE.min(limits.concurrency.div_ceil(4));
         Some(Self {
             id: *id,
             transport: Transport::new(
@@ -62,7 +67,9 @@ impl Remote {
             spec: spec.clone(),
             document_permits: Semaphore::new(limits.concurrency),
             large_permits: Semaphore::new(LARGE_AT_ONCE),
-            refresh_permits: Semaphore::new(REFRESHES_AT_ONCE.min(limits.concurrency.div_ceil(2))),
+            refresh_permits: Semaphore::new(in_background),
+            monitoring_permits: Semaphore::new(in_background),
+            archive_permits: Semaphore::new(LARGE_AT_ONCE),
             file_permits: Arc::new(Semaphore::new(limits.concurrency)),
             serial: shared.next_serial(),
             shared,
@@ -106,12 +113,17 @@ impl Remote {
         }
     }
 
-    /// To be held while `bytes` of one answer are in memory. A small answer needs none.
+    /// To be held while `bytes` of an archive are in memory. A small archive needs none.
     pub async fn memory_permit(&self, bytes: u64) -> Option<SemaphorePermit<'_>> {
         if bytes <= LARGE as u64 {
             return None;
         }
-        self.large_permits.acquire().await.ok()
+        self.archive_permits.acquire().await.ok()
+    }
+
+    /// One is held while the facts of monitor policies are gathered for a download.
+    pub fn monitoring_permits(&self) -> &Semaphore {
+        &self.monitoring_permits
     }
 
     /// The names that it may be asked for. Empty means all.

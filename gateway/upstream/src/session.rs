@@ -61,7 +61,7 @@ impl Session {
             return Ok(listing);
         }
         let listing = self.afresh().listing(name).await;
-        listing.inspect_err(|_| dependencies.expire_now())
+        listing.inspect_err(|_| dependencies.note_failure())
     }
 
     /// Where `file` is. As with [`Self::listing_with`], an absence is confirmed, and only the
@@ -85,6 +85,49 @@ impl Session {
     pub fn afresh(&self) -> Self {
         let reader = self.reader.fork(Freshness::within(RECHECK_INTERVAL));
         Self::new(Arc::clone(&self.remote), reader)
+    }
+
+    async fn read_listing(&self, name: &PackageName) -> Found<Arc<Listing>> {
+        let key = (self.remote.serial, name.as_str().into());
+        let (remote, name) = (Arc::clone(&self.remote), name.clone());
+        let read = move |reader| {
+            let session = Self {
+                keeps_heads: true,
+                ..Self::new(Arc::clone(&remote), reader)
+            };
+            let name = name.clone();
+            async move {
+                let listing = session.remote.protocol().read_listing(&session, &name);
+                Ok(listing.await?.map(Arc::new))
+            }
+        };
+        let (memo, remotes) = (&self.remote.shared.listings, slice::from_ref(&self.remote));
+        self.reader.memoized(memo, key, remotes, read).await
+    }
+
+    /// An internal remote's "absent" lets a public namesake through. Some registries say it inside
+    /// a document, so the limits on an old 404 are applied here to the whole listing.
+    async fn internal_listing(&self, name: &PackageName) -> Found<Arc<Listing>> {
+        let (dependencies, mut freshness) = (self.reader.dependencies(), self.reader.freshness());
+        loop {
+            let alone = Self::new(Arc::clone(&self.remote), self.reader.fork(freshness));
+            let listing = alone.read_listing(name).await;
+            let lifetime = alone.reader.dependencies().lifetime();
+            dependencies.absorb(alone.reader.dependencies());
+            match (&listing, freshness) {
+                (Ok(None), Freshness::Kept) => {
+                    if lifetime.age() < self.remote.shared.limits.absence_kept_for {
+                        return listing;
+                    }
+                    freshness = Freshness::Current;
+                }
+                (Ok(None), _) if lifetime.is_fallback => {
+                    dependencies.note_failure();
+                    return Err(self.remote.transport.failure(Fault::Unconfirmed).into());
+                }
+                _ => return listing,
+            }
+        }
     }
 }
 
@@ -114,21 +157,10 @@ impl Upstream for Session {
         if !self.may_have(name) {
             return Ok(None);
         }
-        let key = (self.remote.serial, name.as_str().into());
-        let (remote, name) = (Arc::clone(&self.remote), name.clone());
-        let read = move |reader| {
-            let session = Self {
-                keeps_heads: true,
-                ..Self::new(Arc::clone(&remote), reader)
-            };
-            let name = name.clone();
-            async move {
-                let listing = session.remote.protocol().read_listing(&session, &name);
-                Ok(listing.await?.map(Arc::new))
-            }
-        };
-        let (memo, remotes) = (&self.remote.shared.listings, slice::from_ref(&self.remote));
-        self.reader.memoized(memo, key, remotes, read).await
+        match self.visibility() {
+            Visibility::Public => self.read_listing(name).await,
+            Visibility::Internal => self.internal_listing(name).await,
+        }
     }
 
     async fn exchange(&self, url: Url, exchange: Exchange) -> Found<Document> {
@@ -139,6 +171,6 @@ impl Upstream for Session {
         let work = documents::exchange(remote, url, exchange, self.reader.purpose());
         let found = self.remote.shared.network.run(work).await;
         self.reader.expire_with_metadata();
-        found.inspect_err(|_| self.reader.dependencies().expire_now())
+        found.inspect_err(|_| self.reader.dependencies().note_failure())
     }
 }

@@ -21,8 +21,8 @@ use super::{
 };
 use crate::{ports::Ports, settings::Settings};
 
-/// How long after a file was read for a fact a download may still take those bytes.
-const AFTER_FACT: Duration = Duration::from_secs(10);
+/// A download and the reading of a fact share bytes that were fetched this recently.
+const FACT_GRACE: Duration = Duration::from_secs(10);
 
 /// By the remote's serial and the file.
 type Slots = Mutex<HashMap<(u64, FileId), Weak<Slot>>>;
@@ -105,7 +105,7 @@ impl Acquirer {
     ) -> Acquired {
         let keeps = intent == Intent::SendAndKeep;
         let mut latest = hold.slot.latest.lock();
-        let origin = match latest.as_ref().and_then(|it| hold.subscribe(it)) {
+        let origin = match latest.as_ref().and_then(|it| hold.subscribe(it, intent)) {
             Some((earlier, its_intent)) if keeps && its_intent != intent => {
                 Origin::Transfer(earlier)
             }
@@ -144,14 +144,15 @@ impl Hold {
     /// A transfer that ended before the hold began is not read: the file may have changed since.
     fn subscribe(
         &self,
-        (transfer, intent): &(Arc<Transfer>, Intent),
+        (transfer, its_intent): &(Arc<Transfer>, Intent),
+        intent: Intent,
     ) -> Option<(Subscription, Intent)> {
-        let grace = match intent {
-            Intent::SendAndKeep | Intent::Send => Duration::ZERO,
-            Intent::ReadFact(_) => AFTER_FACT,
+        let grace = match (its_intent, intent) {
+            (Intent::ReadFact(_), _) | (_, Intent::ReadFact(_)) => FACT_GRACE,
+            _ => Duration::ZERO,
         };
         let subscription = transfer.subscribe(|ended| self.since <= ended + grace)?;
-        Some((subscription, *intent))
+        Some((subscription, *its_intent))
     }
 }
 

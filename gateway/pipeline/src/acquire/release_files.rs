@@ -54,8 +54,9 @@ impl ReleaseFiles<'_> {
         let Some(head) = transfer.head().await? else {
             return Ok(None);
         };
-        self.check_length(file, head.length.unwrap_or(0))?;
-        let (mut whole, mut permit) = (BytesMut::new(), None);
+        let announced = head.length.unwrap_or(0);
+        self.check_length(file, announced)?;
+        let (mut whole, mut permit) = (BytesMut::new(), remote.memory_permit(announced).await);
         loop {
             let piece = transfer.next().await?;
             let (Piece::More(bytes) | Piece::Last(bytes, _)) = &piece;

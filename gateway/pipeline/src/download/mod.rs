@@ -38,7 +38,6 @@ struct Judged {
     evidence: Evidence,
     /// Set if the ruling may be remembered.
     key: Option<Key<Box<str>>>,
-    hold: Hold,
 }
 
 pub(crate) async fn serve(context: &Context, request: &Request<'_>, file: &PackageFile) -> Outcome {
@@ -112,9 +111,8 @@ async fn serve_from(
             path: request.head.uri.path().into(),
             audience: context.audience(),
         }),
-        hold,
     };
-    judged.record(entry);
+    judged.record(entry, hold);
     Some(outcome)
 }
 
@@ -167,7 +165,7 @@ async fn is_absent(
 impl Judged {
     /// Facts that only monitor policies lack are fetched now, after the answer, and the entry is
     /// recorded once they are there.
-    fn record(mut self, entry: LedgerEntry) {
+    fn record(mut self, entry: LedgerEntry, hold: Hold) {
         let ledger = Arc::clone(&self.context.services.ledger);
         if self.ruling.decision.wanted.is_empty() {
             ledger.record(entry);
@@ -175,6 +173,15 @@ impl Judged {
         }
         let at = entry.at;
         let monitoring = async move {
+            let remote = Arc::clone(&self.member.remote);
+            // A fact inside the file is read from the download's own transfer, but a queue of
+            // entries must not keep all their transfers in memory.
+            let (_permit, _hold) = if let Ok(permit) = remote.monitoring_permits().try_acquire() {
+                (Some(permit), Some(hold))
+            } else {
+                drop(hold);
+                (remote.monitoring_permits().acquire().await.ok(), None)
+            };
             let judge = Judge::as_of(&self.context, at, &self.context.table.threats);
             let candidate = Candidate::of_file(&self.member, &self.ruling.file);
             let complete = judge
@@ -191,17 +198,9 @@ impl Judged {
     }
 
     fn remember(self) {
-        let Self {
-            context,
-            ruling,
-            key,
-            hold,
-            ..
-        } = self;
-        drop(hold);
-        if let Some(key) = key {
-            let rulings = &context.services.rulings;
-            rulings.insert(&context.table, key, ruling, context.dependencies());
+        if let Some(key) = self.key {
+            let (context, rulings) = (&self.context, &self.context.services.rulings);
+            rulings.insert(&context.table, key, self.ruling, context.dependencies());
         }
     }
 }

@@ -6,10 +6,7 @@ use gateway_protocols::{Listing, PackageFile, Upstream};
 use gateway_upstream::{Freshness, Session};
 use tokio::time::timeout;
 
-use crate::{context::Context, table::Member};
-
-/// The longest that a cache hit waits for a listing.
-const LISTING_WAIT: Duration = Duration::from_secs(2);
+use crate::{context::Context, fallback::LISTING_WAIT, table::Member};
 
 /// Only where the cache follows the listing. A recent listing that has the version settles it at
 /// once. Otherwise the registry is asked, and if it is slow or down its last answer stands.

@@ -147,3 +147,47 @@ async fn an_absence_counts_only_for_its_time_also_after_a_restart() {
     };
     tokio::join!(run(Options::CACHE), run(Options::NO_CACHE));
 }
+
+/// A static Composer repository has its packages in one document, so it never answers 404.
+#[tokio::test]
+async fn an_absence_inside_a_document_has_the_same_limits() {
+    const KEPT_FOR: Duration = Duration::from_secs(2);
+    let options = Options {
+        absence_kept_for: KEPT_FOR,
+        ..Options::CACHE.with_short_ttl()
+    };
+    each_of(&["composer"], options, async |scene| {
+        let [served, unserved] = scene.releases("widget", ["1.0.0", "1.1.0"]);
+        let internal = scene.internal("internal", &[]);
+        let root = json!({"packages": {}});
+        internal.upstream().put("/composer/packages.json", root);
+        let public = scene.public("public", &[&served, &unserved]);
+        let all = scene.virtual_of("all", &[&internal, &public]);
+        all.metadata(&served.name).await.expect(200);
+        all.serves(&served).await;
+
+        internal.upstream().go_down().await;
+        let_expire().await;
+        assert_failed(&all.metadata(&served.name).await);
+        assert_failed(&all.download(&unserved).await);
+        tokio::time::sleep(KEPT_FOR).await;
+        assert_failed(&all.download(&served).await);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_silent_public_member_is_passed_over_for_a_cached_file() {
+    each_ecosystem(Options::CACHE, async |scene| {
+        let widget = scene.fixture.release("widget", "1.0.0");
+        let (silent, second) = (
+            scene.public("silent", &[]),
+            scene.public("second", &[&widget]),
+        );
+        second.serves(&widget).await;
+        silent.hang();
+        let all = scene.virtual_of("all", &[&silent, &second]);
+        assert_eq!(all.serves(&widget).await, "HIT");
+    })
+    .await;
+}

@@ -106,3 +106,41 @@ async fn a_block_is_answered_at_once_and_recorded_in_full() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn hanging_facts_leave_the_remotes_concurrency_to_clients() {
+    let options = Options {
+        concurrency: 4,
+        ..Options::CACHE
+    };
+    each_ecosystem(options, async |scene| {
+        let words = ["a", "b", "c", "d", "e", "f", "g", "h"];
+        let releases = words.map(|word| scene.fixture.release(word, "1.0.0"));
+        let main = scene.public("main", &releases.each_ref());
+        watch(scene);
+        main.upstream().sabotage(hang_facts);
+
+        for release in &releases {
+            main.serves(release).await;
+        }
+        main.upstream().resume();
+        for release in &releases {
+            assert_complete(&main, "ALLOW", release, 1).await;
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_fact_inside_an_uncached_file_is_read_from_the_bytes_that_were_served() {
+    each_ecosystem(Options::NO_CACHE, async |scene| {
+        let widget = scene.fixture.release("widget", "1.0.0");
+        let main = scene.public("main", &[&widget]);
+        watch(scene);
+
+        main.serves(&widget).await;
+        assert_complete(&main, "ALLOW", &widget, 1).await;
+        assert_eq!(main.file_requests(&widget), 1);
+    })
+    .await;
+}

@@ -37,13 +37,17 @@ pub async fn read(
     version: &Version,
     kind: FactKind,
 ) -> Result<Facts, UpstreamError> {
+    let listing = upstream.listing(name).await?;
+    let release = listing.as_ref().and_then(|it| it.release(version));
+    let listed_builds = release.map_or(0, |release| release.files.len());
     let mut facts = match kind {
-        FactKind::PublishTime | FactKind::License => from_api(upstream, name, version).await?,
+        FactKind::PublishTime | FactKind::License => {
+            from_api(upstream, name, version, listed_builds).await?
+        }
         _ => Facts::default(),
     };
     if facts.is_unread(kind)
-        && let Some(listing) = upstream.listing(name).await?
-        && let Some(release) = listing.release(version)
+        && let Some(release) = release
     {
         facts.fill(from_files(upstream, archives, &release.files, kind).await?);
     }
@@ -55,6 +59,7 @@ async fn from_api(
     upstream: &dyn Upstream,
     name: &PackageName,
     version: &Version,
+    listed_builds: usize,
 ) -> Result<Facts, UpstreamError> {
     let document = api::fetch(upstream, "versions", name).await?;
     // Artifact managers answer this path with all sorts of things.
@@ -62,8 +67,14 @@ async fn from_api(
     let mut builds = builds.unwrap_or_default();
     builds.retain(|build| build.number == version.as_str());
     let declared = |build: &ApiBuild| Fact::Known(license(build.licenses.iter().flatten()));
+    // An answer that is older than the listing lacks the newest build, and so its date.
+    let is_complete = builds.len() >= listed_builds;
     Ok(Facts {
-        published_at: latest(builds.iter().map(|build| build.created_at)),
+        published_at: latest(
+            builds
+                .iter()
+                .map(|build| build.created_at.filter(|_| is_complete)),
+        ),
         license: builds.first().map_or(Fact::Unread, declared),
         ..Facts::default()
     })

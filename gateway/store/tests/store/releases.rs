@@ -43,6 +43,11 @@ async fn facts_add_up_until_the_files_of_their_release_change() {
         ..SettledFacts::default()
     };
     assert_eq!(save(&[&with_a_new_wheel]).await, with_a_new_wheel);
+    let reread = SettledFacts {
+        license: Some(None),
+        ..with_a_new_wheel
+    };
+    assert_eq!(save(&[&reread]).await, reread);
     let unstorable = SettledFacts {
         license: Some(Some("a\0b".into())),
         ..dated.clone()

@@ -109,7 +109,10 @@ fn an_audit_that_fails_is_not_a_clean_one() {
     ));
     for remote in [public(json!({"status": "error"})), ours(), site(&[])] {
         let outcome = Virtual::of([remote]).ask(AUDIT, FORM);
-        assert!(matches!(outcome, Err(UpstreamError::Unsupported(_))));
+        assert!(matches!(
+            outcome,
+            Err(UpstreamError::Unsupported(_) | UpstreamError::Unreadable { .. })
+        ));
     }
 }
 

@@ -157,12 +157,10 @@ async fn replay_policy(
     let replaces = draft.replaces();
     gateway.ledger.flush().await;
     let history = LedgerHistory(gateway.store.clone());
-    let tally = Box::pin(
-        gateway
-            .pipeline
-            .replay(history, draft, from..=to, facts_timeout),
-    )
-    .await?;
+    let tally = gateway
+        .pipeline
+        .replay(history, draft, from..=to, facts_timeout)
+        .await?;
     Ok(Json(ReplayAnswer {
         from,
         to,
