@@ -55,6 +55,22 @@ fn fact(server: &FakeUpstream, gem: &str, version: &str, kind: FactKind) -> Fact
     block_on(Rubygems.read_fact(server, server, &name(gem), &version, kind)).unwrap()
 }
 
+#[test]
+fn an_api_answer_that_lacks_a_listed_build_gives_no_date() {
+    let api = br#"[{"number": "1.0.0", "created_at": "2020-01-01T00:00:00Z"}]"#;
+    for (info, is_dated) in [
+        ("---\n1.0.0 |\n", true),
+        ("---\n1.0.0 |\n1.0.0-java |\n", false),
+    ] {
+        let server = server(&[
+            ("info/demo", info.as_bytes()),
+            ("api/v1/versions/demo.json", api),
+        ]);
+        let facts = fact(&server, "demo", "1.0.0", FactKind::PublishTime);
+        assert_eq!(facts.published_at.known().is_some(), is_dated, "{info}");
+    }
+}
+
 fn gem_with(yaml: &str) -> Vec<u8> {
     let mut packed = Vec::new();
     GzEncoder::new(yaml.as_bytes(), Compression::fast())
