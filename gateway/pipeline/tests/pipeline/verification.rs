@@ -69,9 +69,9 @@ async fn that_holds_for_a_large_file_wherever_its_bytes_wait() {
 
 #[tokio::test]
 async fn a_file_below_the_least_rate_is_cut_and_one_above_it_is_not() {
-    const PAUSE: Duration = Duration::from_millis(50);
-    // A file may fall behind by four timeouts, and the steady one takes longer than that.
-    const LENGTH: usize = 85 * 4096;
+    const PAUSE: Duration = Duration::from_millis(25);
+    // A file may fall behind by four timeouts, and this many pauses take longer than that.
+    const DRIPS: usize = 180;
     let options = Options {
         timeout: Duration::from_secs(1),
         ..Options::CACHE
@@ -79,14 +79,14 @@ async fn a_file_below_the_least_rate_is_cut_and_one_above_it_is_not() {
     each_of(&["npm"], options, async |scene| {
         let main = scene.public("main", &[]);
         let open = async |name, bytes| {
-            let file = Tarball::publish(main.upstream(), name, LENGTH);
+            let file = Tarball::publish(main.upstream(), name, DRIPS * bytes);
             main.edit_reply(&file.upstream_path(), |reply| reply.drip(bytes, PAUSE));
             main.tarball(&file).open().await
         };
         let (dripping, steady) = (open("dripping", 1).await, open("steady", 4096).await);
 
-        dripping.breaks_off(LENGTH, "bytes a second").await;
-        steady.yields(&Reply::generated(LENGTH).bytes()).await;
+        dripping.breaks_off(DRIPS, "bytes a second").await;
+        steady.yields(&Reply::generated(DRIPS * 4096).bytes()).await;
         assert_eq!(scene.gateway.cached_files(), 1);
     })
     .await;

@@ -1,5 +1,8 @@
 //! Whatever a registry lists, we can serve, under the name that it lists.
 
+use std::io::read_to_string;
+
+use flate2::read::GzDecoder;
 use gateway_model::Ecosystem;
 use url::Url;
 
@@ -17,6 +20,19 @@ fn odd_versions(ecosystem: Ecosystem) -> [&'static str; 4] {
         Ecosystem::Composer => ["1.0.0", "v1.1.0", "1.2.0-RC1", "1.3.0.1"],
         Ecosystem::Rubygems => ["1.0", "1.1.0.pre.1", "1.2.0.rc1", "1.3.0.1"],
     }
+}
+
+/// The NuGet fixture's path is for old clients, which are shown no SemVer 2 version.
+async fn full_metadata(repository: &Repository<'_>, name: &str) -> Answer {
+    let path = repository.scene.fixture.metadata_path(name);
+    let path = path.replace("/registration/", "/registration-gz-semver2/");
+    let mut answer = repository.get(&path).await.expect(200);
+    if answer.header("content-encoding") == Some("gzip") {
+        answer.body = read_to_string(GzDecoder::new(&answer.body[..]))
+            .unwrap()
+            .into();
+    }
+    answer
 }
 
 /// Where a document sends a client for archives, or `None` where clients compose those paths.
@@ -57,12 +73,7 @@ async fn every_listed_file_is_served_where_our_metadata_says() {
         for (repository, cache) in [(&main, "MISS"), (&all, "HIT")] {
             for releases in &packages {
                 let name = &releases[0].name;
-                // The NuGet fixture's path is for old clients, which are shown no SemVer 2 version.
-                let path = scene
-                    .fixture
-                    .metadata_path(name)
-                    .replace("/registration/", "/registration-gz-semver2/");
-                let metadata = repository.get(&path).await.expect(200);
+                let metadata = full_metadata(repository, name).await;
                 assert_eq!(
                     scene.fixture.offered_versions(&metadata).len(),
                     releases.len()
