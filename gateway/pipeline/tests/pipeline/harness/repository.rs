@@ -2,9 +2,13 @@
 
 use gateway_e2e::{Answer, Release, Reply, Tarball, Upstream, wait_for};
 use gateway_model::{LedgerEntry, RepositorySpec};
+use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Call, Gateway, Scene};
+use super::{
+    Call, Gateway, Scene,
+    scene::{CREATED, overlay},
+};
 
 #[derive(Clone)]
 pub struct Repository<'a> {
@@ -12,7 +16,52 @@ pub struct Repository<'a> {
     pub key: String,
     pub id: Uuid,
     /// A virtual has none.
-    pub(super) upstream: Option<Upstream>,
+    upstream: Option<Upstream>,
+}
+
+impl<'a> Scene<'a> {
+    /// A public remote with a registry of its own.
+    pub fn public(self, key: &str, releases: &[&Release]) -> Repository<'a> {
+        self.remote(key, releases, json!({}))
+    }
+
+    pub fn internal(self, key: &str, releases: &[&Release]) -> Repository<'a> {
+        self.remote(key, releases, json!({"visibility": "internal"}))
+    }
+
+    pub fn remote(self, key: &str, releases: &[&Release], mut fields: Value) -> Repository<'a> {
+        let upstream = Upstream::start();
+        upstream.publish(self.fixture, releases.iter().copied());
+        fields["type"] = "remote".into();
+        fields["url"] = upstream.remote_url(self.fixture.ecosystem()).into();
+        self.repository(key, Some(upstream), fields)
+    }
+
+    pub fn virtual_of(self, key: &str, members: &[&Repository<'_>]) -> Repository<'a> {
+        let members: Vec<_> = members.iter().map(|member| &member.key).collect();
+        self.repository(key, None, json!({"type": "virtual", "members": members}))
+    }
+
+    fn repository(self, key: &str, upstream: Option<Upstream>, fields: Value) -> Repository<'a> {
+        let defaults = json!({"ecosystem": self.ecosystem(), "key": key});
+        let (id, spec): (_, RepositorySpec) = (Uuid::now_v7(), overlay(defaults, fields));
+        spec.validate().unwrap();
+        let record = gateway_model::Repository {
+            id,
+            has_auth: spec.auth.is_some(),
+            spec,
+            managed_by: None,
+            created_at: CREATED,
+            updated_at: CREATED,
+        };
+        (self.gateway.database).configure(|all| all.repositories.push(record));
+        Repository {
+            scene: self,
+            key: key.to_owned(),
+            id,
+            upstream,
+        }
+    }
 }
 
 impl<'a> Repository<'a> {

@@ -1,20 +1,20 @@
-//! Setting up one ecosystem's repositories and rules.
+//! Setting up one ecosystem's rules.
 
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use gateway_e2e::{Fixture, Release, Upstream};
+use gateway_e2e::{Fixture, Release};
 use gateway_model::{
     Affected, Ecosystem, Exception, ExceptionSpec, MalwareList, MalwareListing, Namespace,
-    NamespaceSpec, PackageName, Policy, PolicySpec, RepositorySpec, ThreatData,
+    NamespaceSpec, PackageName, Policy, PolicySpec, ThreatData,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Gateway, Repository, only};
+use super::{Gateway, only};
 
-const CREATED: DateTime<Utc> = DateTime::UNIX_EPOCH;
+pub(super) const CREATED: DateTime<Utc> = DateTime::UNIX_EPOCH;
 
 /// One ecosystem's side of a gateway.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub struct Scene<'a> {
     pub fixture: &'static dyn Fixture,
 }
 
-impl<'a> Scene<'a> {
+impl Scene<'_> {
     pub fn ecosystem(self) -> Ecosystem {
         self.fixture.ecosystem().parse().unwrap()
     }
@@ -34,28 +34,6 @@ impl<'a> Scene<'a> {
 
     pub fn releases<const N: usize>(self, word: &str, versions: [&str; N]) -> [Release; N] {
         versions.map(|version| self.fixture.release(word, version))
-    }
-
-    /// A public remote with a registry of its own.
-    pub fn public(self, key: &str, releases: &[&Release]) -> Repository<'a> {
-        self.remote(key, releases, json!({}))
-    }
-
-    pub fn internal(self, key: &str, releases: &[&Release]) -> Repository<'a> {
-        self.remote(key, releases, json!({"visibility": "internal"}))
-    }
-
-    pub fn remote(self, key: &str, releases: &[&Release], mut fields: Value) -> Repository<'a> {
-        let upstream = Upstream::start();
-        upstream.publish(self.fixture, releases.iter().copied());
-        fields["type"] = "remote".into();
-        fields["url"] = upstream.remote_url(self.fixture.ecosystem()).into();
-        self.repository(key, Some(upstream), fields)
-    }
-
-    pub fn virtual_of(self, key: &str, members: &[&Repository<'_>]) -> Repository<'a> {
-        let members: Vec<_> = members.iter().map(|member| &member.key).collect();
-        self.repository(key, None, json!({"type": "virtual", "members": members}))
     }
 
     /// An enforcing `BLOCK` policy with priority 10, unless `fields` says otherwise.
@@ -145,30 +123,9 @@ impl<'a> Scene<'a> {
         let list = Arc::new(MalwareList::new(&listings, &[]));
         (self.gateway.database).set_threats(ThreatData::default().with_malware_list(list));
     }
-
-    fn repository(self, key: &str, upstream: Option<Upstream>, fields: Value) -> Repository<'a> {
-        let defaults = json!({"ecosystem": self.ecosystem(), "key": key});
-        let (id, spec): (_, RepositorySpec) = (Uuid::now_v7(), overlay(defaults, fields));
-        spec.validate().unwrap();
-        let record = gateway_model::Repository {
-            id,
-            has_auth: spec.auth.is_some(),
-            spec,
-            managed_by: None,
-            created_at: CREATED,
-            updated_at: CREATED,
-        };
-        (self.gateway.database).configure(|all| all.repositories.push(record));
-        Repository {
-            scene: self,
-            key: key.to_owned(),
-            id,
-            upstream,
-        }
-    }
 }
 
-fn overlay<T: DeserializeOwned>(mut record: Value, fields: Value) -> T {
+pub(super) fn overlay<T: DeserializeOwned>(mut record: Value, fields: Value) -> T {
     let Value::Object(fields) = fields else {
         panic!("{fields} is not an object");
     };
