@@ -57,7 +57,7 @@ impl Scene<'_> {
         let draft = Draft::new(database.rulebook().configuration(), draft, None, Vec::new());
         let period = DateTime::UNIX_EPOCH..=Utc::now();
         let replaying = pipeline.replay(database.history(), draft, period, Duration::from_hours(1));
-        let Ok(tally) = in_time("a replay", replaying).await;
+        let Ok(tally) = in_time("a replay", Box::pin(replaying)).await;
         by_version(&json!(tally.report(100))["packages"], "outcome")
     }
 }
