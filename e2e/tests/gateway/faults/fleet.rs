@@ -149,7 +149,8 @@ impl Replica {
     pub async fn within_memory(&self, megabytes: u64, work: impl Future<Output = ()>) {
         let before = self.gateway.peak_resident_bytes();
         work.await;
-        let growth = (self.gateway.peak_resident_bytes() - before) >> 20;
+        // The kernel counts pages loosely, so the peak can fall a little.
+        let growth = self.gateway.peak_resident_bytes().saturating_sub(before) >> 20;
         assert!(growth < megabytes, "it took {growth} MB more");
     }
 }

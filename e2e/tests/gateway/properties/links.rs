@@ -19,7 +19,8 @@ async fn every_link_is_under_the_public_address() {
             .refuses(&blocked, &format!("{PUBLIC_URL}/check?"))
             .await;
         // Both the upstream and the listener are on loopback.
-        assert!(!format!("{refusal:?}").contains("127.0.0.1"), "{refusal:?}");
+        let told = format!("{:?} {}", refusal.headers, refusal.text());
+        assert!(!told.contains("127.0.0.1"), "{refusal:?}");
         let own = format!("{PUBLIC_URL}/{}/main", scene.ecosystem());
         for path in main.documents(&widget) {
             let answer = main.get(&path).await.expect(200);

@@ -280,13 +280,15 @@ fn every_recorded_response_is_read() {
             ("api/v1/versions", _) => {
                 let newest = &serde_json::from_str::<Value>(text).unwrap()[0];
                 let number = newest["number"].as_str().unwrap();
-                let facts = fact(&server(&[(path, body)]), gem, number, FactKind::License);
+                let (info_path, info) = (format!("info/{gem}"), format!("---\n{number} |\n"));
+                let server = server(&[(path, body), (&info_path, info.as_bytes())]);
+                let facts = fact(&server, gem, number, FactKind::License);
                 assert_eq!(facts.license, Fact::Known(Some("MIT".into())), "{path}");
                 assert_eq!(
                     facts.published_at.known(),
                     newest["created_at"].as_str().unwrap().parse().ok().as_ref()
                 );
-                let shown = render(&catalogue(&format!("---\n{number} |\n")), path, "");
+                let shown = render(&catalogue(&info), path, "");
                 assert_eq!(shown, json!([newest]).to_string());
             }
             ("api/v1/gems", _) => {
