@@ -10,8 +10,8 @@ use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
 use gateway_model::{Ecosystem, NamePattern, PackageName, Visibility};
 use gateway_protocols::{
-    Archives, Catalogue, Document, Exchange, FileSource, Listing, Offer, Repository, Standing, Upstream, UpstreamError,
-    protocol,
+    Archives, Catalogue, Document, Exchange, FileSource, Listing, Offer, Repository, Standing,
+    Upstream, UpstreamError, protocol,
 };
 use url::Url;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
