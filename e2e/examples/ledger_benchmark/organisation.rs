@@ -134,9 +134,9 @@ impl Project {
         let version = version(self.ecosystem, package, number);
         let mut entry = LedgerEntry {
             id: Uuid::now_v7(),
-            package_name: format!("{}-{package}", self.prefix),
-            file: Some(format!("package-{package}-{version}.tgz")),
-            version: Some(version),
+            package_name: format!("{}-{package}", self.prefix).into(),
+            file: Some(format!("package-{package}-{version}.tgz").into()),
+            version: Some(version.into()),
             ..caller.clone()
         };
         let reasons = || vec!["GHSA-0000-0000-0000 has CVSS 9.8: crafted input runs code".into()];
@@ -172,7 +172,7 @@ impl Project {
             ecosystem: self.ecosystem,
             repository: self.repository.into(),
             remote: Some("default".into()),
-            package_name: String::new(),
+            package_name: "".into(),
             version: None,
             file: None,
             decision: Action::Allow,

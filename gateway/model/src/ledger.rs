@@ -19,10 +19,10 @@ pub struct LedgerEntry {
     pub repository: Arc<str>,
     /// Key of the remote that the file came from, or would have.
     pub remote: Option<Arc<str>>,
-    pub package_name: String,
+    pub package_name: Arc<str>,
     /// Absent when a reserved name was refused before any version was asked for.
-    pub version: Option<String>,
-    pub file: Option<String>,
+    pub version: Option<Arc<str>>,
+    pub file: Option<Arc<str>>,
     pub decision: Action,
     /// Which check decided.
     pub feature: Guard,

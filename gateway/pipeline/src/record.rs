@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::Utc;
-use gateway_model::{Decision, Guard, LedgerEntry, PackageName};
+use gateway_model::{Decision, Guard, LedgerEntry};
 use http::StatusCode;
 
 use crate::{message::Request, rulings::Ruling};
@@ -12,7 +12,7 @@ use crate::{message::Request, rulings::Ruling};
 pub(crate) fn of_package(
     request: &Request<'_>,
     repository: &Arc<str>,
-    name: &PackageName,
+    package_name: Arc<str>,
     decision: &Decision,
     status: StatusCode,
 ) -> LedgerEntry {
@@ -23,7 +23,7 @@ pub(crate) fn of_package(
         ecosystem: request.ecosystem,
         repository: Arc::clone(repository),
         remote: None,
-        package_name: name.as_str().to_owned(),
+        package_name,
         version: None,
         file: None,
         decision: decision.action(),
@@ -41,15 +41,15 @@ pub(crate) fn of_package(
 }
 
 pub(crate) fn of_file(request: &Request<'_>, ruling: &Ruling, status: StatusCode) -> LedgerEntry {
-    let file = &ruling.file;
+    let names = &ruling.names;
     LedgerEntry {
         remote: Some(Arc::clone(ruling.remote.key())),
-        version: Some(file.version.as_str().to_owned()),
-        file: Some(file.file_name.clone()),
+        version: Some(Arc::clone(&names.version)),
+        file: Some(Arc::clone(&names.file)),
         ..of_package(
             request,
             &ruling.repository,
-            &file.name,
+            Arc::clone(&names.package),
             &ruling.decision,
             status,
         )

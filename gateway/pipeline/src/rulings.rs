@@ -37,6 +37,24 @@ pub(crate) struct Ruling {
     /// Whether the cache may serve and store it.
     pub is_cacheable: bool,
     pub decision: Decision,
+    pub names: LedgerNames,
+}
+
+/// Shared by all the ledger entries of one ruling, so that a hit copies no text.
+pub(crate) struct LedgerNames {
+    pub package: Arc<str>,
+    pub version: Arc<str>,
+    pub file: Arc<str>,
+}
+
+impl From<&PackageFile> for LedgerNames {
+    fn from(file: &PackageFile) -> Self {
+        Self {
+            package: file.name.as_str().into(),
+            version: file.version.as_str().into(),
+            file: file.file_name.as_str().into(),
+        }
+    }
 }
 
 pub(crate) struct Rulings(Cache<Key<Box<str>>, Entry, BySize>);
@@ -110,7 +128,7 @@ impl Weighter<Key<Box<str>>, Entry> for BySize {
         let monitored = decision.monitored.iter().flat_map(|it| &it.reasons);
         let reasons = findings.flat_map(|it| &it.reasons).chain(monitored);
         let text: usize = reasons.map(|it| size_of::<Finding>() + it.len()).sum();
-        // The package, version and file name repeat the path.
-        (size_of::<Entry>() + size_of::<Ruling>() + 2 * key.path.len() + text) as u64
+        // The package, version and file name repeat the path, twice.
+        (size_of::<Entry>() + size_of::<Ruling>() + 3 * key.path.len() + text) as u64
     }
 }

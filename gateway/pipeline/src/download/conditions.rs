@@ -8,7 +8,15 @@ use std::{
 use headers::{
     ETag, HeaderMapExt, IfMatch, IfModifiedSince, IfNoneMatch, IfRange, IfUnmodifiedSince,
 };
-use http::{HeaderMap, Method};
+use http::{HeaderMap, HeaderName, Method, header};
+
+static SELECTING: [HeaderName; 5] = [
+    header::RANGE,
+    header::IF_MATCH,
+    header::IF_NONE_MATCH,
+    header::IF_MODIFIED_SINCE,
+    header::IF_UNMODIFIED_SINCE,
+];
 
 pub struct Representation {
     pub length: u64,
@@ -23,6 +31,11 @@ pub enum Selection {
     NotModified,
     PreconditionFailed,
     Unsatisfiable,
+}
+
+/// Whether a request has a range or a condition. Most have neither.
+pub fn selects(headers: &HeaderMap) -> bool {
+    headers.keys().any(|name| SELECTING.contains(name))
 }
 
 pub fn select(file: &Representation, method: &Method, headers: &HeaderMap) -> Selection {

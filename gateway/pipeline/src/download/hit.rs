@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use gateway_cache::{Content, Hit};
-use headers::{AcceptRanges, ContentRange, ETag, HeaderMapExt, LastModified};
+use headers::{ContentRange, HeaderMapExt, LastModified};
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header, request::Parts};
 
-use super::conditions::{Representation, Selection, select};
+use super::conditions::{Representation, Selection, select, selects};
 use crate::{cache_result::CacheResult, denial::Denial, message::Body};
 
 /// Answers a `GET` or `HEAD` from a hit, honouring its range and conditions.
@@ -17,17 +17,29 @@ pub(super) async fn respond(
     content_type: &'static str,
     request: &Parts,
 ) -> Result<Option<Response<Body>>, Denial> {
-    let length = hit.length();
-    let file = Representation {
-        length,
-        etag: entity_tag(&hit),
-        modified: hit.stored_at(),
+    let (length, modified, tag) = (hit.length(), hit.stored_at(), entity_tag(&hit));
+    let selection = if selects(&request.headers) {
+        let etag = str::from_utf8(&tag).ok().and_then(|it| it.parse().ok());
+        let etag = etag.expect("quoted hexadecimal digits are an entity tag");
+        select(
+            &Representation {
+                length,
+                etag,
+                modified,
+            },
+            &request.method,
+            &request.headers,
+        )
+    } else {
+        Selection::Whole
     };
-    let selection = select(&file, &request.method, &request.headers);
     // One allocation, with room for the headers that are added later.
     let mut headers = HeaderMap::with_capacity(12);
-    headers.typed_insert(LastModified::from(file.modified));
-    headers.typed_insert(file.etag);
+    headers.typed_insert(LastModified::from(modified));
+    headers.insert(
+        header::ETAG,
+        HeaderValue::from_bytes(&tag).expect("it is ASCII"),
+    );
     CacheResult::Hit.mark(&mut headers);
 
     let (status, range) = match selection {
@@ -48,7 +60,10 @@ pub(super) async fn respond(
     if let Some(range) = range {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
         headers.insert(header::CONTENT_LENGTH, (range.end - range.start).into());
-        headers.typed_insert(AcceptRanges::bytes());
+        headers.insert(
+            header::ACCEPT_RANGES,
+            const { HeaderValue::from_static("bytes") },
+        );
         let Some(body) = read(hit, range, &request.method).await else {
             return Ok(None);
         };
@@ -66,9 +81,8 @@ async fn read(hit: Hit, range: Range<u64>, method: &Method) -> Option<Body> {
     })
 }
 
-fn entity_tag(hit: &Hit) -> ETag {
+fn entity_tag(hit: &Hit) -> [u8; 34] {
     let mut quoted = [b'"'; 34];
     hex::encode_to_slice(hit.validator(), &mut quoted[1..33]).expect("16 bytes make 32 digits");
-    let tag = str::from_utf8(&quoted).ok().and_then(|it| it.parse().ok());
-    tag.expect("quoted hexadecimal digits are an entity tag")
+    quoted
 }

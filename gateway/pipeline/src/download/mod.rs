@@ -90,6 +90,7 @@ async fn serve_from(
         file_id: target.id(),
         is_cacheable,
         decision,
+        names: file.into(),
     };
     let explain = |finding| context.explain(&file.name, Some(&file.version), finding);
     let outcome = match &ruling.decision.verdict {

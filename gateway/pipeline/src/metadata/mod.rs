@@ -71,7 +71,8 @@ impl Replies {
             Outcome::Reserved(finding) if !endpoint.hides_reservations(name.ecosystem()) => {
                 let denial = Denial::Blocked(context.explain(&name, None, &finding));
                 let (decision, status) = (Decision::blocked(finding), denial.status());
-                let entry = record::of_package(request, &endpoint.key, &name, &decision, status);
+                let name = name.as_str().into();
+                let entry = record::of_package(request, &endpoint.key, name, &decision, status);
                 context.services.ledger.record(entry);
                 Err(denial)
             }

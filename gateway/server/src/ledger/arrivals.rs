@@ -25,7 +25,11 @@ impl Arrivals {
         }
         let mut arrived = self.0.lock();
         for ((ecosystem, name, version), at) in batch {
-            keep_earliest(&mut arrived, (ecosystem, name.clone(), version.clone()), at);
+            keep_earliest(
+                &mut arrived,
+                (ecosystem, name.to_string(), version.to_string()),
+                at,
+            );
         }
     }
 

@@ -141,8 +141,8 @@ impl<'a> Repository<'a> {
         let mut entries = self.scene.gateway.database.ledger.lock().clone();
         entries.retain(|entry| {
             (&*entry.repository, entry.decision.as_str()) == (&self.key, decision)
-                && entry.package_name == release.name
-                && entry.version.as_ref() == Some(&release.version)
+                && *entry.package_name == release.name
+                && entry.version.as_deref() == Some(&release.version)
         });
         entries
     }
