@@ -11,6 +11,7 @@ mod formats;
 mod jsonc;
 mod location;
 mod npm_tarball;
+pub mod package_list;
 mod quoting;
 mod syntax;
 mod text;

@@ -5,6 +5,7 @@
 
 mod broken;
 mod formats;
+mod package_lists;
 mod spellings;
 mod variants;
 mod written;

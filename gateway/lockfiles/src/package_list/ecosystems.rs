@@ -1,0 +1,40 @@
+//! The names that lists give to ecosystems.
+
+use gateway_model::Ecosystem;
+
+use super::markup::words;
+
+/// Words that say nothing in a heading such as "Compromised npm packages".
+#[rustfmt::skip]
+const FILLERS: &[&str] = &[
+    "affected", "and", "artifact", "artifacts", "central", "compromised", "ecosystem", "full",
+    "impacted", "infected", "io", "known", "list", "malicious", "module", "modules", "of",
+    "package", "packages", "registry", "the", "version", "versions",
+];
+
+pub(super) fn named(word: &str) -> Option<Ecosystem> {
+    match word.to_ascii_lowercase().as_str() {
+        "pip" | "python" => Some(Ecosystem::Pypi),
+        "crate" | "crates" | "rust" => Some(Ecosystem::Cargo),
+        "gems" | "ruby" => Some(Ecosystem::Rubygems),
+        word => Ecosystem::ALL.into_iter().find(|it| {
+            let known = it.capabilities();
+            let names = [it.as_str(), known.osv_name, known.purl_type];
+            names.iter().any(|name| name.eq_ignore_ascii_case(word))
+        }),
+    }
+}
+
+/// The ecosystem of a heading or a cell that says nothing else. "The worm spreads to PyPI" does not
+/// say what the list below it holds.
+pub(super) fn sole_subject(text: &str) -> Option<Ecosystem> {
+    let mut words = words(text);
+    words.retain(|word| !FILLERS.contains(&word.as_str()) && word.parse::<u32>().is_err());
+    let mut ecosystems = words.iter().map(|word| named(word));
+    let first = ecosystems.next()??;
+    ecosystems.all(|it| it == Some(first)).then_some(first)
+}
+
+pub(super) fn unknown(text: &str) -> String {
+    format!("{text:?} is not an ecosystem that the gateway serves")
+}
