@@ -2,7 +2,6 @@ use std::{error::Error, io, iter};
 
 use gateway_store::StoreError;
 use tokio::task::JoinError;
-use zip::result::ZipError;
 
 use crate::Location;
 
@@ -31,7 +30,7 @@ pub enum ContentError {
     #[error("it is not the catalogue's JSON")]
     Json(#[from] serde_json::Error),
     #[error("it is not a complete zip archive")]
-    Zip(#[source] ZipError),
+    Zip(#[source] rawzip::Error),
     #[error("it is cut off or damaged")]
     Damaged(#[from] io::Error),
     #[error("reading it crashed")]

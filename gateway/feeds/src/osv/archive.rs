@@ -1,7 +1,7 @@
 //! Makes an ecosystem's stored records equal to those in its archive.
 //!
-//! A thread unpacks and parses while this task writes, a few batches apart, so memory holds the
-//! archive's directory and little else. Records that are already stored are not written again.
+//! A thread unpacks and parses while this task writes, a few batches apart, so memory holds little
+//! but the stored records' ids. Records that are already stored are not written again.
 
 use std::{
     fs::File,
@@ -9,18 +9,21 @@ use std::{
     mem,
 };
 
+use flate2::bufread::DeflateDecoder;
 use gateway_model::Ecosystem;
 use gateway_store::{FeedSummary, OsvRecord};
+use rawzip::{
+    CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipFileHeaderRecord,
+};
 use tokio::{sync::mpsc, task::spawn_blocking};
-use zip::ZipArchive;
 
 use super::{MAX_RECORD_BYTES, READER_REVISION, record};
 use crate::{ContentError, FeedError, Location, SyncMethod, SyncReport, attempt::Attempt};
 
 const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-const MAX_FILES: usize = 2_000_000;
-const BATCH_FILES: usize = 1000;
+const MAX_FILES: u64 = 2_000_000;
+const BATCH_FILES: u64 = 1000;
 const BATCH_BYTES: u64 = 8 << 20;
 const LOGGED_SKIPS: i64 = 10;
 
@@ -100,21 +103,22 @@ fn read(
     ecosystem: Ecosystem,
     batches: &mpsc::Sender<Batch>,
 ) -> Result<(), ContentError> {
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(ContentError::Zip)?;
-    let files = archive.len();
+    let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
+    let archive = ZipArchive::from_file(file, &mut buffer).map_err(ContentError::Zip)?;
+    let files = archive.entries_hint();
     if files > MAX_FILES {
         return Err(format!("it holds over {MAX_FILES} files").into());
     }
 
     let (mut batch, mut json) = (Batch::default(), Vec::new());
     let (mut unpacked, mut unpacked_when_sent) = (0, 0);
-    for index in 0..files {
-        // A file that fails its checksum is a broken download, not a bad record.
-        let entry = archive.by_index(index).map_err(io::Error::from)?;
-        if let Some(id) = record_id(&String::from_utf8_lossy(entry.name_raw())) {
-            json.clear();
-            let mut bounded = entry.take(MAX_RECORD_BYTES as u64 + 1);
-            unpacked += bounded.read_to_end(&mut json)? as u64;
+    let mut entries = archive.entries(&mut buffer);
+    for files_read in 1..=files {
+        let entry = entries.next_entry().map_err(ContentError::Zip)?;
+        let entry = entry.ok_or_else(|| io::Error::from(io::ErrorKind::UnexpectedEof))?;
+        if let Some(id) = record_id(&String::from_utf8_lossy(entry.file_path().as_bytes())) {
+            // A file that fails its checksum is a broken download, not a bad record.
+            unpacked += unpack(&archive, &entry, &mut json)? as u64;
             match record::parse(ecosystem, &json) {
                 Ok(record) => batch.records.push(record),
                 Err(reason) => batch.skipped.push((id, reason)),
@@ -123,19 +127,45 @@ fn read(
         if unpacked > MAX_UNPACKED_BYTES {
             return Err(format!("it unpacks to over {} GiB", MAX_UNPACKED_BYTES >> 30).into());
         }
-        let files_read = index + 1;
         if files_read % BATCH_FILES == 0
             || files_read == files
             || unpacked - unpacked_when_sent > BATCH_BYTES
         {
-            (batch.files_read, batch.files) = (files_read as u64, files as u64);
+            (batch.files_read, batch.files) = (files_read, files);
             unpacked_when_sent = unpacked;
             if batches.blocking_send(mem::take(&mut batch)).is_err() {
-                break;
+                return Ok(());
             }
         }
     }
-    Ok(())
+    match entries.next_entry().map_err(ContentError::Zip)? {
+        None => Ok(()),
+        Some(_) => Err(format!("it holds more than the {files} files that it announces").into()),
+    }
+}
+
+/// Replaces `content`, and returns its length. It stops just past the largest record.
+fn unpack(
+    archive: &ZipArchive<FileReader>,
+    header: &ZipFileHeaderRecord<'_>,
+    content: &mut Vec<u8>,
+) -> io::Result<usize> {
+    let entry = (archive.get_entry(header.wayfinder())).map_err(io::Error::other)?;
+    let stored = BufReader::new(entry.reader());
+    let plain: Box<dyn Read> = match header.compression_method() {
+        CompressionMethod::STORE => Box::new(stored),
+        CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
+        other => {
+            return Err(io::Error::other(format!(
+                "a file is compressed as {other:?}"
+            )));
+        }
+    };
+    content.clear();
+    let verified = entry.verifying_reader(plain);
+    verified
+        .take(MAX_RECORD_BYTES as u64 + 1)
+        .read_to_end(content)
 }
 
 /// None for folders, read-me files and the hidden files that macOS adds to an archive.
