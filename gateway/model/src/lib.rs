@@ -13,8 +13,11 @@ mod decision;
 mod digest;
 mod ecosystem;
 mod exception;
+mod exception_entry;
+mod exception_index;
 mod facts;
 mod file_name;
+mod held_fix;
 mod invalid;
 mod ledger;
 mod lookalike;
@@ -55,8 +58,11 @@ pub use decision::{
 pub use digest::{Digest, DigestAlgorithm, Sha256};
 pub use ecosystem::{Capabilities, Ecosystem, UnknownEcosystem};
 pub use exception::{Exception, ExceptionSpec};
+pub use exception_entry::{ExceptionEntry, ExceptionScope};
+pub use exception_index::{Exceptions, ExceptionsBuilder};
 pub use facts::{Evidence, Fact, FactKind, Facts, Newcomer, Relative};
 pub use file_name::is_graph_descriptor;
+pub use held_fix::HeldFix;
 pub use invalid::Invalid;
 pub use ledger::{Facet, Guard, LedgerEntry, Monitored, PastDownload, RecordedRelease};
 pub use lookalike::{NamesInUse, ServedPackage};
@@ -80,9 +86,9 @@ pub use span::{InvalidSpan, Span};
 pub use team::{MAX_TEAM_IDS, Team, TeamSet, TeamSpec};
 pub use threats::{
     Advisory, Affected, AffectedRange, CveId, EpssScores, Feed, FeedContent, FeedGap, InvalidCveId,
-    KevCatalog, MalwareEntry, MalwareList, MalwareListing, MalwareReport, OsvEntry, OsvIndex,
-    OsvIndexBuilder, OsvKind, RangeEvent, RegistryReports, ReportedMalware, Severity,
-    SeverityBasis, ThreatData,
+    KevCatalog, KnownVulnerability, ListedVersions, MalwareEntry, MalwareList, MalwareListing,
+    MalwareReport, OsvEntry, OsvIndex, OsvIndexBuilder, OsvKind, RangeEvent, RegistryReports,
+    ReportedMalware, Severity, SeverityBasis, ThreatData,
 };
 pub use unreadable::{Unreadable, UnreadableRecords, salvage};
 pub use version::{InvalidVersion, ReleaseType, Version, VersionRange};

@@ -1,7 +1,8 @@
 //! A policy's `conditions`, as users write them.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
-use serde_json::{Map, Value};
+mod reading;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 use crate::{
@@ -26,6 +27,10 @@ pub enum Rule {
     EpssMin(f64),
     /// Has an advisory on CISA's list of known exploited vulnerabilities.
     KnownExploited(bool),
+    /// Has an advisory that names a later version as its fix.
+    FixAvailable(bool),
+    /// Has an advisory that was published at least this long ago.
+    AdvisoryOlderThan(Span),
     /// Was published more recently than this.
     YoungerThan(Span),
     /// Belongs to a package whose first release is more recent than this.
@@ -100,20 +105,7 @@ impl Serialize for Rule {
 // The derived reader would call a second rule a syntax error.
 impl<'de> Deserialize<'de> for Rule {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let rules = Map::<String, Value>::deserialize(deserializer)?;
-        match rules.keys().collect::<Vec<_>>()[..] {
-            [name] => {
-                let name = name.clone();
-                Self::deserialize(Value::Object(rules))
-                    .map_err(|error| D::Error::custom(format!("{name}: {error}")))
-            }
-            [] => Err(D::Error::custom(
-                "must hold exactly one rule, such as cvssMin or packages",
-            )),
-            [first, second, ..] => Err(D::Error::custom(format!(
-                "must hold exactly one rule, but has {first} and {second}; combine rules with allOf"
-            ))),
-        }
+        deserializer.deserialize_map(reading::OneRule)
     }
 }
 
@@ -144,8 +136,34 @@ impl Rule {
             | Self::CvssMin(_)
             | Self::Advisories(_)
             | Self::EpssMin(_)
-            | Self::KnownExploited(_) => None,
+            | Self::KnownExploited(_)
+            | Self::FixAvailable(_)
+            | Self::AdvisoryOlderThan(_) => None,
         })
+    }
+
+    /// Whether it matches only versions that an advisory affects.
+    pub fn reads_advisories(&self) -> bool {
+        match self {
+            Self::AllOf(parts) => parts.iter().any(Self::reads_advisories),
+            _ => matches!(
+                self,
+                Self::CvssMin(_)
+                    | Self::Advisories(_)
+                    | Self::EpssMin(_)
+                    | Self::KnownExploited(_)
+                    | Self::FixAvailable(_)
+                    | Self::AdvisoryOlderThan(_)
+            ),
+        }
+    }
+
+    /// Whether it matches only while a version, or its package, is new.
+    pub fn is_cooldown(&self) -> bool {
+        match self {
+            Self::AllOf(parts) => parts.iter().any(Self::is_cooldown),
+            _ => matches!(self, Self::YoungerThan(_) | Self::PackageYoungerThan(_)),
+        }
     }
 
     /// Whether that ecosystem has the facts that the rule asks about.
@@ -170,6 +188,7 @@ impl Rule {
             Self::EpssMin(chance) => check_between_zero_and(1.0, &field("epssMin"), *chance),
             Self::Advisories(ids) => check_labels(&field("advisories"), ids),
             Self::KnownExploited(on) => check_true(&field("knownExploited"), *on),
+            Self::FixAvailable(on) => check_true(&field("fixAvailable"), *on),
             Self::Deprecated(on) => check_true(&field("deprecated"), *on),
             Self::ProvenanceLost(on) => check_true(&field("provenanceLost"), *on),
             Self::PublisherChanged(on) => check_true(&field("publisherChanged"), *on),
@@ -181,6 +200,7 @@ impl Rule {
             Self::YoungerThan(_)
             | Self::PackageYoungerThan(_)
             | Self::UnmaintainedFor(_)
+            | Self::AdvisoryOlderThan(_)
             | Self::InstallScripts(_) => Ok(()),
             Self::AllOf(parts) => {
                 check_entries(&field("allOf"), parts.len(), MAX_PARTS)?;

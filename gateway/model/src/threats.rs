@@ -8,7 +8,9 @@ mod affected;
 mod exploitation;
 mod feed;
 mod index;
+mod known;
 mod link;
+mod listed;
 mod malware;
 mod osv;
 mod reported;
@@ -17,7 +19,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{cmp::Ordering, sync::Arc};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -26,6 +28,8 @@ pub use self::{
     exploitation::{CveId, EpssScores, InvalidCveId, KevCatalog},
     feed::{Feed, FeedGap},
     index::{OsvIndex, OsvIndexBuilder},
+    known::KnownVulnerability,
+    listed::ListedVersions,
     malware::{MalwareEntry, MalwareList, MalwareListing},
     osv::{OsvEntry, OsvKind},
     reported::{MalwareReport, RegistryReports, ReportedMalware},
@@ -44,10 +48,33 @@ pub struct Advisory {
     pub epss: Option<f64>,
     /// Whether one of its CVEs is in CISA's KEV catalogue.
     pub known_exploited: bool,
+    /// The earliest date among the records of this vulnerability.
+    pub published_at: DateTime<Utc>,
+}
+
+impl Advisory {
+    /// Its id, and then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.id].into_iter().chain(&*self.aliases).map(|it| &**it)
+    }
+
+    /// Whether both are records of one vulnerability.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        self.names().any(|name| other.names().any(|it| it == name))
+    }
+
+    pub(crate) fn cmp_worst_first(&self, other: &Self) -> Ordering {
+        let [own, theirs] = [self, other].map(|it| it.cvss.unwrap_or_default());
+        theirs.total_cmp(&own)
+    }
 }
 
 /// All that one feed holds.
 #[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "one is made for each feed that loads"
+)]
 pub enum FeedContent {
     Osv(OsvIndex),
     Epss(EpssScores),
@@ -158,6 +185,23 @@ impl ThreatData {
         found.sort_by(|a, b| a.id.cmp(&b.id));
         found.dedup_by(|a, b| a.id == b.id);
         found.into_iter()
+    }
+
+    /// Whether an advisory is about any version of the package.
+    pub fn has_advisories(&self, name: &PackageName) -> bool {
+        let index = self.osv[name.ecosystem().index()].as_ref();
+        index.is_some_and(|index| index.has_vulnerabilities(name))
+    }
+
+    /// The lowest version above `version` that `advisory` names as fixed.
+    pub fn fix(
+        &self,
+        advisory: &Advisory,
+        name: &PackageName,
+        version: &Version,
+    ) -> Option<&Version> {
+        let index = self.osv[name.ecosystem().index()].as_ref()?;
+        index.fix(&advisory.id, name, version)
     }
 
     /// An entry that marks the version as malware and that no administrator has overridden.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gateway_model::{Caller, FileRole, PackageName, Subject, Version};
+use gateway_model::{Caller, FileRole, PackageName, ReleaseType, Subject, Version};
 use gateway_protocols::{Listing, PackageFile, Release};
 
 use crate::table::Member;
@@ -55,6 +55,17 @@ impl<'a> Candidate<'a> {
 
     pub fn release(self) -> Option<&'a Release> {
         self.listing?.release(self.version)
+    }
+
+    /// Nobody is moved from a release to a prerelease, a branch or a yanked version.
+    pub fn can_replace(self, pinned: &Version) -> bool {
+        let is_yanked = self.name.ecosystem().capabilities().resolvers_skip_yanked
+            && (self.release())
+                .is_some_and(|it| matches!(it.facts.deprecation.known(), Some(Some(_))));
+        self.version != pinned
+            && self.version.is_comparable()
+            && [ReleaseType::Stable, pinned.release_type()].contains(&self.version.release_type())
+            && !is_yanked
     }
 
     pub fn with_build(self, file_name: &'a str) -> Self {

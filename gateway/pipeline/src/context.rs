@@ -54,6 +54,7 @@ impl Services {
         let files = Arc::new(Acquirer::new(&settings, &upstreams, ports));
         let facts = FactReader::new(&settings, &upstreams, ports, Arc::clone(&files));
         Self {
+            rulings: Rulings::new(settings.ruling_bytes),
             settings,
             upstreams,
             sightings: Sightings::new(Arc::clone(&ports.releases)),
@@ -62,7 +63,6 @@ impl Services {
             malware_reports: MalwareReports::new(Arc::clone(&ports.releases)),
             files,
             file_folders: FileFolders::default(),
-            rulings: Rulings::default(),
             ledger: Arc::clone(&ports.ledger),
         }
     }
@@ -83,6 +83,7 @@ impl Services {
             subject: version.map_or_else(|| name.to_string(), |it| format!("{name} {it}")),
             finding: finding.clone(),
             check_url: self.check_url(repository, name, version),
+            held_fix: None,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use gateway_model::{Ecosystem, Finding, Guard};
+use gateway_model::{Ecosystem, Finding, Guard, HeldFix};
 use gateway_protocols::{RouteError, UpstreamError};
 use http::{HeaderMap, StatusCode};
 use url::Url;
@@ -37,7 +37,7 @@ pub enum Denial {
     NotFound { repository: Arc<str>, what: String },
     #[error(transparent)]
     Upstream(#[from] UpstreamError),
-    #[error("{} is blocked by {}: {}", .0.subject, .0.finding.source(), .0.finding.summary())]
+    #[error("{} is blocked by {}: {}", .0.subject, .0.finding.source(), .0.summary())]
     Blocked(Box<Explanation>),
     /// With the time after which it is worth asking again.
     #[error(
@@ -63,6 +63,19 @@ pub struct Explanation {
     pub finding: Finding,
     /// The console's package check, filled in.
     pub check_url: Url,
+    pub held_fix: Option<HeldFix>,
+}
+
+impl Explanation {
+    /// Clients cut a long line short, so a held fix takes the place of the reasons.
+    fn summary(&self) -> String {
+        (self.held_fix.as_ref()).map_or_else(|| self.finding.summary(), HeldFix::to_string)
+    }
+
+    pub fn reasons(&self) -> Vec<String> {
+        let held = self.held_fix.iter().map(HeldFix::to_string);
+        self.finding.reasons.iter().cloned().chain(held).collect()
+    }
 }
 
 impl Denial {

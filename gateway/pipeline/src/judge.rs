@@ -7,7 +7,9 @@ use futures::FutureExt;
 use gateway_model::{
     Action, Decision, Evidence, FactKind, Facts, Guard, Knowledge, Relative, ThreatData, Verdict,
 };
-use gateway_upstream::{Freshness, Purpose, Session};
+use gateway_upstream::{Freshness, Purpose, Session, step};
+use tracing::Instrument;
+use uuid::Uuid;
 
 use crate::{
     candidate::Candidate, changed_content, context::Context, evidence::Sources, malware_reports,
@@ -19,6 +21,8 @@ pub(crate) struct Judge<'a> {
     threats: &'a ThreatData,
     /// `None` for the present.
     moment: Option<DateTime<Utc>>,
+    /// Policies to pass over.
+    lifted: &'a [Uuid],
 }
 
 impl<'a> Judge<'a> {
@@ -27,6 +31,7 @@ impl<'a> Judge<'a> {
             context,
             threats: &context.table.threats,
             moment: None,
+            lifted: &[],
         }
     }
 
@@ -36,7 +41,13 @@ impl<'a> Judge<'a> {
             context,
             threats,
             moment: Some(moment),
+            lifted: &[],
         }
+    }
+
+    /// Decides as it would after a waiver of these policies.
+    pub fn without(self, lifted: &'a [Uuid]) -> Self {
+        Self { lifted, ..self }
     }
 
     /// Decides, fetching the facts that enforcing policies need. The verdict is final. The facts
@@ -184,7 +195,11 @@ impl<'a> Judge<'a> {
             evidence,
             now: self.moment.unwrap_or_else(Utc::now),
         };
-        let decision = self.context.table.rulebook.decide(subject, knowledge);
+        let decision = self
+            .context
+            .table
+            .rulebook
+            .decide_without(self.lifted, subject, knowledge);
         if let Some(until) = decision.valid_until {
             self.context.dependencies().expire_at(until.into());
         }
@@ -218,7 +233,9 @@ impl<'a> Judge<'a> {
     ) {
         let reader = self.context.reader.clone().with_purpose(purpose);
         let session = Session::new(candidate.member.remote.clone(), reader);
-        (self.sources().gather(&session, candidate, fact, evidence)).await;
+        let (sources, span) = (self.sources(), step!("fact", gateway.fact = ?fact.1));
+        let gathering = sources.gather(&session, candidate, fact, evidence);
+        gathering.instrument(span).await;
     }
 
     fn sources(self) -> Sources<'a> {

@@ -24,9 +24,13 @@ mod facts;
 mod fallback;
 mod file_folders;
 mod first_sight;
+mod forecast;
+mod held_fix;
 mod judge;
+mod licenses;
 mod listed_file;
 mod malware_reports;
+mod memory;
 mod message;
 mod metadata;
 mod pins;
@@ -47,6 +51,8 @@ pub use self::{
     cache_result::CacheResult,
     check::{LockfileReport, PackageReport, Selection},
     denial::{Denial, Explanation},
+    licenses::{License, ServedFrom},
+    memory::MemoryUse,
     message::{Body, LONGEST_LINE, Request, header_line},
     metadata::Question,
     pins::{Changed, Pins},

@@ -2,6 +2,7 @@
 
 use std::{
     ops::RangeInclusive,
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -11,12 +12,13 @@ use std::{
 
 use arc_swap::ArcSwap;
 use chrono::{DateTime, Utc};
-use gateway_lockfiles::{Format, Lockfile};
+use gateway_cache::Cache;
+use gateway_lockfiles::{Format, Lockfile, Pin};
 use gateway_model::{
-    AgentRoutes, AgentView, Caller, Ecosystem, PackageName, Repository, Visibility,
+    AgentRoutes, AgentView, Caller, Ecosystem, PackageName, ReleaseId, Repository, Visibility,
 };
 use gateway_protocols::{ClientRequest, Route, RouteError, Upstream, UpstreamError, protocol};
-use gateway_upstream::{Purpose, Session, Upstreams};
+use gateway_upstream::{Purpose, SavedKind, Session, Upstreams, step};
 use http::{Method, Response, request::Parts};
 use tracing::Instrument;
 use url::Url;
@@ -26,13 +28,16 @@ use crate::{
     check::{self, LockfileReport, PackageReport, Selection},
     context::{Context, Services},
     denial::Denial,
-    download, first_sight, listed_file,
-    message::{Body, Request},
+    download, first_sight,
+    licenses::{self, License, ServedFrom},
+    listed_file,
+    memory::MemoryUse,
+    message::{Body, Request, body_length},
     metadata::{Question, Replies},
     pins::Pins,
     ports::{History, Ports, Rules},
     record,
-    replay::{self, Draft, Tally},
+    replay::{self, Draft, Planned, Tally},
     settings::Settings,
     sightings::Sightings,
     table::Table,
@@ -75,9 +80,29 @@ impl Pipeline {
         self.services.pins()
     }
 
-    /// The counted size of the documents, listings and replies that are in memory.
-    pub fn metadata_bytes(&self) -> u64 {
-        self.upstreams().memory_bytes() + self.replies.bytes()
+    /// The parts of the memory budget that the pipeline keeps.
+    pub fn memory_use(&self) -> Vec<MemoryUse> {
+        let (services, upstreams) = (&self.services, self.upstreams());
+        let (settings, limits) = (&services.settings, upstreams.limits());
+        let files = services.files.storage.cache().map(Cache::memory_use);
+        let (files, most_files) = files.unwrap_or_default();
+        let (documents, listings) = (upstreams.document_bytes(), upstreams.listing_bytes());
+        let work = upstreams.work_memory();
+        let parts = [
+            ("files", files, most_files),
+            ("documents", documents, limits.document_cache_bytes),
+            ("listings", listings, limits.listing_cache_bytes),
+            ("replies", self.replies.bytes(), settings.reply_bytes),
+            ("facts", services.facts.bytes(), settings.fact_bytes),
+            ("rulings", services.rulings.bytes(), settings.ruling_bytes),
+            ("pins", self.pins().bytes(), settings.pin_bytes),
+            ("work", work.used(), work.capacity()),
+        ];
+        (parts.map(|(part, used, limit)| MemoryUse { part, used, limit })).into()
+    }
+
+    pub fn temporary_dir(&self) -> &Path {
+        &self.services.settings.temporary_dir
     }
 
     /// Answers a package manager, and records the decision if there was one.
@@ -152,6 +177,29 @@ impl Pipeline {
         .await
     }
 
+    /// What the facts of each release are stored under. `None` for one that is not public.
+    pub fn public_ids(&self, served: &[ServedFrom]) -> Vec<Option<ReleaseId>> {
+        let table = self.table();
+        served.iter().map(|it| it.public_id(&table)).collect()
+    }
+
+    /// Asks the remote that supplied a release for its licence. `None` if that cannot say.
+    pub async fn license(&self, served: ServedFrom) -> Option<License> {
+        let (services, table) = (Arc::clone(&self.services), self.table());
+        let reading = Box::pin(async move { licenses::read(&services, &table, &served).await });
+        self.upstreams().workers().run(reading).await
+    }
+
+    /// The downloads that `caller` would make of `pins`, as a history to replay.
+    pub async fn plan_downloads(
+        &self,
+        caller: &Caller,
+        repository: &str,
+        pins: Vec<Pin>,
+    ) -> Result<Planned, Denial> {
+        Planned::new(&self.services, &self.table(), (caller, repository), pins).await
+    }
+
     /// Judges the downloads of `period` again, with `draft` among the policies. Registries are asked
     /// for facts until `facts_timeout` has passed.
     pub async fn replay<H: History>(
@@ -213,7 +261,7 @@ impl Pipeline {
             context.agent = Some(Arc::new(view));
         }
         let client = ClientRequest::new(&head.method, path, head.uri.query(), &head.headers)?;
-        let route = context.endpoint.protocol.classify(&client);
+        let route = step!("classify").in_scope(|| context.endpoint.protocol.classify(&client));
         if context.is_forbidden() {
             let key = &context.endpoint.key;
             let entry = record::of_forbidden(request, key, route.as_ref().ok());
@@ -228,10 +276,15 @@ impl Pipeline {
                 Box::pin(listed_file::serve(&context, request, &name, &file_name)).await
             }
             (Ok(Route::Package(name, view)), true) => {
-                self.replies.package(&context, request, name, view).await
+                let span = step!("metadata", gateway.package = name.as_str());
+                let reply = self.replies.package(&context, request, name, view);
+                let reply = reply.instrument(span).await;
+                reply.inspect(|it| count_if_saved(&context, head, it))
             }
             (Ok(Route::Service(service)), true) if !service.takes_body() => {
-                self.replies.service(&context, head, service).await
+                let reply = self.replies.service(&context, head, service);
+                let reply = reply.instrument(step!("metadata")).await;
+                reply.inspect(|it| count_if_saved(&context, head, it))
             }
             (Ok(Route::Service(service)), false) if service.takes_body() => {
                 return Ok(Answer::NeedsBody(Box::new(Question::new(context, service))));
@@ -262,5 +315,14 @@ impl Pipeline {
         ));
         self.table.store(Arc::clone(&table));
         table
+    }
+}
+
+/// Counts a reply that was made from cached documents among the requests that its remote was spared.
+fn count_if_saved(context: &Context, request: &Parts, reply: &Response<Body>) {
+    let spared = context.dependencies().spared_remote();
+    let mut remotes = context.endpoint.remotes.iter();
+    if let Some(remote) = remotes.find(|it| Some(it.serial()) == spared) {
+        remote.count_saved(SavedKind::Metadata, body_length(&request.method, reply));
     }
 }

@@ -76,6 +76,16 @@ impl Table {
         }
     }
 
+    /// Any open repository that reaches the remote with that key.
+    pub fn route_to(&self, ecosystem: Ecosystem, remote: &str) -> Option<(&Endpoint, &Member)> {
+        let endpoints = &self.endpoints[ecosystem.index()];
+        let own_first = endpoints.get(remote).into_iter().chain(endpoints.values());
+        own_first.flatten().find_map(|endpoint| {
+            let member = (endpoint.members.iter()).find(|it| **it.remote.key() == *remote)?;
+            Some((&**endpoint, &**member))
+        })
+    }
+
     pub fn endpoint(&self, ecosystem: Ecosystem, key: &str) -> Result<Arc<Endpoint>, Denial> {
         let endpoint = self.endpoints[ecosystem.index()].get(key).cloned();
         endpoint.unwrap_or_else(|| Err(Denial::NoRepository(ecosystem, key.into())))

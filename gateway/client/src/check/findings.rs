@@ -67,8 +67,10 @@ fn decided(item: &Item) -> Option<Finding<'_>> {
     };
     let nearest = item.nearest_allowed.iter().map(|it| format!("use {it}"));
     let waiting = item.allowed_at.iter().map(|it| format!("wait until {it}"));
+    let early =
+        (item.held_fix.iter()).map(|it| format!("ask for {} with --request-fixes", it.version));
     Some(Finding {
-        remedy: nearest.chain(waiting).collect(),
+        remedy: early.chain(nearest).chain(waiting).collect(),
         ..about(item, kind, why)
     })
 }

@@ -47,7 +47,7 @@ pub struct Check {
 
     /// Check for this user's address or service account's name. Needs the session token of a
     /// Security user or an auditor.
-    #[arg(long = "as", value_name = "ACCOUNT", conflicts_with = "request_waiver")]
+    #[arg(long = "as", value_name = "ACCOUNT", conflicts_with_all = ["request_waiver", "request_fixes"])]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     account: Option<String>,
 
@@ -57,6 +57,11 @@ pub struct Check {
     /// Make one waiver request for all that policies block. Needs a session token.
     #[arg(long, value_name = "REASON")]
     request_waiver: Option<String>,
+
+    /// Ask for the fixes of blocked vulnerabilities that are still in a cooldown. Needs a session
+    /// token.
+    #[arg(long)]
+    request_fixes: bool,
 
     /// Show no progress.
     #[arg(long, short)]
@@ -122,7 +127,10 @@ impl Check {
             ))?,
         }
         if let Some(reason) = &self.request_waiver {
-            waiver::request(&gateway, &run, reason).await?;
+            waiver::for_blocks(&gateway, &run, reason).await?;
+        }
+        if self.request_fixes {
+            waiver::for_fixes(&gateway, &run).await?;
         }
         self.criteria.conclude(&run)
     }

@@ -91,7 +91,18 @@ pub struct Item {
     pub waivable: bool,
     pub nearest_allowed: Option<String>,
     pub allowed_at: Option<String>,
+    pub held_fix: Option<HeldFix>,
     pub origin: Option<String>,
+}
+
+/// A version that fixes a vulnerability, and is still in a cooldown.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldFix {
+    pub version: String,
+    pub vulnerable_version: String,
+    pub fixes: Vec<String>,
+    pub policy_ids: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]

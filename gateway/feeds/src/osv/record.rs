@@ -118,16 +118,16 @@ pub(super) fn parse(ecosystem: Ecosystem, json: &[u8]) -> Result<OsvRecord, Stri
     if !is_id(&record.id) {
         return Err("its id is not valid".to_owned());
     }
+    let plausible = |time: &DateTime<Utc>| (1970..=9999).contains(&time.year());
+    let modified = record.modified.filter(plausible).unwrap_or_default();
+    let published = record.published.filter(plausible).unwrap_or(modified);
     let withdrawn = record.withdrawn.as_ref().is_some_and(|at| !at.is_empty());
     let entries = if withdrawn {
         Vec::new()
     } else {
-        record.entries(ecosystem)?
+        record.entries(ecosystem, published)?
     };
-    let plausible = |time: &DateTime<Utc>| (1970..=9999).contains(&time.year());
-    let modified = record.modified.filter(plausible).unwrap_or_default();
     Ok(OsvRecord {
-        published: record.published.filter(plausible).unwrap_or(modified),
         id: record.id,
         modified,
         entries,
@@ -136,12 +136,18 @@ pub(super) fn parse(ecosystem: Ecosystem, json: &[u8]) -> Result<OsvRecord, Stri
 
 impl Record {
     /// One entry for each package, however many items name it.
-    fn entries(&self, ecosystem: Ecosystem) -> Result<Vec<(PackageName, OsvEntry)>, String> {
+    fn entries(
+        &self,
+        ecosystem: Ecosystem,
+        published_at: DateTime<Utc>,
+    ) -> Result<Vec<(PackageName, OsvEntry)>, String> {
         let is_called_malware =
             self.is_titled_as_malware() || malware::is_in_details(&self.details);
         let (mut entries, mut remarks) = (Vec::new(), BTreeMap::new());
         for item in self.affected.iter().flatten() {
-            let Some((name, entry)) = self.entry(ecosystem, item, is_called_malware)? else {
+            let Some((name, entry)) =
+                self.entry(ecosystem, item, is_called_malware, published_at)?
+            else {
                 continue;
             };
             if let Some(remark) = item.why_unfixed(&entry.affected) {
@@ -176,6 +182,7 @@ impl Record {
         ecosystem: Ecosystem,
         item: &Item,
         is_called_malware: bool,
+        published_at: DateTime<Utc>,
     ) -> Result<Option<(PackageName, OsvEntry)>, String> {
         let Some(package) = item.package.as_ref().filter(|it| it.is_in(ecosystem)) else {
             return Ok(None);
@@ -214,6 +221,7 @@ impl Record {
             }),
             aliases: aliases.cloned().collect(),
             severity: self.severity(item),
+            published_at,
         };
         Ok(Some((name, entry)))
     }

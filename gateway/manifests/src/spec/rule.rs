@@ -43,6 +43,8 @@ fn simple_rules(generator: &mut SchemaGenerator) -> Value {
         "advisories": list("Is affected by one of these advisory ids or aliases.", &label),
         "epssMin": number("Has an advisory with at least this EPSS probability.", 1),
         "knownExploited": flag("Has an advisory on CISA's list of known exploited vulnerabilities."),
+        "fixAvailable": flag("Has an advisory that names a later version as its fix."),
+        "advisoryOlderThan": span("Has an advisory that was published at least this long ago."),
         "youngerThan": span("Was published more recently than this."),
         "packageYoungerThan": span("Belongs to a package whose first release is more recent than this."),
         "unmaintainedFor": span("Belongs to a package with no release for this long."),

@@ -1,9 +1,9 @@
-//! The rules about advisories: `cvssMin`, `epssMin`, `knownExploited` and `advisories`.
+//! The rules about advisories, such as `cvssMin` and `fixAvailable`.
 
 use std::{collections::HashSet, fmt::Write as _};
 
-use super::{Decision, Gap, Knowledge, Trial, case::Case};
-use crate::{Advisory, Feed};
+use super::{Decision, Gap, Knowledge, Subject, Trial, case::Case};
+use crate::{Advisory, Feed, Span, Version};
 
 /// Terminals cut long messages short; package check lists the rest.
 const MOST_REASONS: usize = 5;
@@ -14,6 +14,8 @@ pub(super) struct AdvisoryCondition {
     cvss_min: Option<f64>,
     epss_min: Option<f64>,
     known_exploited: bool,
+    needs_fix: bool,
+    older_than: Option<Span>,
     /// Upper-case ids, of which the advisory needs one from each set.
     named_in: Vec<HashSet<String>>,
 }
@@ -31,6 +33,14 @@ impl AdvisoryCondition {
         self.known_exploited = true;
     }
 
+    pub fn require_fix(&mut self) {
+        self.needs_fix = true;
+    }
+
+    pub fn require_age(&mut self, age: Span) {
+        self.older_than = self.older_than.max(Some(age));
+    }
+
     pub fn require_one_of(&mut self, ids: &[String]) {
         self.named_in
             .push(ids.iter().map(|id| id.trim().to_uppercase()).collect());
@@ -43,16 +53,20 @@ impl AdvisoryCondition {
 
     pub fn evaluate(&self, case: &Case<'_>, decision: &mut Decision) -> Trial<'static> {
         let Knowledge { threats, now, .. } = case.knowledge;
-        let affecting = case.advisories().iter().copied();
-        let mut matches: Vec<_> = affecting
-            .filter(|advisory| self.is_met_by(advisory))
-            .collect();
+        let Subject { name, version, .. } = case.subject;
+        let mut matches = Vec::new();
+        for &advisory in case.advisories().iter().filter(|it| self.is_met_by(it)) {
+            let fix = self.needs_fix.then(|| threats.fix(advisory, name, version));
+            let old_enough_at = self.older_than.map(|age| age.after(advisory.published_at));
+            match (fix, old_enough_at) {
+                (Some(None), _) => {}
+                (_, Some(moment)) if now < moment => decision.revisit_at(moment),
+                (fix, _) => matches.push((advisory, fix.flatten())),
+            }
+        }
         // A stale feed cannot clear a version, but what it does say still stands.
         if !matches.is_empty() {
-            let score = |advisory: &Advisory| advisory.cvss.unwrap_or_default();
-            matches.sort_by(|a, b| score(b).total_cmp(&score(a)));
-            let worst = matches.into_iter().take(MOST_REASONS);
-            return Trial::Match(worst.map(|advisory| self.describe(advisory)).collect());
+            return Trial::Match(self.reasons(matches));
         }
         let feeds = [
             Some(Feed::Osv(case.subject.name.ecosystem())),
@@ -75,18 +89,29 @@ impl AdvisoryCondition {
         reaches(advisory.cvss, self.cvss_min)
             && reaches(advisory.epss, self.epss_min)
             && (advisory.known_exploited || !self.known_exploited)
-            && self
-                .named_in
-                .iter()
-                .all(|ids| names(advisory).any(|name| ids.contains(&name.to_uppercase())))
+            && self.named_in.iter().all(|ids| {
+                advisory
+                    .names()
+                    .any(|name| ids.contains(&name.to_uppercase()))
+            })
     }
 
-    fn describe(&self, advisory: &Advisory) -> String {
+    /// The worst first, and one for each vulnerability, however many records describe it.
+    fn reasons(&self, mut matches: Vec<(&Advisory, Option<&Version>)>) -> Vec<String> {
+        matches.sort_by(|(a, _), (b, _)| a.cmp_worst_first(b));
+        let mut named: Vec<(&Advisory, _)> = Vec::new();
+        for (advisory, fix) in matches {
+            if named.len() < MOST_REASONS && !named.iter().any(|(it, _)| it.is_twin_of(advisory)) {
+                named.push((advisory, fix));
+            }
+        }
+        let reasons = named.into_iter();
+        reasons.map(|(it, fix)| self.describe(it, fix)).collect()
+    }
+
+    fn describe(&self, advisory: &Advisory, fix: Option<&Version>) -> String {
         let mut text = advisory.id.to_string();
-        if let Some(cve) = names(advisory)
-            .skip(1)
-            .find(|name| name.starts_with("CVE-"))
-        {
+        if let Some(cve) = advisory.aliases.iter().find(|it| it.starts_with("CVE-")) {
             let _ = write!(text, " ({cve})");
         }
         let traits = [
@@ -96,6 +121,13 @@ impl AdvisoryCondition {
                 .map(|chance| format!("has EPSS {chance}")),
             self.known_exploited
                 .then(|| "is known to be exploited".to_owned()),
+            self.older_than.map(|_| {
+                format!(
+                    "has been known since {}",
+                    advisory.published_at.date_naive()
+                )
+            }),
+            fix.map(|version| format!("is fixed in {version}")),
         ];
         let traits: Vec<_> = traits.into_iter().flatten().collect();
         if traits.is_empty() {
@@ -108,8 +140,4 @@ impl AdvisoryCondition {
         }
         text
     }
-}
-
-fn names(advisory: &Advisory) -> impl Iterator<Item = &str> {
-    std::iter::once(&*advisory.id).chain(advisory.aliases.iter().map(AsRef::as_ref))
 }

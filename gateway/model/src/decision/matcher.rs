@@ -62,6 +62,8 @@ impl Matcher {
                 Rule::CvssMin(score) => advisory.require_cvss(*score),
                 Rule::EpssMin(chance) => advisory.require_epss(*chance),
                 Rule::KnownExploited(_) => advisory.require_known_exploited(),
+                Rule::FixAvailable(_) => advisory.require_fix(),
+                Rule::AdvisoryOlderThan(span) => advisory.require_age(*span),
                 Rule::Advisories(ids) => advisory.require_one_of(ids),
                 Rule::ReleaseTypes(kinds) => add(Condition::ReleaseTypes(kinds.clone())),
                 Rule::YoungerThan(span) => add(Fact(FactCondition::YoungerThan(*span))),

@@ -82,7 +82,7 @@ pub struct Decision {
     pub needed: Option<(Relative, FactKind)>,
     /// When the passing of time alone may change this decision.
     pub valid_until: Option<DateTime<Utc>>,
-    /// A team's policy blocked it, or a team's exception lifted a policy.
+    /// A team's policy blocked it, or an exception that is not for everyone lifted a policy.
     pub is_teams_own: bool,
 }
 
@@ -164,7 +164,7 @@ impl Decision {
             }));
             reasons.extend(
                 self.exception_id
-                    .map(|id| format!("allowed by exception {id}")),
+                    .map(|_| "allowed by an exception".to_owned()),
             );
         }
         reasons

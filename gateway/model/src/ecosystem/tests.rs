@@ -20,6 +20,7 @@ fn rules() -> Vec<(String, Rule)> {
         "youngerThan": "3d", "unmaintainedFor": "730d", "deprecated": true, "releaseTypes": [],
         "licenses": {}, "installScripts": "any", "provenanceLost": true, "allOf": [],
         "packageYoungerThan": "180d", "publisherChanged": true, "lookalike": {},
+        "fixAvailable": true, "advisoryOlderThan": "14d",
     });
     let schema = json!(Rule::schema());
     let rule = |variant: &serde_json::Value| {

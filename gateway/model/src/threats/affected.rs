@@ -152,6 +152,14 @@ impl Interval {
         !version.is_comparable() || self.0.contains(version)
     }
 
+    /// The first version past its end, if it names one.
+    pub(super) fn fixed(&self) -> Option<&Version> {
+        match &self.0.1 {
+            Bound::Excluded(fixed) => Some(fixed),
+            Bound::Included(_) | Bound::Unbounded => None,
+        }
+    }
+
     fn spans(&self, Self((start, end)): &Self) -> bool {
         let has = |own: &Bound<Version>, theirs: &Bound<Version>| match theirs {
             Bound::Included(at) | Bound::Excluded(at) if self.0.contains(at) => true,

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
+
 use super::{
     MalwareEntry, OsvEntry, Severity,
     malware::MalwareRow,
@@ -14,6 +16,7 @@ pub(super) struct Vulnerability {
     pub aliases: Arc<[Arc<str>]>,
     pub summary: Arc<str>,
     pub severity: Option<Severity>,
+    pub published_at: DateTime<Utc>,
 }
 
 /// One ecosystem's OSV records, ready for look-up.
@@ -47,6 +50,16 @@ impl OsvIndex {
         version: &Version,
     ) -> impl Iterator<Item = usize> {
         self.vulnerable.covering(name, version).copied()
+    }
+
+    pub(super) fn has_vulnerabilities(&self, name: &PackageName) -> bool {
+        self.vulnerable.mentions(name)
+    }
+
+    /// The lowest version above `version` that the record with this id calls fixed.
+    pub(super) fn fix(&self, id: &str, name: &PackageName, version: &Version) -> Option<&Version> {
+        let is_record = |position: &usize| &*self.vulnerabilities[*position].id == id;
+        self.vulnerable.next_clear(name, version, is_record)
     }
 
     /// Each with whether it lists the version, rather than only having it in a range.
@@ -110,6 +123,7 @@ impl Extend<OsvEntry> for OsvIndexBuilder {
                     aliases: entry.aliases.into_iter().map(Arc::from).collect(),
                     summary: entry.summary.into(),
                     severity: entry.severity,
+                    published_at: entry.published_at,
                 });
             }
         }

@@ -6,12 +6,15 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use chrono::{DateTime, Utc};
+
 use super::{Advisory, CveId, EpssScores, KevCatalog, Severity, index::Vulnerability};
 
 /// What the records that go by one id or alias know between them.
 #[derive(Default)]
 struct Known<'a> {
     severity: Option<Severity>,
+    first_published_at: Option<DateTime<Utc>>,
     /// One of them that names a CVE.
     with_cve: Option<&'a Vulnerability>,
 }
@@ -27,6 +30,8 @@ pub(super) fn link<const N: usize>(
         for name in names(record) {
             let known = known.entry(name).or_default();
             known.severity = known.severity.max(record.severity);
+            let first = known.first_published_at.get_or_insert(record.published_at);
+            *first = record.published_at.min(*first);
             known.with_cve = known.with_cve.or(with_cve);
         }
     }
@@ -45,12 +50,14 @@ pub(super) fn link<const N: usize>(
         };
         let known_exploited = cves().any(|cve| kev.contains(&cve));
         let severity = twins().filter_map(|known| known.severity).max();
+        let dates = twins().filter_map(|known| known.first_published_at);
         Advisory {
             id: Arc::clone(&record.id),
             summary: Arc::clone(&record.summary),
             cvss: severity.map(Severity::score),
             epss: cves().filter_map(|cve| epss.get(cve)).reduce(f64::max),
             known_exploited,
+            published_at: dates.min().unwrap_or(record.published_at),
             aliases,
         }
     };

@@ -1,3 +1,5 @@
+use chrono::{DateTime, Utc};
+
 use super::{Affected, Severity};
 
 /// What an OSV record reports.
@@ -31,10 +33,12 @@ pub struct OsvEntry {
     pub aliases: Vec<String>,
     /// The record's own score, before its aliases are considered.
     pub severity: Option<Severity>,
+    /// When the record was published, or last changed if it does not say.
+    pub published_at: DateTime<Utc>,
 }
 
 impl OsvEntry {
-    /// An entry with no summary, aliases or score.
+    /// An entry with no summary, aliases, score or date.
     pub fn new(id: &str, kind: OsvKind, package: &str, affected: Affected) -> Self {
         Self {
             id: id.to_owned(),
@@ -44,6 +48,7 @@ impl OsvEntry {
             summary: String::new(),
             aliases: Vec::new(),
             severity: None,
+            published_at: DateTime::UNIX_EPOCH,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! What a download would meet, with nothing downloaded or recorded: for one `package`, or for all
 //! that a `lockfile` pins.
 
-mod forecast;
 mod lockfile;
 mod package;
 mod pins;

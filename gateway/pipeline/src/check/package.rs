@@ -4,7 +4,9 @@ use std::{ops::Range, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use futures::future::join_all;
-use gateway_model::{Advisory, Ecosystem, FactKind, Monitored, PackageName, ReleaseType, Version};
+use gateway_model::{
+    Ecosystem, FactKind, HeldFix, KnownVulnerability, Monitored, PackageName, ReleaseType, Version,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -75,19 +77,21 @@ struct VersionReport {
     #[schema(value_type = Option<String>)]
     #[expect(clippy::option_option, reason = "null and absent differ in the answer")]
     license: Option<Option<Arc<str>>>,
-    vulnerabilities: Vec<Vulnerability>,
+    /// The worst first.
+    vulnerabilities: Vec<KnownVulnerability>,
+    /// Set when it is blocked for a vulnerability whose fix is in a cooldown, or is that fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_fix: Option<HeldFix>,
+    /// Set when an exception lifts a policy from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exception: Option<AppliedException>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Vulnerability {
-    id: Arc<str>,
-    aliases: Vec<Arc<str>>,
-    summary: Arc<str>,
-    /// Null when neither it nor an alias has a score.
-    cvss: Option<f64>,
-    epss: Option<f64>,
-    known_exploited: bool,
+struct AppliedException {
+    id: Uuid,
+    expires_at: DateTime<Utc>,
 }
 
 pub(crate) async fn package(
@@ -113,7 +117,9 @@ pub(crate) async fn package(
     let versions = match selection {
         Selection::Window(window) => {
             let shown = listed.iter().take(window.end).skip(window.start);
-            let reports: Vec<_> = shown.map(|&candidate| report(context, candidate)).collect();
+            let reports: Vec<_> = shown
+                .map(|&candidate| report(context, candidate, &listed))
+                .collect();
             join_all(reports).await
         }
         Selection::Named(versions) => {
@@ -143,9 +149,14 @@ async fn recommend(judge: Judge<'_>, newest_first: &[Candidate<'_>]) -> Option<R
     })
 }
 
-async fn report(context: &Context, candidate: Candidate<'_>) -> VersionReport {
+async fn report(
+    context: &Context,
+    candidate: Candidate<'_>,
+    listed: &[Candidate<'_>],
+) -> VersionReport {
     let judge = Judge::new(context);
-    let standing = Standing::of_listed(judge, candidate).await;
+    let mut standing = Standing::of_listed(judge, candidate).await;
+    standing.note_held_fix(context, candidate, listed).await;
     let facts = judge.facts(candidate, FactKind::PublishTime).await;
     VersionReport {
         published_at: facts.published_at.known().copied(),
@@ -162,17 +173,17 @@ async fn report_named(
     notice: Option<&str>,
 ) -> VersionReport {
     if let Some(&candidate) = listed.iter().find(|candidate| candidate.version == version) {
-        return report(
-            context,
-            Candidate {
-                version,
-                ..candidate
-            },
-        )
-        .await;
+        // Judged as the registry spells it, and answered as it was asked.
+        return VersionReport {
+            version: version.to_string(),
+            ..report(context, candidate, listed).await
+        };
     }
     let candidate = standing::unlisted_candidate(context, name, version).await;
-    let standing = Standing::of_unlisted(Judge::new(context), candidate, notice).await;
+    let mut standing = Standing::of_unlisted(Judge::new(context), candidate, notice).await;
+    if let Some(candidate) = candidate {
+        standing.note_held_fix(context, candidate, listed).await;
+    }
     describe(context, name, version, standing)
 }
 
@@ -183,6 +194,11 @@ fn describe(
     standing: Standing,
 ) -> VersionReport {
     let (decision, threats) = (standing.decision, &context.table.threats);
+    let exception = decision.exception_id.and_then(|id| {
+        let mut exceptions = context.table.rulebook.exceptions().naming(name);
+        let expires_at = exceptions.find(|it| it.id == id)?.expires_at;
+        Some(AppliedException { id, expires_at })
+    });
     VersionReport {
         version: version.to_string(),
         status: standing.status,
@@ -194,19 +210,8 @@ fn describe(
         release_type: version.release_type(),
         published_at: None,
         license: None,
-        vulnerabilities: threats.advisories(name, version).map(Into::into).collect(),
-    }
-}
-
-impl From<&Advisory> for Vulnerability {
-    fn from(advisory: &Advisory) -> Self {
-        Self {
-            id: Arc::clone(&advisory.id),
-            aliases: advisory.aliases.to_vec(),
-            summary: Arc::clone(&advisory.summary),
-            cvss: advisory.cvss,
-            epss: advisory.epss,
-            known_exploited: advisory.known_exploited,
-        }
+        vulnerabilities: threats.vulnerabilities(name, version),
+        held_fix: standing.held_fix,
+        exception,
     }
 }

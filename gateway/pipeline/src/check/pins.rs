@@ -7,19 +7,17 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use gateway_lockfiles::Pin;
-use gateway_model::{Action, Decision, Ecosystem, Guard, Monitored, ReleaseType, Version};
+use gateway_model::{Action, Decision, Ecosystem, Guard, HeldFix, Monitored, Version};
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{
-    forecast::allowed_at,
-    standing::{self, Standing, VersionStatus, first_allowed},
-};
+use super::standing::{self, Standing, VersionStatus, first_allowed};
 use crate::{
     candidate::Candidate,
     context::Context,
+    forecast::allowed_at,
     judge::Judge,
     resolve::{self, Search},
 };
@@ -65,6 +63,9 @@ pub(super) struct LockfileItem {
     /// When a block ends by itself, as a cooldown does.
     #[schema(required)]
     allowed_at: Option<DateTime<Utc>>,
+    /// Set when it is blocked for a vulnerability whose fix is in a cooldown, or is that fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_fix: Option<HeldFix>,
     /// The file gives a source for it that cannot be shown to be the gateway.
     pub bypasses_gateway: bool,
     /// The scheme, host and port of that source, or a description of one without an address.
@@ -87,6 +88,7 @@ impl Wanted {
             reasons,
             decision,
             blocked_files,
+            held_fix,
         } = standing;
         let cause = decision.cause();
         LockfileItem {
@@ -106,6 +108,7 @@ impl Wanted {
             monitored: decision.monitored,
             nearest_allowed: None,
             allowed_at: None,
+            held_fix,
             bypasses_gateway: self.origin.is_some(),
             origin: self.origin,
             check_url: self.check_url,
@@ -124,7 +127,7 @@ pub(super) async fn check_pin(context: &Context, wanted: Wanted) -> LockfileItem
         _ => None,
     };
     let mut candidate = holders.and_then(|holders| holders.candidate(name, version));
-    let standing = if let Some(listed) = candidate {
+    let mut standing = if let Some(listed) = candidate {
         Standing::of_listed(judge, listed).await
     } else {
         candidate = standing::unlisted_candidate(context, name, version).await;
@@ -134,25 +137,21 @@ pub(super) async fn check_pin(context: &Context, wanted: Wanted) -> LockfileItem
     let Some(blocked) = candidate.filter(|_| standing.status == VersionStatus::Blocked) else {
         return wanted.item(standing);
     };
-    let listed = holders.map(|holders| holders.candidates(name));
+    let listed = holders.map_or_else(Vec::new, |holders| holders.candidates(name));
+    standing.note_held_fix(context, blocked, &listed).await;
     LockfileItem {
-        nearest_allowed: nearest_allowed(judge, listed.unwrap_or_default(), version).await,
+        nearest_allowed: nearest_allowed(judge, listed, version).await,
         allowed_at: allowed_at(context, blocked, &standing.decision).await,
         ..wanted.item(standing)
     }
 }
 
-/// Nobody is moved from a release to a prerelease, a branch or a yanked version.
 async fn nearest_allowed(
     judge: Judge<'_>,
     mut lowest_first: Vec<Candidate<'_>>,
     pinned: &Version,
 ) -> Option<String> {
-    let kinds = [ReleaseType::Stable, pinned.release_type()];
-    lowest_first.retain(|Candidate { version, .. }| {
-        *version != pinned && version.is_comparable() && kinds.contains(&version.release_type())
-    });
-    lowest_first.retain(|candidate| !is_yanked(candidate));
+    lowest_first.retain(|candidate| candidate.can_replace(pinned));
     let position = lowest_first.partition_point(|it| it.version < pinned);
     let (older, newer) = lowest_first.split_at_mut(position);
     older.reverse();
@@ -161,16 +160,4 @@ async fn nearest_allowed(
         None => first_allowed(judge, older, MOST_LOOKUPS).await?,
     };
     Some(nearest.version.to_string())
-}
-
-fn is_yanked(candidate: &Candidate<'_>) -> bool {
-    let listed = candidate
-        .listing
-        .and_then(|it| it.release(candidate.version));
-    candidate
-        .name
-        .ecosystem()
-        .capabilities()
-        .resolvers_skip_yanked
-        && listed.is_some_and(|release| matches!(release.facts.deprecation.known(), Some(Some(_))))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gateway_model::{Decision, Evidence, Fact, FactKind, PackageName, Verdict, Version};
+use gateway_model::{Decision, Evidence, Fact, FactKind, HeldFix, PackageName, Verdict, Version};
 use gateway_protocols::UpstreamError;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -11,11 +11,14 @@ use uuid::Uuid;
 use crate::{
     candidate::Candidate,
     context::Context,
+    held_fix,
     judge::Judge,
     resolve::{self, Search},
 };
 
 const MOST_BUILDS_NAMED: usize = 10;
+/// Caps the CPU of a search for an allowed version.
+const MOST_JUDGED: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +34,7 @@ pub(super) struct Standing {
     pub reasons: Vec<String>,
     pub decision: Decision,
     pub blocked_files: Vec<BlockedFile>,
+    pub held_fix: Option<HeldFix>,
 }
 
 /// A wheel, a source archive or a gem that is refused although its version is not blocked.
@@ -54,6 +58,7 @@ impl From<Decision> for Standing {
             reasons: decision.reasons(),
             decision,
             blocked_files: Vec::new(),
+            held_fix: None,
         }
     }
 }
@@ -105,6 +110,18 @@ impl Standing {
         }
     }
 
+    /// `listed` are all versions of the package.
+    pub async fn note_held_fix(
+        &mut self,
+        context: &Context,
+        candidate: Candidate<'_>,
+        listed: &[Candidate<'_>],
+    ) {
+        let (candidate, _) = Judge::new(context).by_build(candidate);
+        self.held_fix = Box::pin(held_fix::find(context, candidate, &self.decision, listed)).await;
+        (self.reasons).extend(self.held_fix.as_ref().map(HeldFix::to_string));
+    }
+
     pub fn unknown(decision: Decision, why: &str) -> Self {
         let mut standing = Self::from(decision);
         standing.status = VersionStatus::Unknown;
@@ -148,8 +165,8 @@ pub(super) async fn first_allowed<'a>(
     candidates: &[Candidate<'a>],
     mut lookups: usize,
 ) -> Option<Candidate<'a>> {
-    for &candidate in candidates {
-        // Thousands of versions may be judged here without one request to wait for.
+    for &candidate in &candidates[..candidates.len().min(MOST_JUDGED)] {
+        // Hundreds of versions may be judged here without one request to wait for.
         tokio::task::coop::consume_budget().await;
         let (candidate, _) = judge.by_build(candidate);
         let mut decision = judge.as_listed(candidate);

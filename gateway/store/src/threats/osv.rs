@@ -26,7 +26,6 @@ const LOAD_BATCH: usize = 2048;
 pub struct OsvRecord {
     pub id: String,
     pub modified: DateTime<Utc>,
-    pub published: DateTime<Utc>,
     pub entries: Vec<(PackageName, OsvEntry)>,
 }
 
@@ -129,10 +128,9 @@ impl FeedUpdate {
     }
 
     async fn insert_entries(&mut self, ecosystem: Ecosystem, records: &[&OsvRecord]) -> Result<()> {
-        let (mut published, mut names, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut names, mut entries) = (Vec::new(), Vec::new());
         for record in records {
             for (name, entry) in &record.entries {
-                published.push(record.published);
                 names.push(name);
                 entries.push(entry);
             }
@@ -156,7 +154,7 @@ impl FeedUpdate {
         .bind(entry_ids)
         .bind(column(&entries, |entry| entry.kind.is_vulnerability()))
         .bind(column(&entries, |entry| entry.kind.is_malware()))
-        .bind(published)
+        .bind(column(&entries, |entry| entry.published_at))
         .bind(json(|entry| serde_json::to_string(&entry.affected))?)
         .bind(json(|entry| serde_json::to_string(&entry.aliases))?)
         .bind(json(|entry| serde_json::to_string(&entry.severity))?)
@@ -190,7 +188,8 @@ impl Transaction {
     /// Streams the rows into the index, which is built away from the threads that serve requests.
     pub(super) async fn osv_index(&mut self, ecosystem: Ecosystem) -> Result<OsvIndex> {
         let mut batches = sqlx::query(
-            "SELECT id, package, vulnerability, malware, affected, aliases, severity, summary
+            "SELECT id, package, vulnerability, malware, affected, aliases, severity, summary,
+                 published
              FROM osv_entries WHERE ecosystem = $1",
         )
         .bind(ecosystem.as_str())
@@ -229,6 +228,7 @@ fn read_entry(row: &PgRow) -> Result<OsvEntry> {
         summary: row.try_get("summary")?,
         aliases: serde_json::from_str(row.try_get("aliases")?).unwrap_or_default(),
         severity: serde_json::from_str(row.try_get("severity")?).unwrap_or(Some(HIGHEST)),
+        published_at: row.try_get("published")?,
     })
 }
 

@@ -1,4 +1,6 @@
+mod advisories;
 mod order;
+mod projects;
 mod properties;
 mod rules;
 mod teams;
@@ -8,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    Affected, Configuration, Ecosystem, Exception, Feed, FeedContent, Namespace, NamespaceSpec,
-    OsvEntry, OsvIndex, OsvKind, Policy, PolicySpec,
+    Affected, Configuration, Ecosystem, Feed, FeedContent, Namespace, NamespaceSpec, OsvEntry,
+    OsvIndex, OsvKind, Policy, PolicySpec,
 };
 
 const REMOTE: Uuid = Uuid::from_u128(1);
@@ -82,15 +84,7 @@ impl Case {
             .unwrap()
             .extend(more.as_object().unwrap().clone());
         let spec = serde_json::from_value(fields).unwrap();
-        let (created_at, updated_at) = (start(), start());
-        let exception = Exception {
-            id: Uuid::new_v4(),
-            spec,
-            managed_by: None,
-            created_at,
-            updated_at,
-        };
-        self.configuration.exceptions.push(exception);
+        self.configuration.exceptions.insert(Uuid::new_v4(), &spec);
         self
     }
 

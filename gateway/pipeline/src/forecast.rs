@@ -11,7 +11,7 @@ use crate::{candidate::Candidate, context::Context, judge::Judge};
 const MOST_STEPS: usize = 16;
 
 /// When a version that `decision` blocks will be allowed, if only time passes.
-pub(super) async fn allowed_at(
+pub(crate) async fn allowed_at(
     context: &Context,
     candidate: Candidate<'_>,
     decision: &Decision,
