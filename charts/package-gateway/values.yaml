@@ -31,12 +31,17 @@ gateway:
   # An empty database gets the baseline as ordinary policies. To keep them in Git instead, set
   # this to false and apply crds/examples/baseline.yaml.
   starterPolicies: true
+  # Each pod's memory request and limit, unless spec.resources is given. The gateway sizes its
+  # caches to stay within the limit. Give at least 384Mi.
+  memory: 512Mi
   # Any field of a PackageGateway: `kubectl explain packagegateway.spec`. Giving
   # `database` or `redis` replaces the bundled server:
   #
   #   database: {urlSecretRef: {name: postgres, key: uri}}
   #   redis: {urlSecretRef: {name: redis, key: url}}
   #   ingress: {host: packages.example.com, tlsSecretName: packages-tls}
+  #   autoscaling: {minReplicas: 2, maxReplicas: 8}
+  #   env: [{name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://collector.monitoring:4318"}]
   spec: {}
 
 cache:

@@ -24,6 +24,34 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations: {summary: "More than 5% of {{`{{ $labels.surface }}`}} requests fail."}
+        - alert: PackageGatewayRemoteFailing
+          expr: >-
+            sum by (ecosystem, remote) (rate(gateway_upstream_errors_total{ {{- $ours -}} }[5m]))
+            / sum by (ecosystem, remote) (rate(gateway_upstream_response_seconds_count{ {{- $ours -}} }[5m])) > 0.2
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "More than 20% of the requests to {{`{{ $labels.ecosystem }}/{{ $labels.remote }}`}} fail. The console's Remote health has the cause."}
+        - alert: PackageGatewayRemotePaused
+          expr: max by (ecosystem, remote) (avg_over_time(gateway_upstream_paused{ {{- $ours -}} }[10m])) > 0.5
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "Requests to {{`{{ $labels.ecosystem }}/{{ $labels.remote }}`}} are paused, so only what is cached can be served."}
+        - alert: PackageGatewayRemoteSlow
+          expr: >-
+            histogram_quantile(0.9, sum by (le, ecosystem, remote) (rate(gateway_upstream_response_seconds_bucket{ {{- $ours -}} }[5m]))) > 2.5
+          for: 15m
+          labels: {severity: warning}
+          annotations: {summary: "{{`{{ $labels.ecosystem }}/{{ $labels.remote }}`}} takes over 2.5 s to answer one request in ten."}
+        - alert: PackageGatewayNearMemoryLimit
+          expr: gateway_memory_resident_bytes{ {{- $ours -}} } / (gateway_memory_limit_bytes{ {{- $ours -}} } > 0) > 0.9
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "{{`{{ $labels.pod }}`}} uses over 90% of its memory limit. Raise the limit, or lower MEMORY_BUDGET_MB."}
+        - alert: PackageGatewayWaitingForMemory
+          expr: min_over_time(gateway_memory_waiting_jobs{ {{- $ours -}} }[5m]) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "Large documents queue for memory on {{`{{ $labels.pod }}`}}. Raise its limit, or add pods."}
         - alert: PackageGatewayCutOffFromDatabase
           expr: gateway_snapshot_age_seconds{ {{- $ours -}} } > 120
           labels: {severity: warning}

@@ -10,6 +10,11 @@
 {{- if include "package-gateway.bundlesRedis" . }}
 {{- $_ := set $spec "redis" (dict "bundledHost" (printf "%s-redis.%s.svc" $name .Release.Namespace)) }}
 {{- end }}
+{{- /* Not merged with the user's, whose request may be above this limit. */}}
+{{- if not .Values.gateway.spec.resources }}
+{{- $memory := .Values.gateway.memory | default "512Mi" }}
+{{- $_ := set $spec "resources" (dict "requests" (dict "cpu" "100m" "memory" $memory) "limits" (dict "memory" $memory)) }}
+{{- end }}
 {{- $spec = mergeOverwrite $spec .Values.gateway.spec }}
 {{- /* Of two variables with one name, the operator takes the later. */}}
 {{- $starter := dict "name" "STARTER_POLICIES" "value" (ne (toString .Values.gateway.starterPolicies) "false" | toString) }}

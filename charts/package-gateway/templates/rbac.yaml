@@ -82,7 +82,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [list, watch]
-  {{- range $group, $resource := dict "" "services" "apps" "deployments" "policy" "poddisruptionbudgets" "networking.k8s.io" "ingresses" "gateway.networking.k8s.io" "httproutes" }}
+  {{- range $group, $resource := dict "" "services" "apps" "deployments" "policy" "poddisruptionbudgets" "autoscaling" "horizontalpodautoscalers" "networking.k8s.io" "ingresses" "gateway.networking.k8s.io" "httproutes" }}
   - apiGroups: [{{ $group | quote }}]
     resources: [{{ $resource }}]
     verbs: [get, list, watch, create, patch, delete]

@@ -108,6 +108,28 @@ async fn the_packaged_chart_renders_the_same_valid_objects_every_time() {
 }
 
 #[tokio::test]
+async fn the_gateway_has_a_memory_limit_unless_it_is_given_its_own_resources() {
+    let Some(namespace) = Namespace::create().await else {
+        return;
+    };
+    let chart = chart();
+    let own = json!({"spec": {"resources": {"requests": {"memory": "2Gi"}}}});
+    for (gateway, limit) in [
+        (json!({}), Some("512Mi")),
+        (json!({"memory": "1Gi"}), Some("1Gi")),
+        (own, None),
+    ] {
+        let values = json!({"image": {"repository": "x"}, "gateway": gateway}).to_string();
+        let only = "--show-only=templates/gateway.yaml";
+        let template = ["template", &chart, "--values=-", only];
+        let rendered = namespace.run("helm", &template, &values).await;
+        let limits = rendered.split_once("limits:");
+        let found = limits.and_then(|(_, rest)| rest.split_whitespace().nth(1));
+        assert_eq!(found, limit, "{rendered}");
+    }
+}
+
+#[tokio::test]
 async fn the_api_server_takes_the_recipes_network_policy() {
     let Some(namespace) = Namespace::create().await else {
         return;

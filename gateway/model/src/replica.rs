@@ -133,6 +133,11 @@ impl RedisKeys {
         format!("{}:replica:{name}", self.prefix)
     }
 
+    /// How the remotes have answered a replica lately. It expires as [`Self::replica`] does.
+    pub fn remotes(&self, replica: &str) -> String {
+        format!("{}:remotes:{replica}", self.prefix)
+    }
+
     /// A hash of spool files, by name, that stopping replicas have handed over.
     pub fn ledger_spool(&self) -> String {
         format!("{}:ledger-spool", self.prefix)

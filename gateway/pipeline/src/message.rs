@@ -4,7 +4,7 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use gateway_cache::Chunks;
 use gateway_model::{Caller, Ecosystem};
-use http::{HeaderValue, request::Parts};
+use http::{HeaderValue, Method, Response, header, request::Parts};
 use tracing::Span;
 use uuid::Uuid;
 
@@ -46,6 +46,19 @@ pub enum Body {
 impl Default for Body {
     fn default() -> Self {
         Self::Bytes(Bytes::new())
+    }
+}
+
+/// How many bytes `response` sends, as far as that is known ahead.
+pub(crate) fn body_length(method: &Method, response: &Response<Body>) -> u64 {
+    let declared = || {
+        let length = response.headers().get(header::CONTENT_LENGTH)?;
+        length.to_str().ok()?.parse().ok()
+    };
+    match response.body() {
+        _ if method == Method::HEAD => 0,
+        Body::Bytes(bytes) => bytes.len() as u64,
+        _ => declared().unwrap_or(0),
     }
 }
 

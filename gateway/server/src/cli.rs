@@ -8,8 +8,14 @@ use gateway_client::{
     command_line::{self, ParseError},
     print,
 };
+use gateway_outbound::Outbound;
 
-use crate::{InvalidSetting, api, settings::Settings, startup, telemetry};
+use crate::{
+    InvalidSetting, api,
+    settings::Settings,
+    startup,
+    telemetry::{self, Traces},
+};
 
 /// The status for a wrong setting, the same as clap's for a wrong command line.
 const USAGE_ERROR: u8 = 2;
@@ -60,8 +66,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let outcome = match command {
         Command::Serve(settings) => {
             settings.validate()?;
-            telemetry::start_logging(&settings.logs);
-            block_on(startup::serve(*settings))
+            block_on(serve(*settings))
         }
         Command::ResetPassword(settings) => {
             block_on(async { print(&startup::reset_password(&settings).await?) })
@@ -73,6 +78,24 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Client(command) => return Ok(command.run()),
     };
     outcome.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(settings: Settings) -> anyhow::Result<()> {
+    let outbound = || Ok(Outbound::new(settings.trust_roots()?)?);
+    let traces = Traces::start(settings.replica_name.as_deref(), outbound);
+    let exporting = traces.as_ref().ok().and_then(Option::as_ref);
+    telemetry::start_logging(&settings.logs, exporting);
+    match &traces {
+        Ok(Some(traces)) => tracing::info!(collector = traces.collector(), "exporting traces"),
+        Ok(None) => {}
+        // A platform may give these variables to every pod, so a wrong one stops no downloads.
+        Err(error) => tracing::error!(error = format!("{error:#}"), "traces are off"),
+    }
+    let served = Box::pin(startup::serve(settings)).await;
+    if let Ok(Some(traces)) = traces {
+        traces.flush().await;
+    }
+    served
 }
 
 fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {

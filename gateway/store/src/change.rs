@@ -2,12 +2,14 @@ use std::collections::BTreeSet;
 
 use uuid::Uuid;
 
-use crate::{Actor, Result, Store, Topic, Transaction, connection::Connection, transaction::Lock};
+use crate::{
+    Actor, Result, Store, StoreError, Topic, Transaction, connection::Connection, transaction::Lock,
+};
 
 /// An administrative transaction: any number of writes, each with its audit entry.
 ///
 /// Changes run one at a time across all replicas and the operator. So what one has checked (a name is
-/// free, a member exists, another Security user remains) still holds when it commits, and audit
+/// free, a member exists, another Security user remains) still holds when it commits, and their audit
 /// entries are numbered in commit order. Do nothing slow while holding one. Dropping it rolls
 /// it back.
 #[derive(Debug)]
@@ -18,6 +20,8 @@ pub struct Change {
     actor: Actor,
     /// The first actor. An API token's scopes limit the whole change, whoever it then acts as.
     opened_by: Actor,
+    /// Its precondition failed. Only the commit says so, since any other refusal comes first.
+    is_outdated: bool,
     pub(crate) topics: BTreeSet<Topic>,
     /// Those from before the open savepoint.
     pub(crate) saved_topics: BTreeSet<Topic>,
@@ -25,13 +29,21 @@ pub struct Change {
 
 impl Store {
     pub async fn change(&self, actor: &Actor) -> Result<Change> {
-        let mut transaction = self.write().await?;
-        transaction.lock(Lock::Change).await?;
+        let mut change = self.concurrent_change(actor).await?;
+        change.transaction.lock(Lock::Change).await?;
+        change.is_outdated = change.transaction.fails_precondition().await?;
+        Ok(change)
+    }
+
+    /// A change that runs beside all others. It must lock the rows that it relies on, and write
+    /// nothing that another change checks.
+    pub(crate) async fn concurrent_change(&self, actor: &Actor) -> Result<Change> {
         Ok(Change {
-            transaction,
+            transaction: self.write().await?,
             store: self.clone(),
             actor: actor.clone(),
             opened_by: actor.clone(),
+            is_outdated: false,
             topics: BTreeSet::new(),
             saved_topics: BTreeSet::new(),
         })
@@ -77,6 +89,9 @@ impl Change {
     }
 
     pub async fn commit(mut self) -> Result<()> {
+        if self.is_outdated {
+            return Err(StoreError::Outdated);
+        }
         // Every change to a user bumps this topic, so no way of changing one can skip the step.
         if self.topics.contains(&Topic::REVOCATIONS) {
             Box::pin(self.revoke_ownerless_api_tokens()).await?;

@@ -87,6 +87,7 @@ pub struct Dependencies(Mutex<Collected>);
 
 #[derive(Debug, Clone)]
 struct Collected {
+    began: Instant,
     lifetime: Lifetime,
     sources: Vec<Arc<[Source]>>,
     is_outdated: bool,
@@ -97,8 +98,10 @@ struct Collected {
 
 impl Dependencies {
     pub(crate) fn new(longest: Duration) -> Self {
+        let lifetime = Lifetime::from_now(longest);
         Self(Mutex::new(Collected {
-            lifetime: Lifetime::from_now(longest),
+            began: lifetime.asked,
+            lifetime,
             sources: Vec::new(),
             is_outdated: false,
             has_failure: false,
@@ -156,6 +159,14 @@ impl Dependencies {
         objection.filter(
             |it| matches!(it, Refused { remote, .. } | Throttled { remote, .. } if **remote == *key),
         )
+    }
+
+    /// The serial of the remote whose document was read, if that was fetched before the work began.
+    pub fn spared_remote(&self) -> Option<u64> {
+        let collected = self.0.lock();
+        let mut sources = collected.sources.iter().flat_map(|part| part.iter());
+        let supplier = sources.find(|source| source.content.is_some())?;
+        (collected.lifetime.asked < collected.began).then_some(supplier.remote)
     }
 
     /// Adds all that `other` has collected.

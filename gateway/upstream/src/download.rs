@@ -11,13 +11,14 @@ use gateway_model::{Digest, DigestAlgorithm, FileContent, Sha256};
 use gateway_protocols::{FileSource, UpstreamError};
 use reqwest::Response;
 use tokio::sync::OwnedSemaphorePermit;
+use tracing::Instrument;
 
 use crate::{
     body::{Head, is_web_page},
     fault::Fault,
     hashers::Hashers,
     remote::Remote,
-    sidecars,
+    sidecars, step,
     transport::{Purpose, Request},
 };
 
@@ -59,7 +60,8 @@ pub enum Piece {
 
 impl DownloadPermit {
     pub async fn acquire(remote: Arc<Remote>) -> Self {
-        let permit = Arc::clone(&remote.file_permits).acquire_owned().await;
+        let queueing = Arc::clone(&remote.file_permits).acquire_owned();
+        let permit = queueing.instrument(step!("queue")).await;
         let permit = permit.expect("the semaphore is never closed");
         Self { remote, permit }
     }

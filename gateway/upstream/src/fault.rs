@@ -6,7 +6,7 @@ use gateway_outbound::ForbiddenAddress;
 use gateway_protocols::UpstreamError;
 use http::StatusCode;
 
-use crate::credentials::CredentialError;
+use crate::{credentials::CredentialError, stats::ErrorCause};
 
 /// Each text completes the sentence "The registry …".
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +55,8 @@ pub(crate) enum Fault {
     WebPage(&'static str),
     #[error("confirmed a copy that can no longer be read")]
     LostCopy,
+    #[error("sent a document that the gateway could not read back from its own disk: {0}")]
+    Disk(#[source] io::Error),
     #[error("compressed a file that was asked for as it is")]
     Compressed,
     #[error("sent a file whose {0} is not the one that it published")]
@@ -79,6 +81,7 @@ impl Fault {
             | Self::BadGzip(_)
             | Self::WebPage(_)
             | Self::LostCopy
+            | Self::Disk(_)
             | Self::Unconfirmed => true,
             Self::Unauthorized(_)
             | Self::UnauthorizedElsewhere { .. }
@@ -93,6 +96,34 @@ impl Fault {
             | Self::Compressed
             | Self::Mismatch(_) => false,
         }
+    }
+
+    /// `None` for a fault that is not the registry's, or that has been counted under another name.
+    pub fn cause(&self) -> Option<ErrorCause> {
+        Some(match self {
+            Self::Unreachable(_) => ErrorCause::Unreachable,
+            Self::Silent(_) | Self::Stalled | Self::SlowDocument(_) | Self::SlowFile(_) => {
+                ErrorCause::Timeout
+            }
+            Self::Status(_) | Self::SourceDown => ErrorCause::Status,
+            Self::Unauthorized(_)
+            | Self::UnauthorizedElsewhere { .. }
+            | Self::SignIn
+            | Self::NoRepository
+            | Self::Credentials(_) => ErrorCause::Credentials,
+            Self::BrokeOff(_) => ErrorCause::BrokeOff,
+            Self::TooManyRedirects(_)
+            | Self::BadRedirect
+            | Self::ForbiddenLink(_)
+            | Self::OtherScheme
+            | Self::Downgrade
+            | Self::TooLarge(_)
+            | Self::BadGzip(_)
+            | Self::WebPage(_)
+            | Self::Compressed
+            | Self::Mismatch(_) => ErrorCause::Invalid,
+            Self::LostCopy | Self::Disk(_) | Self::Unconfirmed => return None,
+        })
     }
 
     /// Whether a connection was closed before an answer began, as an idle one can be at any time.

@@ -8,15 +8,18 @@ use std::{
 
 use futures::future::join_all;
 use gateway_model::Visibility;
-use gateway_protocols::{Document, UpstreamError};
+use gateway_protocols::UpstreamError;
+use tracing::Instrument;
 use url::Url;
 
 use crate::{
     dependencies::{Dated, Dependencies, Lifetime, Source},
     documents,
+    held::Held,
     limits::RECHECK_INTERVAL,
     memo::{Entry, Inputs, Memo, Memoizable},
     remote::Remote,
+    step,
     transport::Purpose,
 };
 
@@ -65,8 +68,9 @@ pub struct Reader {
     ttl: Duration,
     freshness: Freshness,
     purpose: Purpose,
-    /// It makes a memo's entry, which other requests may be waiting for.
-    is_nested: bool,
+    /// Set if it makes a memo's entry, which other requests may be waiting for: when the outermost
+    /// such work began.
+    nested_since: Option<Instant>,
     /// Documents that failed a moment ago, in a renewal. They are not waited for twice.
     failures: Option<Arc<[(Source, UpstreamError)]>>,
 }
@@ -78,7 +82,7 @@ impl Reader {
             ttl,
             freshness: Freshness::Current,
             purpose: Purpose::Serving,
-            is_nested: false,
+            nested_since: None,
             failures: None,
         }
     }
@@ -158,7 +162,7 @@ impl Reader {
         remote: &Arc<Remote>,
         url: Url,
         accept: &'static str,
-    ) -> Result<Option<Document>, UpstreamError> {
+    ) -> Result<Option<Held>, UpstreamError> {
         let entry = self.document_entry(remote, &url, accept).await;
         if self.should_refresh(&entry) {
             let (reader, same) = (self.fork(Freshness::Current), Arc::clone(remote));
@@ -175,7 +179,7 @@ impl Reader {
         remote: &Arc<Remote>,
         url: &Url,
         accept: &'static str,
-    ) -> Entry<Option<Document>> {
+    ) -> Entry<Option<Held>> {
         let mut failures = self.failures.iter().flat_map(|failures| failures.iter());
         let is_it = |it: &Source| (it.remote, &it.url, it.accept) == (remote.serial, url, accept);
         if let Some((_, error)) = failures.find(|(source, _)| is_it(source)) {
@@ -185,7 +189,7 @@ impl Reader {
             &remote.shared.documents,
             documents::key(remote, url, accept),
         );
-        let acceptable = |entry: &Dated<_>| self.freshness.accepts(&entry.lifetime);
+        let acceptable = |entry: &Dated<_>| self.accepts_document(entry);
         if let Some(entry) = memo.last(&key).filter(|entry| acceptable(entry)) {
             return Ok(entry);
         }
@@ -197,7 +201,19 @@ impl Reader {
             return Ok(Arc::new(copy));
         }
         let fetch = |_| documents::fetch(Arc::clone(remote), url.clone(), accept, self.purpose);
-        memo.get(key, Inputs::Current, acceptable, fetch).await
+        let fetching = memo.get(key, Inputs::Current, acceptable, fetch);
+        let span = step!("document", gateway.remote = &**remote.key());
+        fetching.instrument(span).await
+    }
+
+    /// Work on a large document may have waited for memory. If the document was current when the work
+    /// began, it is not fetched a second time.
+    fn accepts_document(&self, entry: &Dated<Option<Held>>) -> bool {
+        let expires = entry.lifetime.expires;
+        self.freshness.accepts(&entry.lifetime)
+            || (self.freshness == Freshness::Current
+                && entry.value.as_ref().is_some_and(Held::is_large)
+                && self.nested_since.is_some_and(|began| began < expires))
     }
 
     async fn make<K, V, F>(
@@ -213,13 +229,13 @@ impl Reader {
         F: Future<Output = Result<V, UpstreamError>> + Send + 'static,
     {
         // Paused monitoring is refused here, before it can start work that a download would share.
-        if self.purpose == Purpose::Monitoring && !self.is_nested {
+        if self.purpose == Purpose::Monitoring && self.nested_since.is_none() {
             for remote in remotes {
                 remote.transport.admit_monitoring()?;
             }
         }
         let mut reader = Self {
-            is_nested: true,
+            nested_since: self.nested_since.or_else(|| Some(Instant::now())),
             ..self.fork(self.freshness)
         };
         let remotes = remotes.to_vec();
@@ -296,7 +312,7 @@ impl Reader {
 
     /// A nested read leaves this to the entry that it is part of.
     fn should_refresh<V>(&self, entry: &Entry<V>) -> bool {
-        self.is_outdated(entry) && !self.is_nested
+        self.is_outdated(entry) && self.nested_since.is_none()
     }
 
     fn is_outdated<V>(&self, entry: &Entry<V>) -> bool {

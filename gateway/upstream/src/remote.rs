@@ -15,7 +15,9 @@ use crate::{
     body::{LARGE, LARGE_AT_ONCE},
     credentials::Credentials,
     shared::Shared,
+    stats::SavedKind,
     transport::Transport,
+    work_memory::WorkMemory,
 };
 
 /// Of each kind, so that it leaves most of the remote's concurrency to clients.
@@ -34,11 +36,11 @@ pub struct Remote {
     pub(crate) transport: Transport,
     /// Apart from the files' permits, so that slow downloads hold up no resolver.
     pub(crate) document_permits: Semaphore,
-    /// For reading large documents. Its own, so that a slow registry holds up no other.
+    /// For large documents that the disk does not take. Its own, so that a slow registry holds up no other.
     pub(crate) large_permits: Semaphore,
     pub(crate) refresh_permits: Semaphore,
     monitoring_permits: Semaphore,
-    /// For holding large archives in memory.
+    /// For reading large archives for their facts.
     archive_permits: Semaphore,
     pub(crate) file_permits: Arc<Semaphore>,
     pub(crate) serial: u64,
@@ -138,17 +140,26 @@ impl Remote {
         }
     }
 
-    /// To be held while `bytes` of an archive are in memory. A small archive needs none.
-    pub async fn memory_permit(&self, bytes: u64) -> Option<SemaphorePermit<'_>> {
+    /// To be held while an archive of `bytes` is read for a fact. A small archive needs none.
+    pub async fn archive_permit(&self, bytes: u64) -> Option<SemaphorePermit<'_>> {
         if bytes <= LARGE as u64 {
             return None;
         }
         self.archive_permits.acquire().await.ok()
     }
 
+    pub fn work_memory(&self) -> &Arc<WorkMemory> {
+        &self.shared.work_memory
+    }
+
     /// One is held while the facts of monitor policies are gathered for a download.
     pub fn monitoring_permits(&self) -> &Semaphore {
         &self.monitoring_permits
+    }
+
+    /// Counts an answer to a client for which the registry was not asked.
+    pub fn count_saved(&self, kind: SavedKind, bytes: u64) {
+        self.transport.counters.saved(kind, bytes);
     }
 
     /// The names that it may be asked for. Empty means all.

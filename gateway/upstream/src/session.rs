@@ -5,8 +5,9 @@ use std::{slice, sync::Arc};
 use async_trait::async_trait;
 use gateway_model::{NamePattern, PackageName, Version, Visibility};
 use gateway_protocols::{
-    Document, Exchange, FileSource, Listing, PackageFile, Upstream, UpstreamError,
+    Document, DocumentStream, Exchange, FileSource, Listing, PackageFile, Upstream, UpstreamError,
 };
+use tracing::Instrument;
 use url::Url;
 
 use crate::{
@@ -15,6 +16,7 @@ use crate::{
     limits::RECHECK_INTERVAL,
     reader::{Freshness, Reader},
     remote::Remote,
+    step,
 };
 
 type Found<T> = Result<Option<T>, UpstreamError>;
@@ -102,7 +104,9 @@ impl Session {
             }
         };
         let (memo, remotes) = (&self.remote.shared.listings, slice::from_ref(&self.remote));
-        self.reader.memoized(memo, key, remotes, read).await
+        let reading = self.reader.memoized(memo, key, remotes, read);
+        let span = step!("listing", gateway.remote = &**self.remote.key());
+        reading.instrument(span).await
     }
 
     /// An internal remote's "absent" lets a public namesake through. Some registries say it inside
@@ -150,7 +154,20 @@ impl Upstream for Session {
     }
 
     async fn document(&self, url: Url, accept: &'static str) -> Found<Document> {
-        self.reader.document(&self.remote, url, accept).await
+        let Some(held) = self.reader.document(&self.remote, url, accept).await? else {
+            return Ok(None);
+        };
+        let loaded = held.load(self.remote.work_memory()).await;
+        (loaded.map(Some)).inspect_err(|error| self.reader.dependencies().note_error(error))
+    }
+
+    async fn document_stream(&self, url: Url, accept: &'static str) -> Found<DocumentStream> {
+        Ok(
+            match self.reader.document(&self.remote, url, accept).await? {
+                Some(held) => Some(held.stream(self.remote.work_memory()).await),
+                None => None,
+            },
+        )
     }
 
     async fn listing(&self, name: &PackageName) -> Found<Arc<Listing>> {

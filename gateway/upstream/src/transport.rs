@@ -7,6 +7,7 @@ mod hop;
 mod lanes;
 mod rejection;
 mod request;
+mod span;
 
 use std::{
     sync::{Arc, OnceLock},
@@ -36,6 +37,7 @@ use crate::{
     breaker::Pause,
     credentials::Credentials,
     fault::{Failure, Fault},
+    stats::{Counters, ErrorCause, RemoteStats},
 };
 
 const MAX_REDIRECTS: usize = 10;
@@ -60,6 +62,7 @@ pub(crate) struct Transport {
     /// The longest wait for an answer to start, and for each further piece of it.
     timeout: Duration,
     lanes: Lanes,
+    pub counters: Counters,
 }
 
 impl Transport {
@@ -89,6 +92,7 @@ impl Transport {
             clients,
             timeout,
             lanes: Lanes::new(interval),
+            counters: Counters::default(),
         }
     }
 
@@ -104,6 +108,10 @@ impl Transport {
 
     pub fn habits(&self) -> &Habits {
         &self.habits
+    }
+
+    pub fn stats(&self) -> RemoteStats {
+        self.counters.read(self.lanes.longest_pause())
     }
 
     pub fn admit_monitoring(&self) -> Result<(), Failure> {
@@ -136,7 +144,7 @@ impl Transport {
     /// The next piece of a body.
     pub async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
         match tokio::time::timeout(self.timeout, response.chunk()).await {
-            Ok(Ok(chunk)) => Ok(chunk),
+            Ok(Ok(chunk)) => Ok(chunk.inspect(|it| self.counters.received(it.len()))),
             Ok(Err(error)) => Err(self.failure(Fault::BrokeOff(error.without_url()))),
             Err(_) => Err(self.failure(Fault::Stalled)),
         }
@@ -249,7 +257,11 @@ impl Transport {
             Meaning::NoRepository => self.failure(Fault::NoRepository),
             Meaning::SourceDown => self.failure(Fault::SourceDown),
             Meaning::Other => self.failure(Fault::Status(status)),
-            Meaning::SlowDown => self.paused(Pause::Asked(rejection.wait.unwrap_or(DEFAULT_WAIT))),
+            Meaning::SlowDown => {
+                let text = format!("answered {status}, and limits our rate");
+                self.counters.error(ErrorCause::RateLimited, text);
+                self.paused(Pause::Asked(rejection.wait.unwrap_or(DEFAULT_WAIT)))
+            }
             Meaning::Blocked(reason) => Failure {
                 error: UpstreamError::Refused {
                     remote: Arc::clone(&self.key),
@@ -278,7 +290,15 @@ impl Transport {
         }
     }
 
+    /// Also counts `fault` among the remote's errors.
     pub fn failure(&self, fault: Fault) -> Failure {
+        if let Some(cause) = fault.cause() {
+            self.counters.error(cause, fault.to_string());
+        }
+        self.uncounted_failure(fault)
+    }
+
+    fn uncounted_failure(&self, fault: Fault) -> Failure {
         Failure {
             is_outage: fault.is_outage(),
             error: UpstreamError::Failed {

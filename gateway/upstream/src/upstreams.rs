@@ -17,7 +17,8 @@ use uuid::Uuid;
 
 use crate::{
     body::LARGE_AT_ONCE, last_good::LastGood, limits::Limits, memo::Memo, reader::Reader,
-    recent::Recent, remote::Remote, shared::Shared, transport::Clients, workers::Workers,
+    recent::Recent, remote::Remote, shared::Shared, stats::RemoteStats, transport::Clients,
+    work_memory::WorkMemory, workers::Workers,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -44,14 +45,14 @@ impl Upstreams {
     ) -> Result<Self, StartError> {
         let (network, parsing) = (Workers::current(), Workers::start()?);
         let own = outbound.http().build()?;
-        let seventh = limits.memory_bytes / 7;
         let shared = Arc::new(Shared {
-            documents: Memo::new(4 * seventh, network.clone()),
-            listings: Memo::new(3 * seventh, parsing.clone()),
+            documents: Memo::new(limits.document_cache_bytes, network.clone()),
+            listings: Memo::new(limits.listing_cache_bytes, parsing.clone()),
             last_good: LastGood::new(directory, limits.disk_bytes),
             recent: Recent::default(),
             token_dir: token_dir.map(Arc::from),
-            inflation_permits: Semaphore::new(LARGE_AT_ONCE),
+            inspection_permits: Semaphore::new(LARGE_AT_ONCE),
+            work_memory: WorkMemory::new(limits.work_bytes),
             network,
             parsing,
             clients_denying_private: Clients::new(outbound, own.clone(), PrivateAddresses::Deny)?,
@@ -106,6 +107,12 @@ impl Upstreams {
         Remote::new(Arc::clone(&self.shared), Uuid::new_v4(), spec, Utc::now()).map(Arc::new)
     }
 
+    /// The counts of a repository's remote. All are zero until it is first used.
+    pub fn stats(&self, repository: Uuid) -> RemoteStats {
+        let remote = self.remotes.lock().get(&repository).and_then(Weak::upgrade);
+        remote.map(|it| it.transport.stats()).unwrap_or_default()
+    }
+
     pub fn has_token_dir(&self) -> bool {
         self.shared.token_dir.is_some()
     }
@@ -130,9 +137,17 @@ impl Upstreams {
         &self.shared.network
     }
 
-    /// The counted size of the documents and listings that are in memory.
-    pub fn memory_bytes(&self) -> u64 {
-        self.shared.documents.bytes() + self.shared.listings.bytes()
+    /// The counted size of the documents that are in memory.
+    pub fn document_bytes(&self) -> u64 {
+        self.shared.documents.bytes()
+    }
+
+    pub fn listing_bytes(&self) -> u64 {
+        self.shared.listings.bytes()
+    }
+
+    pub fn work_memory(&self) -> &Arc<WorkMemory> {
+        &self.shared.work_memory
     }
 
     pub fn limits(&self) -> &Limits {

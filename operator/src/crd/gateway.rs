@@ -72,6 +72,8 @@ pub struct PackageGatewaySpec {
     /// Number of pods. Left out, the Deployment starts with two and an autoscaler may change it.
     #[schemars(range(min = 0))]
     pub replicas: Option<i32>,
+    /// Creates a horizontal pod autoscaler, in place of `replicas`.
+    pub autoscaling: Option<Autoscaling>,
     /// Base of every link that the gateway writes. Left out: the address of the Ingress, else of
     /// the HTTPRoute, else of the Service.
     #[schemars(length(max = 2000))]
@@ -115,6 +117,10 @@ fn rules() -> Vec<Value> {
         must(
             "!self.external || !(has(self.ingress) || has(self.httpRoute))",
             "an external gateway has no pods for an ingress or httpRoute to lead to",
+        ),
+        must(
+            "!has(self.autoscaling) || !(has(self.replicas) || self.external)",
+            "autoscaling sets the number of pods, so it goes with neither replicas nor external",
         ),
         must(
             "!has(self.publicUrl) || self.publicUrl.matches('^https?://[^/@?#]+(/[^?#]*)?$')",
@@ -162,6 +168,25 @@ pub struct Teams {
     /// repositories can then be avoided through a team's.
     #[serde(default)]
     pub allow_closed_remotes: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [must(
+    "self.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 2)",
+    "maxReplicas must be at least minReplicas, which is 2 if it is left out",
+)]))]
+pub struct Autoscaling {
+    /// The fewest pods. Left out: 2.
+    #[schemars(range(min = 1))]
+    pub min_replicas: Option<i32>,
+    /// The most pods.
+    #[schemars(range(min = 1))]
+    pub max_replicas: i32,
+    /// Pods are added while they use more CPU than this on average, in thousandths of a core. Left
+    /// out: 500.
+    #[schemars(range(min = 1))]
+    pub target_millicores: Option<i32>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

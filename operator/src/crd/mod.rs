@@ -14,7 +14,7 @@ use kube::CustomResourceExt;
 
 pub use self::{
     definitions::{is_required, resource},
-    gateway::{HttpRoute, Ingress, PackageGateway, PackageGatewaySpec, Server, Teams},
+    gateway::{Autoscaling, HttpRoute, Ingress, PackageGateway, PackageGatewaySpec, Server, Teams},
     status::{GatewayStatus, ManifestStatus, ReplicaCache},
 };
 

@@ -2,6 +2,7 @@
 //!
 //! They are written as JSON, in which `null` stands for a field that is left out.
 
+mod autoscaler;
 mod deployment;
 mod network;
 mod routes;
@@ -11,8 +12,8 @@ mod tests;
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::{
-    apps::v1::Deployment, core::v1::Service, networking::v1::Ingress,
-    policy::v1::PodDisruptionBudget,
+    apps::v1::Deployment, autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service,
+    networking::v1::Ingress, policy::v1::PodDisruptionBudget,
 };
 use kube::{
     CustomResourceExt, Resource, ResourceExt,
@@ -36,15 +37,17 @@ pub enum Part {
     Service,
     Deployment,
     DisruptionBudget,
+    Autoscaler,
     Ingress,
     HttpRoute,
 }
 
 impl Part {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Service,
         Self::Deployment,
         Self::DisruptionBudget,
+        Self::Autoscaler,
         Self::Ingress,
         Self::HttpRoute,
     ];
@@ -54,6 +57,7 @@ impl Part {
             Self::Service => ApiResource::erase::<Service>(&()),
             Self::Deployment => ApiResource::erase::<Deployment>(&()),
             Self::DisruptionBudget => ApiResource::erase::<PodDisruptionBudget>(&()),
+            Self::Autoscaler => ApiResource::erase::<HorizontalPodAutoscaler>(&()),
             Self::Ingress => ApiResource::erase::<Ingress>(&()),
             Self::HttpRoute => ApiResource::from_gvk(&GroupVersionKind::gvk(
                 "gateway.networking.k8s.io",
@@ -84,6 +88,10 @@ impl Workload<'_> {
         let (annotations, spec) = match part {
             Part::Deployment => (None, deployment::spec(self)),
             Part::DisruptionBudget => (None, deployment::disruption_budget(&name)),
+            Part::Autoscaler => {
+                let autoscaling = self.spec.autoscaling.as_ref()?;
+                (None, autoscaler::spec(&name, autoscaling))
+            }
             Part::Service => (
                 self.spec.service.annotations.clone(),
                 network::service(&name, self.spec),

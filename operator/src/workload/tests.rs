@@ -78,6 +78,19 @@ fn a_pod_gets_time_to_hand_its_spool_over_or_else_to_wait_for_the_database() {
 }
 
 #[test]
+fn an_autoscaler_exists_only_when_asked_for_and_then_owns_the_number_of_pods() {
+    assert_eq!(build(Part::Autoscaler, "", None), None);
+    let fields = "autoscaling: {maxReplicas: 6, targetMillicores: 800}";
+    let spec = &build(Part::Autoscaler, fields, None).unwrap()["spec"];
+    assert_eq!([&spec["minReplicas"], &spec["maxReplicas"]], [2, 6]);
+    assert_eq!(spec["scaleTargetRef"]["name"], "main");
+    let target = &spec["metrics"][0]["resource"]["target"];
+    assert_eq!(target["averageValue"], "800m");
+    let deployment = build(Part::Deployment, fields, None).unwrap();
+    assert_eq!(deployment["spec"].get("replicas"), None);
+}
+
+#[test]
 fn metrics_have_a_port_of_their_own() {
     let container = &pod("", None)["spec"]["containers"][0];
     let port = &all_named(&container["ports"], "metrics")[0]["containerPort"];

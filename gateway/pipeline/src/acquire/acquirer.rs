@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    path::PathBuf,
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
@@ -9,7 +10,7 @@ use std::{
 use futures::FutureExt;
 use gateway_cache::{FileId, TemporarySpace};
 use gateway_protocols::{FileSource, UpstreamError};
-use gateway_upstream::{Freshness, Purpose, Reader, Session, Upstreams, Workers};
+use gateway_upstream::{Freshness, Purpose, Reader, Session, Upstreams, Workers, step};
 use parking_lot::Mutex;
 use tracing::Instrument;
 
@@ -33,6 +34,7 @@ pub(crate) struct Acquirer {
     pub copies: Copies,
     /// The largest file that is read for a fact.
     pub(super) archive_bytes: u64,
+    pub(super) temporary_dir: PathBuf,
     slots: Arc<Slots>,
     temporary: Arc<TemporarySpace>,
     network: Workers,
@@ -92,11 +94,12 @@ pub(crate) struct Acquired {
 impl Acquirer {
     pub fn new(settings: &Settings, upstreams: &Upstreams, ports: &Ports) -> Self {
         let directory = settings.temporary_dir.clone();
-        let storage = Arc::new(Storage::new(ports));
+        let storage = Arc::new(Storage::new(ports, settings.pin_bytes));
         Self {
             copies: Copies::start(Arc::clone(&storage), upstreams),
             storage,
             reader: upstreams.reader(),
+            temporary_dir: settings.temporary_dir.clone(),
             archive_bytes: upstreams.limits().document_bytes,
             slots: Arc::default(),
             temporary: TemporarySpace::new(directory, settings.temporary_bytes),
@@ -159,7 +162,8 @@ impl Acquirer {
         };
         let slot = Arc::clone(&hold.slot);
         let writing = Box::pin(writer.run(origin)).map(|()| drop(slot));
-        self.network.spawn(writing.in_current_span());
+        self.network
+            .spawn(writing.instrument(step!("transfer").or_current()));
         Acquired {
             subscription,
             is_first: true,

@@ -5,6 +5,7 @@
 
 use std::{
     panic::AssertUnwindSafe,
+    pin::pin,
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering},
@@ -27,11 +28,13 @@ use crate::{
     problem::ProblemCode,
     registry,
     response_body::ResponseBody,
-    telemetry::{HttpMetrics, RequestId, Surface},
+    telemetry::{HttpMetrics, RequestId, Surface, record_answer, request_span},
 };
 
 const MAX_TARGET_BYTES: usize = 8 * 1024;
 const MAX_HEADER_BYTES: usize = 32 * 1024;
+/// A download or a document whose headers take longer is logged.
+const SLOW: Duration = Duration::from_secs(2);
 
 pub struct Dispatcher {
     pub(super) gateway: Arc<Gateway>,
@@ -70,8 +73,16 @@ impl Dispatcher {
         let (method, uri) = (head.method.clone(), head.uri.clone());
         let surface = surface_of(uri.path());
         let proxy_id = head.headers.get(RequestId::HEADER).cloned();
-        let span = LazyLock::new(|| id.span(proxy_id.as_ref()));
-        let span = || span.clone();
+        let log_span = LazyLock::new(|| id.span(proxy_id.as_ref()));
+        let trace = request_span(&head, surface, id, || log_span.clone());
+        // A traced request is within `log_span` from the start.
+        let span = || {
+            if trace.is_disabled() {
+                log_span.clone()
+            } else {
+                Span::current()
+            }
+        };
 
         let handling = async {
             if let Err(problem) = check_limits(&head, surface, peer) {
@@ -83,14 +94,21 @@ impl Dispatcher {
             let request = Request::from_parts(head, Body::new(body));
             Box::pin(self.route(request, peer).instrument(span())).await
         };
-        let mut response = (AssertUnwindSafe(handling).catch_unwind().await).unwrap_or_else(|_| {
-            span()
+        let handling = pin!(handling);
+        let handling = AssertUnwindSafe(handling.instrument(trace.clone()));
+        let mut response = handling.catch_unwind().await.unwrap_or_else(|_| {
+            log_span
                 .in_scope(|| Problem::internal("the handler panicked").into_response())
                 .map(ResponseBody::from)
         });
         let latency = at.elapsed();
         self.metrics.record(surface, response.status(), latency);
-        log(surface, &method, &uri, &response, latency, span);
+        let answered = || log_span.clone();
+        log(surface, &method, &uri, &response, latency, answered);
+        if !trace.is_disabled() {
+            let code = response.extensions().get().map(|code: &ProblemCode| code.0);
+            record_answer(&trace, response.status(), response.headers(), code);
+        }
 
         let headers = response.headers_mut();
         headers.insert(RequestId::HEADER, id.to_header_value());
@@ -156,7 +174,7 @@ fn surface_of(path: &str) -> Surface {
 }
 
 /// Downloads have the ledger, and probes would drown the rest, so those log only at debug level
-/// unless they fail. The query is left out, as it may hold a credential.
+/// unless they fail or are slow. The query is left out, as it may hold a credential.
 fn log(
     surface: Surface,
     method: &Method,
@@ -185,6 +203,7 @@ fn log(
         Surface::Other => answered!(Level::DEBUG),
         _ if response.status().is_server_error() => answered!(Level::WARN),
         Surface::Api => answered!(Level::INFO),
+        Surface::Registry(_) if latency > SLOW => answered!(Level::INFO),
         Surface::Registry(_) => answered!(Level::DEBUG),
     }
 }

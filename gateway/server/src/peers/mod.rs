@@ -7,6 +7,7 @@
 mod freshness;
 mod link;
 mod rate_limit;
+mod remotes;
 mod replicas;
 mod watchdog;
 
@@ -22,6 +23,7 @@ use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use utoipa::ToSchema;
 
+pub use self::remotes::{RemoteError, RemoteReport};
 use self::{link::Link, rate_limit::LocalWindows, replicas::Identity};
 use crate::{InvalidSetting, artifacts::Artifacts, settings::Settings, snapshots::Snapshots};
 

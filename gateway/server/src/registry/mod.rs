@@ -8,6 +8,7 @@ mod question;
 use axum::body::Body;
 use gateway_model::Ecosystem;
 use gateway_pipeline::{Answer, CacheResult, Request};
+use gateway_upstream::step;
 use http::{HeaderMap, HeaderValue, Response, header, request::Parts};
 use hyper::body::Incoming;
 use tracing::{Instrument, Span};
@@ -24,7 +25,8 @@ pub async fn serve(
     span: &(dyn Fn() -> Span + Sync),
 ) -> Response<ResponseBody> {
     let answering = async {
-        let principal = gateway.auth.authenticate_download(&head.headers)?;
+        let authenticate = || gateway.auth.authenticate_download(&head.headers);
+        let principal = step!("authenticate").in_scope(authenticate)?;
         let teams = gateway.snapshots.teams_of(principal.account_id);
         let request = Request {
             id: id.0,
@@ -36,8 +38,7 @@ pub async fn serve(
         match gateway.pipeline.serve(&request).await? {
             Answer::Response(response) => Ok::<_, Failure>(response),
             Answer::NeedsBody(asked) => {
-                let workers = gateway.pipeline.upstreams().workers();
-                let answer = question::answer(*asked, head, Body::new(body), workers);
+                let answer = question::answer(*asked, head, Body::new(body), &gateway.pipeline);
                 Box::pin(answer.instrument(span())).await
             }
         }

@@ -27,7 +27,9 @@ use crate::{
     Gateway, InvalidSetting, api,
     artifacts::{self, Artifacts},
     auth::{Authenticator, Renewals},
-    deliveries, exposure,
+    deliveries,
+    expiry_notices::ExpiryNotices,
+    exposure,
     jobs::Jobs,
     ledger::{self, Ledger},
     listener::{self, Certificate, Dispatcher, Listener},
@@ -35,6 +37,7 @@ use crate::{
     password_resets::PasswordResets,
     peers::Peers,
     pipeline::{self, LoadedRules, StoredPins, StoredReleases},
+    remote_health,
     settings::{ListenerSettings, Settings},
     snapshots::Snapshots,
     sso::SingleSignOn,
@@ -44,6 +47,7 @@ use crate::{
 pub async fn serve(settings: Settings) -> anyhow::Result<()> {
     let mut signals = StopSignals::listen().context("could not listen for signals")?;
     listener::raise_open_file_limit();
+    settings.memory.budget().log();
     // Check the addresses first, so that a mistake is reported before the database has started.
     let sockets = Sockets::open(&settings.listener)?;
     let address = sockets.main.local_addr()?;
@@ -96,6 +100,7 @@ async fn assemble(
     let ledger = start_ledger(&settings, &store, &outbound, &metrics, &shutdown).await?;
     let artifacts = Arc::new(Artifacts::new(
         &settings.artifacts,
+        &settings.memory.budget(),
         &settings.data_dir,
         &metrics,
     )?);
@@ -108,6 +113,9 @@ async fn assemble(
         &metrics,
     )?;
     let mailer = Mailer::new(&settings.mail, &public_url, &outbound)?;
+    if let Some(mailer) = &mailer {
+        mailer.start_outbox(&store, &tasks, &shutdown);
+    }
     let password_resets = (mailer.clone())
         .map(|mailer| PasswordResets::new(&store, mailer, settings.accounts, &tasks));
     let sso = SingleSignOn::new(&store, &snapshots, &outbound, &public_url)?;
@@ -124,13 +132,7 @@ async fn assemble(
         pins: Arc::new(StoredPins::start(&store, &tasks, &shutdown)),
         cache: artifacts.shared_cache(),
     };
-    let pipeline = pipeline::start(
-        &settings.upstream,
-        &settings.data_dir,
-        &public_url,
-        &outbound,
-        ports,
-    )?;
+    let pipeline = pipeline::start(&settings, &public_url, &outbound, ports)?;
     pipeline::follow_pins(&pipeline, &store, &snapshots, &tasks, &shutdown).await?;
     pipeline::follow_sightings(&pipeline, &store, &snapshots, &tasks, &shutdown).await?;
     let mut workers = threats::sync_workers(&threats, &outbound, &settings.data_dir)?;
@@ -138,6 +140,7 @@ async fn assemble(
         pipeline: Arc::clone(&pipeline),
         store: store.clone(),
     }));
+    workers.push(ExpiryNotices::new(&store, mailer.clone()));
     let deliveries = deliveries::worker(settings.webhooks, &store, &outbound, &metrics)?;
     tasks.spawn(Arc::clone(&deliveries).run(shutdown.clone()));
     let replica = peers.replica_name().to_owned();
@@ -172,6 +175,7 @@ async fn assemble(
         .start(&gateway.store, &gateway.tasks, &gateway.shutdown))
     .await?;
     exposure::start(&gateway);
+    remote_health::start(&gateway);
     Ok(gateway)
 }
 

@@ -3,8 +3,11 @@
 use std::io::{self, IsTerminal};
 
 use clap::{Args, ValueEnum};
+use gateway_upstream::STEP_TARGET;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+use super::{request_fields::RequestFields, traces::Traces};
 
 #[derive(Debug, Args)]
 pub struct LogSettings {
@@ -40,9 +43,15 @@ fn levels(text: &str) -> Result<Targets, &'static str> {
     })
 }
 
-pub fn start_logging(settings: &LogSettings) {
+/// Steps are spans only with `traces`, whatever `LOG_LEVEL` says.
+pub fn start_logging(settings: &LogSettings, traces: Option<&Traces>) {
     let terminal = io::stderr().is_terminal();
-    let logs = tracing_subscriber::registry().with(settings.log_level.clone());
+    let steps = traces.map_or(LevelFilter::OFF, |_| LevelFilter::INFO);
+    let levels = settings.log_level.clone().with_target(STEP_TARGET, steps);
+    let logs = tracing_subscriber::registry()
+        .with(traces.map(Traces::layer))
+        .with(traces.map(|_| RequestFields))
+        .with(levels);
     let lines = fmt::layer().with_writer(io::stderr);
     match (settings.log_format, terminal) {
         (Some(LogFormat::Json), _) | (None, false) => logs

@@ -1,7 +1,7 @@
 //! The id that ties an answer to its lines in the log and to its ledger row.
 
 use http::{HeaderName, HeaderValue};
-use tracing::Span;
+use tracing::{Span, field::Empty};
 use uuid::Uuid;
 
 const MAX_PROXY_ID_BYTES: usize = 128;
@@ -23,7 +23,7 @@ impl RequestId {
         let proxy_id = proxy_id
             .filter(|id| id.len() <= MAX_PROXY_ID_BYTES)
             .and_then(|id| id.to_str().ok());
-        tracing::error_span!("request", id = %self.0, proxyId = proxy_id)
+        tracing::error_span!("request", id = %self.0, proxyId = proxy_id, traceId = Empty)
     }
 
     pub fn to_header_value(self) -> HeaderValue {

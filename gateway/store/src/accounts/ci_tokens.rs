@@ -8,8 +8,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, connection::Connection,
-    error::check_line, page::Listing,
+    Actor, Change, Event, EventType, Page, PageRequest, Result, Store, StoreError,
+    connection::Connection, error::check_line, page::Listing,
 };
 
 const MAX_NAME_CHARS: usize = 200;
@@ -74,11 +74,58 @@ impl NewCiToken {
 }
 
 impl Store {
+    /// Records a token with its audit entry. Every build mints one, so this waits neither for other
+    /// mints nor for administrative changes, except the deletion of its own account.
+    pub async fn mint_ci_token(&self, actor: &Actor, new: NewCiToken) -> Result<CiToken> {
+        new.validate()?;
+        let mut change = self.concurrent_change(actor).await?;
+        // Deleting the account waits for this lock, and so revokes the token too.
+        let service_account =
+            sqlx::query_scalar("SELECT name FROM service_accounts WHERE id = $1 FOR KEY SHARE")
+                .bind(new.service_account_id)
+                .fetch_optional(change.sql())
+                .await?
+                .ok_or_else(|| StoreError::not_found("service account", new.service_account_id))?;
+        // A signed token states its times in whole seconds.
+        let created_at = Utc::now().trunc_subsecs(0);
+        let token = CiToken {
+            id: Uuid::now_v7(),
+            name: new.name,
+            service_account_id: new.service_account_id,
+            service_account,
+            metadata: new.metadata,
+            created_at,
+            expires_at: created_at + new.lifetime,
+        };
+        sqlx::query(
+            "WITH expired AS (
+                 DELETE FROM ci_tokens WHERE id IN (
+                     SELECT id FROM ci_tokens WHERE expires_at < now()
+                     ORDER BY expires_at LIMIT 100 FOR UPDATE SKIP LOCKED))
+             INSERT INTO ci_tokens (id, service_account_id, name, metadata, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6)",
+        )
+        .bind(token.id)
+        .bind(token.service_account_id)
+        .bind(&token.name)
+        .bind(Json(&token.metadata))
+        .bind(token.created_at)
+        .bind(token.expires_at)
+        .execute(change.sql())
+        .await?;
+        let event = Event::new(EventType::CiTokenMinted, &token.name).id(token.id);
+        change.audit(event.after(&token)).await?;
+        change.commit().await?;
+        Ok(token)
+    }
+
     /// Tokens that are neither expired nor revoked, newest first.
     pub async fn active_ci_tokens(&self, request: &PageRequest) -> Result<Page<CiToken>> {
         let listing = Listing {
             rows: ACTIVE,
-            searched: "name || ' ' || service_account",
+            searched: "concat_ws(' ', name, service_account, (
+                SELECT string_agg(concat(key, '=', value, ' ', key, ': ', value), ' ')
+                FROM jsonb_each_text(metadata::jsonb)))",
             order: "id DESC",
         };
         self.read().await?.page(&listing, request).await
@@ -98,39 +145,6 @@ async fn active_token(sql: &mut Connection, id: Uuid) -> Result<CiToken> {
 }
 
 impl Change {
-    pub async fn record_ci_token(&mut self, new: NewCiToken) -> Result<CiToken> {
-        new.validate()?;
-        let account_id = new.service_account_id;
-        let account = self.transaction.service_account(account_id).await?;
-        // A signed token states its times in whole seconds.
-        let created_at = Utc::now().trunc_subsecs(0);
-        let token = CiToken {
-            id: Uuid::now_v7(),
-            name: new.name,
-            service_account_id: account.id,
-            service_account: account.name,
-            metadata: new.metadata,
-            created_at,
-            expires_at: created_at + new.lifetime,
-        };
-        sqlx::query(
-            "WITH expired AS (DELETE FROM ci_tokens WHERE expires_at < now())
-             INSERT INTO ci_tokens (id, service_account_id, name, metadata, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6)",
-        )
-        .bind(token.id)
-        .bind(token.service_account_id)
-        .bind(&token.name)
-        .bind(Json(&token.metadata))
-        .bind(token.created_at)
-        .bind(token.expires_at)
-        .execute(self.sql())
-        .await?;
-        let event = Event::new(EventType::CiTokenMinted, &token.name).id(token.id);
-        self.audit(event.after(&token)).await?;
-        Ok(token)
-    }
-
     pub async fn revoke_ci_token(&mut self, id: Uuid) -> Result<()> {
         let token = active_token(self.sql(), id).await?;
         sqlx::query("DELETE FROM ci_tokens WHERE id = $1")

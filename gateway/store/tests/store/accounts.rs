@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use gateway_store::{NewCiToken, NewUser, PageRequest, Role, UserUpdate};
 
-use crate::support::{Scene, assert_refused};
+use crate::support::{Scene, ada, assert_refused};
 
 #[tokio::test]
 async fn a_security_user_always_remains() {
@@ -56,15 +56,18 @@ async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
     let (store, key) = (&scene.store, [7; 32]);
     let mut change = scene.change().await;
     let account = change.create_service_account("ci", key).await.unwrap();
+    change.commit().await.unwrap();
     let token = |hours| NewCiToken {
         service_account_id: account.id,
         name: "build".into(),
         metadata: BTreeMap::from([("run".into(), "7".into())]),
         lifetime: TimeDelta::hours(hours),
     };
-    assert_refused(change.record_ci_token(token(25)).await, "expiresIn");
-    let kept = change.record_ci_token(token(24)).await.unwrap();
-    let revoked = change.record_ci_token(token(1)).await.unwrap();
+    let mint = async |hours| store.mint_ci_token(&ada(), token(hours)).await;
+    // An open change holds the lock that all changes share, and minting does not wait for it.
+    let mut change = scene.change().await;
+    assert_refused(mint(25).await, "expiresIn");
+    let (kept, revoked) = tokio::try_join!(mint(24), mint(1)).unwrap();
     change.revoke_ci_token(revoked.id).await.unwrap();
     change.commit().await.unwrap();
 
@@ -82,7 +85,9 @@ async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
 
     let mut change = scene.change().await;
     change.delete_service_account(account.id).await.unwrap();
-    change.commit().await.unwrap();
+    let (late, committed) = tokio::join!(mint(1), change.commit());
+    committed.unwrap();
+    assert!(late.unwrap_err().to_string().contains("service account"));
     let revocations = store.revocations().await.unwrap();
     assert!(revocations.revokes(account.id) && revocations.key(&key).is_none());
     assert_eq!(active().await, []);

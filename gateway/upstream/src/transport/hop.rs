@@ -7,6 +7,7 @@ use gateway_outbound::ForbiddenAddress;
 use http::{HeaderValue, Method, StatusCode, header};
 use reqwest::{Client, Response};
 use tokio::time::timeout;
+use tracing::{Instrument, field::display};
 use url::Url;
 
 use super::{
@@ -52,12 +53,38 @@ impl Transport {
         let breaker = (self.lanes).admit(request.url.origin(), attempt.lane, request.purpose);
         let breaker = breaker.map_err(|pause| self.paused(pause))?;
 
-        let outcome = match self.exchange(client, request, attempt).await {
-            Ok(response) => self.read(response, request).await,
+        let (span, began) = (self.exchange_span(request), Instant::now());
+        let exchange = self.exchange(client, request, attempt);
+        let answer = exchange.instrument(span.clone()).await;
+        let latency = began.elapsed();
+        let outcome = match answer {
+            Ok(response) => {
+                let status = i64::from(response.status().as_u16());
+                span.record("http.response.status_code", status);
+                self.read(response, request).await
+            }
             Err(fault) => Err(fault),
         };
-        self.report(&breaker, request, attempt, &outcome);
-        outcome.map_err(|fault| self.failure(fault))
+        match &outcome {
+            Ok(Hop::Rejected(it)) if it.meaning != Meaning::Absent => {
+                span.record("otel.status_description", display(it.status));
+            }
+            Ok(_) => {}
+            Err(fault) => {
+                span.record("otel.status_description", display(fault));
+            }
+        }
+        match outcome {
+            // The try on a new connection counts instead.
+            Err(fault) if fault.is_lost_connection() && attempt.may_repeat(request) => {
+                Err(self.uncounted_failure(fault))
+            }
+            outcome => {
+                self.counters.request(latency);
+                self.report(&breaker, request, &outcome);
+                outcome.map_err(|fault| self.failure(fault))
+            }
+        }
     }
 
     fn client(&self, url: &Url, connection: Connection) -> Result<&Client, Fault> {
@@ -174,15 +201,10 @@ impl Transport {
         })
     }
 
-    fn report(
-        &self,
-        breaker: &Breaker,
-        request: &Request,
-        attempt: Attempt<'_>,
-        outcome: &Result<Hop, Fault>,
-    ) {
+    fn report(&self, breaker: &Breaker, request: &Request, outcome: &Result<Hop, Fault>) {
         let (remote, purpose, now) = (&*self.key, request.purpose, Instant::now());
         let log = |fault: &Fault| {
+            self.counters.pause();
             tracing::warn!(remote, %fault, ?purpose, "pausing requests to a registry");
         };
         let lacks_head = |it: &Rejection| {
@@ -199,8 +221,6 @@ impl Transport {
                 }
             }
             Ok(_) => breaker.succeeded(),
-            // The try on a new connection counts instead.
-            Err(fault) if fault.is_lost_connection() && attempt.may_repeat(request) => {}
             Err(fault @ (Fault::Unreachable(_) | Fault::Silent(_))) if breaker.failed(now) => {
                 log(fault);
             }

@@ -72,6 +72,15 @@ impl Lanes {
         }
     }
 
+    /// What is left of the longest pause of an index or of files.
+    pub fn longest_pause(&self) -> Option<Duration> {
+        let now = Instant::now();
+        let pauses = (self.origins.iter()).filter_map(|(_, it)| it.packages.check(now).err());
+        pauses
+            .map(|(Pause::Failing(left) | Pause::Asked(left))| left)
+            .max()
+    }
+
     /// Waits for the next turn at the API. A request that a pause will refuse does not wait.
     pub async fn pace(&self, origin: Origin) {
         let Some(interval) = self.api_interval else {

@@ -85,11 +85,9 @@ async fn mint_ci_token(
         metadata: owner.metadata(request.metadata.unwrap_or_default())?,
         lifetime: request.expires_in.to_delta(),
     };
-    let mut change = gateway.store.change(&owner.actor).await?;
-    let record = change.record_ci_token(new).await?;
-    let token = gateway.auth.tokens.sign(&claims_of(&record))?;
     // A signed token is in no snapshot, so there is nothing to reload.
-    change.commit().await?;
+    let record = gateway.store.mint_ci_token(&owner.actor, new).await?;
+    let token = gateway.auth.tokens.sign(&claims_of(&record))?;
     Ok(Created(MintedCiToken { record, token }))
 }
 

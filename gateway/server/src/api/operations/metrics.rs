@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::{Extension, extract::State, response::IntoResponse, routing::get};
 use http::{Version, header};
 
+use super::{families::Families, memory_metrics, remote_metrics};
 use crate::{Gateway, Problem, api::routes::Routes, auth::Access, client_address::ClientAddress};
 
 /// For `METRICS_ADDR`.
@@ -33,8 +34,13 @@ async fn render_for_loopback(
 }
 
 async fn render_metrics(State(gateway): State<Arc<Gateway>>) -> Result<impl IntoResponse, Problem> {
+    let mut current = Families::default();
+    remote_metrics::add(&mut current, &gateway);
+    memory_metrics::add(&mut current, &gateway);
+    let mut families = gateway.metrics.gather();
+    families.extend(current.into_vec());
     let text = prometheus::TextEncoder::new()
-        .encode_to_string(&gateway.metrics.gather())
+        .encode_to_string(&families)
         .map_err(Problem::internal)?;
     Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text))
 }

@@ -1,9 +1,12 @@
 //! Running the gateway: its cache, its jobs and its probes.
 
 mod artifact_cache;
+mod families;
 mod jobs;
+mod memory_metrics;
 mod metrics;
 mod probes;
+mod remote_metrics;
 
 pub(super) use self::{
     jobs::request_job,

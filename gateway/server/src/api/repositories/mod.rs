@@ -4,6 +4,7 @@ mod agent_routes;
 mod changes;
 mod collisions;
 mod connection_test;
+mod health;
 mod namespaces;
 mod records;
 mod setup;
@@ -14,6 +15,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .merge(records::routes())
         .merge(connection_test::routes())
+        .merge(health::routes())
         .merge(namespaces::routes())
         .merge(collisions::routes())
         .merge(setup::routes())

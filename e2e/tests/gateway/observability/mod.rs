@@ -1,0 +1,4 @@
+//! What an operator can learn of a slow build.
+
+mod remotes;
+mod traces;
