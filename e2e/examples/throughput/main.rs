@@ -1,7 +1,11 @@
 //! Measures the gateway beside nginx and Verdaccio, and prints Markdown tables. `e2e/throughput`
 //! installs and builds what it needs; `docs/performance.md` has the method.
 
+mod cgroup;
+mod exceptions;
 mod footprint;
+mod kept;
+mod large_documents;
 mod load;
 mod miss;
 mod options;
@@ -17,6 +21,7 @@ use clap::Parser;
 use gateway_e2e::{Upstream, generated_feeds, workspace};
 
 use crate::{
+    cgroup::MemoryLimit,
     load::Work,
     options::{Options, Scenario, Schedule},
     ours::Ours,
@@ -38,8 +43,9 @@ async fn main() {
         generated_feeds::write(&feeds).expect("write the feeds");
     }
     let registry = Registry(Upstream::start());
-    let start = async |program, rules| Ours::start(program, &registry, &feeds, rules).await;
-    let ours = start(&options.program, RuleSet::USUAL).await;
+    let start = async |program, rules| Ours::start(program, &registry, &feeds, rules, None).await;
+    let (program, limit) = (&options.program, options.memory_limit.map(MemoryLimit::new));
+    let ours = Ours::start(program, &registry, &feeds, RuleSet::USUAL, limit.as_ref()).await;
     let mut entrants = vec![Entrant::Ours(&ours)];
     let (mut baseline, mut nginx) = (None, None);
     if let Some(program) = &options.baseline {
@@ -103,11 +109,24 @@ async fn main() {
         let mut with = start(&options.program, RuleSet::USUAL).await;
         teams::race(&small, &mut without, &mut with, schedule).await;
     }
+    if options.wants(Scenario::Kept) {
+        let mut without = start(&options.program, RuleSet::USUAL).await;
+        let mut with = start(&options.program, RuleSet::USUAL).await;
+        notes.push(kept::race(&small, &mut without, &mut with, schedule).await);
+    }
+    if options.wants(Scenario::Exceptions) {
+        let ours = start(&options.program, RuleSet::USUAL).await;
+        notes.extend(exceptions::measure(&ours, &small).await);
+    }
     if options.wants(Scenario::Miss) {
         notes.push(miss::added_to_first_byte(&ours, &registry).await);
     }
     if options.wants(Scenario::Sustained) {
         notes.push(race::sustain(&small, &ours).await);
+    }
+    if options.wants(Scenario::ColdDocuments) {
+        notes.push(large_documents::many(&ours.gateway).await);
+        notes.push(large_documents::huge(&ours.gateway).await);
     }
     if options.wants(Scenario::Memory) {
         for work in [&small, &large[0], &large[1]] {

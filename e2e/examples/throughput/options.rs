@@ -19,6 +19,9 @@ pub struct Options {
     /// Leaves out nginx and Verdaccio.
     #[arg(long, requires = "baseline")]
     pub only_baseline: bool,
+    /// Runs the first gateway in a cgroup with this limit, in millions of bytes. It needs root.
+    #[arg(long, value_name = "MB")]
+    pub memory_limit: Option<u64>,
     #[command(flatten)]
     pub schedule: Schedule,
 }
@@ -41,8 +44,11 @@ pub enum Scenario {
     Documents,
     Rules,
     Teams,
+    Kept,
+    Exceptions,
     Miss,
     Sustained,
+    ColdDocuments,
     Memory,
 }
 

@@ -28,7 +28,7 @@ impl RuleSet {
         exceptions: 10_000,
     };
 
-    /// By SQL, since each write through the API would reload all the others.
+    /// By SQL, which is much quicker than a request for each.
     pub async fn install(self, gateway: &Gateway) {
         let policies = (1..self.policies).map(policy).collect();
         let exceptions = (0..self.exceptions).map(exception).collect();

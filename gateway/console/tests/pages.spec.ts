@@ -13,6 +13,8 @@ const LISTS = [
   "/api/admin/service-accounts",
   "/api/admin/sso-providers",
   "/api/admin/teams",
+  "/api/admin/rollouts",
+  "/api/admin/incidents",
 ] as const;
 
 /** Fills a route's parameter with the id of a seeded record. */

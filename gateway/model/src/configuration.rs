@@ -1,7 +1,7 @@
 use uuid::Uuid;
 
 use crate::{
-    Ecosystem, Exception, Namespace, Policy, Readers, Repository, RepositoryKind, Team, TeamSet,
+    Ecosystem, Exceptions, Namespace, Policy, Readers, Repository, RepositoryKind, Team, TeamSet,
     UnreadableRecords, Visibility,
 };
 
@@ -10,7 +10,7 @@ use crate::{
 pub struct Configuration {
     pub repositories: Vec<Repository>,
     pub policies: Vec<Policy>,
-    pub exceptions: Vec<Exception>,
+    pub exceptions: Exceptions,
     pub namespaces: Vec<Namespace>,
     pub teams: Vec<Team>,
     /// The users in each identity provider group that a team names, under the team's spelling.

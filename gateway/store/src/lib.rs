@@ -16,15 +16,19 @@ mod error;
 mod events;
 mod exposure;
 mod fact_coverage;
+mod incidents;
 mod jobs;
 mod keys;
 mod leads;
 mod ledger;
 mod manifests;
+mod notices;
 mod ownership;
 mod page;
 mod pins;
+mod precondition;
 mod releases;
+mod rollouts;
 mod rollups;
 mod scim;
 mod scopes;
@@ -48,7 +52,7 @@ pub use accounts::{
 pub use actor::{Actor, ActorKind};
 pub use cache::{CachePurge, CacheState, StoredCacheSettings};
 pub use change::Change;
-pub use configuration::Record;
+pub use configuration::{Record, Revision};
 pub use deliveries::{
     Attempt, AuthChange, Backlog, Delivery, DeliveryFilter, DeliveryState, Envelope, Health, Lease,
     Outcome, Progress, Queue, Receiver, ReceiverAuth, ReceiverKind, ReceiverSecrets, ReceiverSpec,
@@ -58,16 +62,24 @@ pub use download_scope::DownloadScope;
 pub use error::{Result, StoreError};
 pub use events::{AuditEvent, Event, EventFilter, EventPage, EventType, first_moment};
 pub use exposure::{
-    AlertStatus, Coverage, Exposure, ExposureAlert, ExposureCause, ExposureFinding, ExposureRow,
+    AlertStatus, Coverage, Covered, Exposure, ExposureAlert, ExposureCause, ExposureFinding,
+    ExposureRow,
 };
 pub use fact_coverage::WithheldFact;
+pub use incidents::{
+    AffectedKind, AffectedParty, CleanupStatus, ImportedExposure, Incident, IncidentPackage,
+    IncidentStatus, ListEntry, ReportRow, Revocation,
+};
 pub use jobs::{
     Job, JobDefinition, JobFilter, JobLease, JobOutcome, JobProgress, JobQueue, JobRun,
     JobRunFilter, JobRunState, JobSchedule, JobState,
 };
 pub use keys::KeyRing;
+pub use notices::{EndingExceptions, QueuedMail};
 pub use page::{Page, PageRequest};
 pub use pins::{ChangeFinding, ChangeStatus, ContentChange};
+pub use precondition::{Editable, Precondition};
+pub use rollouts::{KeptProject, KeptTeam, KeptVersion, ProjectVersions, Rollout, RolloutTerms};
 pub use rollups::{
     Activity, Days, DownloadCounts, MonitorGroup, MonitorMatch, MonitorRow, MonitorTotals,
 };
@@ -90,3 +102,5 @@ pub use waivers::{
     WaivedPackage, WaivedRelease, WaiverApproval, WaiverRequest, WaiverScope, WaiverSpec,
     WaiverStatus,
 };
+mod tmp_stub; // TMP
+pub use tmp_stub::ServedFile; // TMP

@@ -118,6 +118,9 @@ async function addConfiguration(api: Api): Promise<void> {
   await api.POST("/api/admin/malicious-packages", {
     body: { ecosystem: "pypi", packageName: "reqeusts", reason: "Imitates requests." },
   });
+  await api.POST("/api/admin/malicious-packages/import", {
+    body: { name: "Imitations of our tools", ecosystem: "npm", text: "acme-deploy-cli@*" },
+  });
   await api.POST("/api/admin/webhooks", {
     body: {
       name: "Security channel",
@@ -187,6 +190,14 @@ async function addWaivers(security: Api, developer: Api): Promise<void> {
   await request("npm", "lodash", "4.17.11", "Pinned by a build plugin; it never sees user input.");
 }
 
+async function addRollout(api: Api): Promise<void> {
+  const { items } = await bodyOf(api.GET("/api/admin/policies"));
+  const policyId = items.find((it) => "name" in it && it.name === "High vulnerabilities")?.id ?? "";
+  await api.POST("/api/admin/rollouts", {
+    body: { policyId, enforce: false, expiresAt: inDays(45), reason: "Time to upgrade." },
+  });
+}
+
 export async function seed(): Promise<void> {
   const { api } = await accountOf(PEOPLE.security);
   await addPeople(api);
@@ -201,6 +212,7 @@ export async function seed(): Promise<void> {
     ...others.map((it) => it.registryToken),
   ]);
   await addWaivers(api, developer.api);
+  await addRollout(api);
   for (const name of ["Laptop", "Dev container"]) {
     await developer.api.POST("/api/me/registry-tokens", { body: { name } });
   }

@@ -20,6 +20,7 @@ pub struct ExceptionDeclaration {
     pub spec: model::ExceptionSpec,
     pub repositories: Vec<String>,
     pub policies: Vec<String>,
+    pub service_accounts: Vec<String>,
     pub teams: Vec<String>,
 }
 
@@ -57,15 +58,17 @@ pub(super) fn exception(source: &Source<'_>) -> Result<ExceptionDeclaration, Rec
     let manifest: ExceptionSpec = source.parse()?;
     Ok(ExceptionDeclaration {
         spec: model::ExceptionSpec {
-            ecosystem: manifest.ecosystem,
-            package_name: manifest.package_name,
-            version: manifest.version,
-            expires_at: manifest.expires_at,
-            reason: manifest.reason,
-            repository_ids: Vec::new(),
-            policy_ids: Vec::new(),
-            team_ids: Vec::new(),
+            projects: manifest.projects,
+            people_only: manifest.people_only,
+            ..model::ExceptionSpec::new(
+                manifest.ecosystem,
+                manifest.package_name,
+                manifest.version,
+                manifest.expires_at,
+                manifest.reason,
+            )
         },
+        service_accounts: manifest.service_accounts,
         repositories: manifest.repositories,
         policies: manifest.policies,
         teams: manifest.teams,

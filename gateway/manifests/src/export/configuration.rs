@@ -20,7 +20,7 @@ use crate::{
 #[derive(Default)]
 struct Names {
     repositories: HashMap<Uuid, (Ecosystem, String)>,
-    /// Policies and teams.
+    /// Policies, teams and service accounts.
     others: HashMap<Uuid, String>,
 }
 
@@ -63,6 +63,8 @@ pub(super) async fn add(change: &mut Change, records: &mut Records) -> Result<()
         Stored::Readable(row) => (row.id, row.spec.name),
         Stored::Unreadable(row) => (row.id, row.label),
     }));
+    let accounts = change.all_service_accounts().await?.into_iter();
+    names.others.extend(accounts.map(|it| (it.id, it.name)));
 
     for row in repositories {
         add_repository(records, row, &names)?;
@@ -175,6 +177,9 @@ fn add_exception(records: &mut Records, row: Exception, names: &Names) -> Result
         reason: stored.reason,
         repositories: names.repositories(&stored.repository_ids, &[stored.ecosystem]),
         policies: names.of(&stored.policy_ids),
+        projects: stored.projects,
+        service_accounts: names.of(&stored.service_account_ids),
+        people_only: stored.people_only,
         teams: names.of(&stored.team_ids),
     };
     let owner = row.managed_by.as_deref();

@@ -118,9 +118,12 @@ impl Reconciler<'_> {
                 Stored::Unreadable(row) => (row.label, row.id),
             })
             .collect();
+        let accounts = self.change.all_service_accounts().await?.into_iter();
+        let accounts: HashMap<_, _> = accounts.map(|it| (it.name, it.id)).collect();
         for manifest in &self.set.manifests {
             if let Declaration::Exception(declared) = &manifest.declares {
-                let attempt = self.exception(manifest, declared, &mut rows, all, &policies);
+                let attempt =
+                    self.exception(manifest, declared, &mut rows, all, (&policies, &accounts));
                 let attempt = attempt.await;
                 self.note(&manifest.name, attempt)?;
             }
@@ -135,7 +138,7 @@ impl Reconciler<'_> {
         declared: &ExceptionDeclaration,
         rows: &mut Rows<Exception>,
         all: &[Repository],
-        policies: &HashMap<String, Uuid>,
+        (policies, accounts): (&HashMap<String, Uuid>, &HashMap<String, Uuid>),
     ) -> Attempt {
         let id = manifest.adopts.and_then(|it| it.id);
         let current = rows.take(manifest, |row| Some(row.id) == id);
@@ -161,6 +164,14 @@ impl Reconciler<'_> {
             .map(policy_id)
             .collect::<Attempt<_>>()?;
         spec.team_ids = self.team_ids("teams", &declared.teams)?;
+        let account_id = |account: &String| {
+            let id = known_id(account, &known.service_account_ids);
+            let message = format!("serviceAccounts: there is no service account {account}");
+            (id.or_else(|| accounts.get(account).copied()))
+                .ok_or_else(|| reject(Reason::MissingReference, message))
+        };
+        let account_ids = declared.service_accounts.iter().map(account_id);
+        spec.service_account_ids = account_ids.collect::<Attempt<_>>()?;
         let says_the_same = |row: &Exception| {
             let mut spec = spec.clone();
             keep_lists(&mut spec, &row.spec);
@@ -247,6 +258,8 @@ fn follow(spec: &mut PolicySpec, mut teams: Vec<Uuid>) -> bool {
 fn keep_lists(spec: &mut ExceptionSpec, stored: &ExceptionSpec) {
     keep_order(&mut spec.repository_ids, &stored.repository_ids);
     keep_order(&mut spec.policy_ids, &stored.policy_ids);
+    keep_order(&mut spec.projects, &stored.projects);
+    keep_order(&mut spec.service_account_ids, &stored.service_account_ids);
     keep_order(&mut spec.team_ids, &stored.team_ids);
 }
 

@@ -43,4 +43,16 @@ pub struct ExceptionSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000))]
     pub teams: Vec<String>,
+    /// Only for CI tokens whose `repository` metadata is one of these. Any key can claim any project,
+    /// so give `serviceAccounts` too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000))]
+    pub projects: Vec<String>,
+    /// Only for these service accounts, by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000))]
+    pub service_accounts: Vec<String>,
+    /// Not for service accounts, even those in `teams`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub people_only: bool,
 }

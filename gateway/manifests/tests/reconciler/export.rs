@@ -63,9 +63,12 @@ async fn furnished() -> Scene {
             create::<Policy>(&mut change, json!(support::policy("", &[])), fields).await,
         );
     }
+    let account = change.create_service_account("ci", None).await.unwrap().id;
     for fields in [
         json!({}),
         json!({}),
+        json!({"projects": ["acme/web", "acme/shop"], "serviceAccountIds": [account]}),
+        json!({"teamIds": teams, "peopleOnly": true}),
         json!({"policyIds": policies, "teamIds": teams, "repositoryIds": [twin, own]}),
         json!({"policyIds": [policies[0]], "expiresAt": "2999-01-01T00:00:00.123456789Z"}),
     ] {
@@ -88,7 +91,7 @@ fn settings(configuration: &Configuration) -> impl PartialEq + std::fmt::Debug +
         of(&it.repositories),
         of(&it.namespaces),
         of(&it.policies),
-        of(&it.exceptions),
+        it.exceptions.clone(),
         of(&it.teams),
     )
 }
@@ -130,7 +133,8 @@ async fn the_operator_adopts_an_export_as_apply_does() {
     assert_eq!(rejected(&scene.operate(&exported).await), []);
     let after = scene.stored().await;
     assert_eq!(settings(&after), settings(&before));
-    assert!(after.exceptions.iter().all(|it| it.managed_by.is_some()));
+    let exceptions = scene.change().await.all::<Exception>().await.unwrap();
+    assert!(exceptions.iter().all(|it| it.managed_by.is_some()));
     assert!(!scene.operate(&exported).await.changed);
     assert_eq!(scene.exported_objects().await, exported);
 

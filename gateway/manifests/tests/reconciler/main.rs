@@ -100,6 +100,7 @@ fn policy(name: &str, repositories: &[&str]) -> Manifest {
 
 fn exception(name: &str, repositories: &[&str], policies: &[&str]) -> Manifest {
     let declared = ExceptionDeclaration {
+        service_accounts: Vec::new(),
         spec: support::exception(),
         repositories: strings(repositories),
         policies: strings(policies),
@@ -148,7 +149,7 @@ async fn any_order_converges_at_once_and_then_nothing_is_written() {
         Ecosystem::ALL.len() + 1
     );
     assert_eq!(
-        written.exceptions[0].spec.policy_ids,
+        *written.exceptions.iter().next().unwrap().scope.policies,
         [written.policies[0].id]
     );
     assert_eq!(

@@ -20,7 +20,7 @@ impl Audiences {
         let policies = configuration.policies.iter().chain(&unreadable);
         let named = (policies.filter(|it| it.spec.enabled))
             .flat_map(|it| it.spec.followed_teams())
-            .chain((configuration.exceptions.iter()).flat_map(|it| &it.spec.team_ids))
+            .chain(configuration.exceptions.teams())
             .chain((configuration.repositories.iter()).flat_map(|it| &it.spec.team_ids));
         let mut audiences = Self::default();
         for &team in named {
@@ -33,7 +33,10 @@ impl Audiences {
     }
 
     pub fn of(&self, teams: &TeamSet) -> Audience {
-        let named = || Audience(teams.only(|team| self.numbers.contains_key(&team)));
+        let named = || Audience {
+            teams: teams.only(|team| self.numbers.contains_key(&team)),
+            exceptions: Vec::new(),
+        };
         self.known.get(teams).cloned().unwrap_or_else(named)
     }
 

@@ -1,14 +1,13 @@
-//! One ecosystem's namespaces, policies and exceptions, compiled.
+//! One ecosystem's namespaces and policies, compiled.
 
 use std::{collections::HashMap, sync::Arc};
 
-use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use uuid::Uuid;
 
 use super::{
     Subject,
-    compiled::{CompiledException, CompiledPolicy, covers},
+    compiled::{CompiledPolicy, covers},
     matcher::Matcher,
     policy_index::PolicyIndex,
     restricted_names,
@@ -31,7 +30,6 @@ pub(super) struct Chapter {
     any_team: PolicyIndex,
     /// The policies of unreadable teams, which any caller may be in.
     unreadable_teams: PolicyIndex,
-    exceptions: HashMap<String, Vec<CompiledException>>,
 }
 
 impl Chapter {
@@ -57,22 +55,6 @@ impl Chapter {
             {
                 let matcher = Matcher::compile(policy, ecosystem, &chapter.reserved, &restricted);
                 chapter.add_policy(policy, matcher, unreadable);
-            }
-        }
-        for exception in &configuration.exceptions {
-            let spec = &exception.spec;
-            if spec.ecosystem == ecosystem
-                && let (Ok(name), Ok(version)) = (spec.package(), spec.exact_version())
-            {
-                let exceptions = chapter.exceptions.entry(name.key().to_owned()).or_default();
-                exceptions.push(CompiledException {
-                    id: exception.id,
-                    expires_at: spec.expires_at,
-                    version,
-                    repositories: spec.repository_ids.clone(),
-                    policies: spec.policy_ids.clone(),
-                    teams: spec.team_ids.clone().into(),
-                });
             }
         }
         chapter
@@ -164,34 +146,13 @@ impl Chapter {
             .filter(move |policy| policy.covers_visibility(subject.visibility))
     }
 
-    /// Those of all teams.
-    pub fn exceptions_for(
-        &self,
-        subject: Subject<'_>,
-        now: DateTime<Utc>,
-    ) -> impl Iterator<Item = &CompiledException> {
-        self.exceptions_naming(subject.name)
-            .iter()
-            .filter(move |exception| {
-                now < exception.expires_at
-                    && (exception.version.as_ref()).is_none_or(|version| version == subject.version)
-                    && covers(&exception.repositories, subject.repositories)
-            })
-    }
-
-    /// Whether any team has a policy or an exception that could bear on `name`.
-    pub fn has_team_rules(&self, name: &PackageName) -> bool {
+    /// Whether any team has a policy that could bear on `name`.
+    pub fn has_team_policies(&self, name: &PackageName) -> bool {
         self.any_team.has_any(name)
-            || (self.exceptions_naming(name).iter()).any(|it| !it.teams.is_empty())
     }
 
     /// Whether `team` has.
-    pub fn has_rules_of(&self, team: Uuid, name: &PackageName) -> bool {
+    pub fn has_policies_of(&self, team: Uuid, name: &PackageName) -> bool {
         self.teams.get(&team).is_some_and(|it| it.has_any(name))
-            || (self.exceptions_naming(name).iter()).any(|it| it.teams.contains(&team))
-    }
-
-    fn exceptions_naming(&self, name: &PackageName) -> &[CompiledException] {
-        self.exceptions.get(name.key()).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,12 +1,11 @@
-//! Policies and exceptions, in the form in which they are tried.
+//! Policies, in the form in which they are tried.
 
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
 use super::matcher::Matcher;
-use crate::{Action, Mode, OnUnknown, TeamSet, Version, Visibility};
+use crate::{Action, ExceptionEntry, Mode, OnUnknown, Visibility};
 
 pub(super) struct CompiledPolicy {
     pub id: Uuid,
@@ -27,22 +26,10 @@ impl CompiledPolicy {
     pub fn covers_visibility(&self, visibility: Visibility) -> bool {
         self.visibility.is_none_or(|it| it == visibility)
     }
-}
 
-pub(super) struct CompiledException {
-    pub id: Uuid,
-    pub expires_at: DateTime<Utc>,
-    pub version: Option<Version>,
-    pub repositories: Vec<Uuid>,
-    pub policies: Vec<Uuid>,
-    /// Empty for an exception that is for everyone.
-    pub teams: TeamSet,
-}
-
-impl CompiledException {
     /// Lifting an `ALLOW` would make an exception tighten things, so it never does.
-    pub fn lifts(&self, policy: &CompiledPolicy) -> bool {
-        policy.action != Action::Allow && covers(&self.policies, &[policy.id])
+    pub fn is_lifted_by(&self, exception: &ExceptionEntry) -> bool {
+        self.action != Action::Allow && covers(&exception.scope.policies, &[self.id])
     }
 }
 

@@ -6,11 +6,11 @@ use uuid::Uuid;
 
 use super::{
     Decision, FileRole, Finding, Knowledge, Subject, TeamEffect, Verdict, audiences::Audiences,
-    case::Case, chapter::Chapter, walk,
+    case::Case, chapter::Chapter, compiled::covers, walk,
 };
 use crate::{
-    Audience, Caller, Configuration, Ecosystem, Guard, MalwareEntry, PackageName, Policy, Readers,
-    Team, TeamSet, ThreatData, Version, Visibility, membership::Membership,
+    Audience, Caller, Configuration, Ecosystem, Exceptions, Guard, MalwareEntry, PackageName,
+    Policy, Readers, Team, TeamSet, ThreatData, Version, Visibility, membership::Membership,
 };
 
 const RESERVE_HINT: &str = "if this is your own package and the entry is about a public one of the \
@@ -64,6 +64,10 @@ impl Rulebook {
         &self.configuration
     }
 
+    pub fn exceptions(&self) -> &Exceptions {
+        &self.configuration.exceptions
+    }
+
     pub fn team(&self, id: Uuid) -> Option<&Team> {
         Some(&self.configuration.teams[*self.teams.get(&id)?])
     }
@@ -88,7 +92,8 @@ impl Rulebook {
             })
     }
 
-    /// The callers who may read the same repositories as `caller`, and get the same decisions.
+    /// The callers who may read the same repositories as `caller`, and get the same decisions
+    /// but for [`Exceptions::of_caller`].
     pub fn audience(&self, caller: &Caller) -> Audience {
         self.audiences.of(&caller.teams)
     }
@@ -97,12 +102,25 @@ impl Rulebook {
     /// read it.
     pub fn audience_for(&self, caller: &Caller, name: &PackageName) -> Audience {
         let chapter = self.chapter(name);
-        Audience(caller.teams.only(|team| chapter.has_rules_of(team, name)))
+        let has_rules = |team| {
+            chapter.has_policies_of(team, name)
+                || (self.exceptions().of_teams(name)).any(|it| it.scope.teams.contains(&team))
+        };
+        Audience {
+            teams: caller.teams.only(has_rules),
+            exceptions: self.exceptions().ids_of_caller(caller, name),
+        }
     }
 
     /// Whether decisions about `name` can differ between callers who may read it.
+    pub fn differs_by_caller(&self, name: &PackageName) -> bool {
+        self.has_team_rules(name) || self.exceptions().has_caller_exceptions_for(name)
+    }
+
+    /// Whether any team has a policy or an exception that could bear on `name`.
     pub fn has_team_rules(&self, name: &PackageName) -> bool {
-        self.chapter(name).has_team_rules(name)
+        self.chapter(name).has_team_policies(name)
+            || self.exceptions().of_teams(name).next().is_some()
     }
 
     /// How many teams the configuration gives rules or rights.
@@ -126,8 +144,12 @@ impl Rulebook {
             return TeamEffect::None(None);
         }
         let chapter = self.chapter(subject.name);
-        let mut exceptions = chapter.exceptions_for(subject, knowledge.now);
-        if exceptions.any(|it| it.teams.contains(&team)) {
+        let has_exception = self.exceptions().of_teams(subject.name).any(|it| {
+            it.scope.teams.contains(&team)
+                && it.covers(subject.name, subject.version, knowledge.now)
+                && covers(&it.scope.repositories, subject.repositories)
+        });
+        if has_exception {
             return TeamEffect::Possible;
         }
         // Without exceptions, since a policy that one lifts still shows in the ledger.
@@ -148,6 +170,16 @@ impl Rulebook {
 
     /// All checks but two: whether the caller may read the remote, and changed content.
     pub fn decide(&self, subject: Subject<'_>, knowledge: Knowledge<'_>) -> Decision {
+        self.decide_without(&[], subject, knowledge)
+    }
+
+    /// As if the policies with these ids had been lifted.
+    pub fn decide_without(
+        &self,
+        lifted: &[Uuid],
+        subject: Subject<'_>,
+        knowledge: Knowledge<'_>,
+    ) -> Decision {
         if subject.visibility == Visibility::Public
             && let Some(finding) = self.reservation(subject.name)
         {
@@ -155,13 +187,13 @@ impl Rulebook {
         }
         let release = (subject.name, subject.version);
         let (threats, reports) = (knowledge.threats, &knowledge.evidence.reports);
-        let listed = self.malware(threats, release, subject.visibility);
+        let known = self.malware(threats, release, subject.visibility);
         // A registry's report counts before it has reached the malware list.
         let reported = || {
             let entry = threats.reported_malware(reports, subject.name, subject.version);
             entry.filter(|_| !self.is_ours(subject.name, subject.visibility))
         };
-        if let Some(entry) = listed.or_else(reported) {
+        if let Some(entry) = known.or_else(reported) {
             let mut reasons = vec![format!("known malware ({}): {}", entry.id, entry.reason)];
             if entry.is_from_feed && subject.visibility == Visibility::Internal {
                 reasons.push(RESERVE_HINT.to_owned());
@@ -177,14 +209,14 @@ impl Rulebook {
             return Decision::default();
         }
         let chapter = self.chapter(subject.name);
-        let exceptions: Vec<_> = (chapter.exceptions_for(subject, knowledge.now))
-            .filter(|it| it.teams.is_empty() || it.teams.intersects(&subject.caller.teams))
-            .collect();
+        let mut exceptions = (self.exceptions()).applying(subject.caller, release, knowledge.now);
+        exceptions.retain(|it| covers(&it.scope.repositories, subject.repositories));
         let (case, mut decision) = (Case::new(subject, knowledge), Decision::default());
-        let company = chapter.company_policies(subject);
+        let company = (chapter.company_policies(subject)).filter(|it| !lifted.contains(&it.id));
         let decider = walk::policies(company, &exceptions, &case, &mut decision);
         if !matches!(decision.verdict, Verdict::Blocked(_)) {
             let teams = chapter.team_policies(subject, decider.unwrap_or(usize::MAX));
+            let teams = teams.filter(|it| !lifted.contains(&it.id));
             walk::tighten(teams, &exceptions, &case, &mut decision);
         }
         decision

@@ -2,18 +2,14 @@
 
 use std::mem;
 
-use super::{
-    Decision, Finding, Trial, Verdict,
-    case::Case,
-    compiled::{CompiledException, CompiledPolicy},
-};
-use crate::{Action, Guard, Mode, Monitored, OnUnknown};
+use super::{Decision, Finding, Trial, Verdict, case::Case, compiled::CompiledPolicy};
+use crate::{Action, ExceptionEntry, Guard, Mode, Monitored, OnUnknown};
 
 /// Tries a team's `policies` after the company's, whose verdict is in `decision`. They can only
 /// tighten it.
 pub(super) fn tighten<'a>(
     policies: impl Iterator<Item = &'a CompiledPolicy>,
-    exceptions: &[&CompiledException],
+    exceptions: &[&ExceptionEntry],
     case: &Case<'_>,
     decision: &mut Decision,
 ) {
@@ -33,19 +29,19 @@ pub(super) fn tighten<'a>(
 /// Puts the verdict in `decision`. Returns the position of the policy that decided, if one did.
 pub(super) fn policies<'a>(
     policies: impl Iterator<Item = &'a CompiledPolicy>,
-    exceptions: &[&CompiledException],
+    exceptions: &[&ExceptionEntry],
     case: &Case<'_>,
     decision: &mut Decision,
 ) -> Option<usize> {
     let mut doubts = Doubts::default();
     for policy in policies {
-        if let Some(exception) = exceptions.iter().find(|exception| exception.lifts(policy)) {
+        if let Some(exception) = exceptions.iter().find(|it| policy.is_lifted_by(it)) {
             decision.revisit_at(exception.expires_at);
             // Tried on the side, so that a lifted policy never makes us fetch a fact.
             let trial = policy.matcher.evaluate(case, &mut Decision::default());
             if policy.mode == Mode::Enforce && trial != Trial::NoMatch {
                 decision.exception_id.get_or_insert(exception.id);
-                decision.is_teams_own |= !exception.teams.is_empty();
+                decision.is_teams_own |= !exception.scope.is_for_everyone();
             }
             continue;
         }

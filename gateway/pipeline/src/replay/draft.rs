@@ -17,6 +17,7 @@ pub struct Draft {
     action: Action,
     is_replacement: bool,
     teams_by_actor: HashMap<String, TeamSet>,
+    service_accounts: HashMap<String, Uuid>,
 }
 
 impl Draft {
@@ -66,6 +67,7 @@ impl Draft {
             action,
             is_replacement,
             teams_by_actor: HashMap::new(),
+            service_accounts: HashMap::new(),
         }
     }
 
@@ -77,6 +79,19 @@ impl Draft {
             teams_by_actor,
             ..self
         }
+    }
+
+    /// By name. An actor who is left out is taken for a person.
+    #[must_use]
+    pub fn with_service_accounts(self, service_accounts: HashMap<String, Uuid>) -> Self {
+        Self {
+            service_accounts,
+            ..self
+        }
+    }
+
+    pub(super) fn service_account(&self, actor: &str) -> Option<Uuid> {
+        self.service_accounts.get(actor).copied()
     }
 
     pub(super) fn teams_of(&self, actor: &str) -> TeamSet {

@@ -6,6 +6,8 @@
 
 mod case;
 mod draft;
+mod planned;
+mod repeated;
 mod report;
 mod routes;
 
@@ -25,7 +27,10 @@ use self::{
 };
 pub use self::{
     draft::Draft,
-    report::{ReplayReport, Tally},
+    planned::Planned,
+    repeated::Repeated,
+    report::{ReplayReport, Stopped, Tally},
+    routes::Consumer,
 };
 use crate::{context::Services, ports::History, table::Table};
 

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -138,6 +138,16 @@ pub struct Tally {
     counts: ReplayCounts,
     packages: Vec<ReplayedPackage>,
     consumers: HashMap<usize, ReplayCounts>,
+    /// Each with whether it was never judged, and its consumers.
+    stopped: Vec<(RecordedRelease, bool, Vec<usize>)>,
+}
+
+/// A version whose downloads the draft would have blocked, or could not judge.
+pub struct Stopped<'a> {
+    pub release: &'a RecordedRelease,
+    /// A fact or a feed was missing for all of them.
+    pub is_unjudged: bool,
+    pub consumers: Vec<&'a Consumer>,
 }
 
 impl Tally {
@@ -148,12 +158,20 @@ impl Tally {
             counts: ReplayCounts::default(),
             packages: Vec::new(),
             consumers: HashMap::new(),
+            stopped: Vec::new(),
         }
     }
 
     pub(super) fn add(&mut self, tally: ReleaseTally) {
         let RecordedRelease { name, version, .. } = &tally.release;
         self.downloads += tally.downloads;
+        let stops = tally.hits.range(..=ReplayOutcome::Unknown);
+        let stopped: BTreeSet<_> = stops.flat_map(|it| it.1.by_consumer.keys()).collect();
+        if !stopped.is_empty() {
+            let is_unjudged = !tally.hits.contains_key(&ReplayOutcome::Block);
+            let consumers = stopped.into_iter().copied().collect();
+            (self.stopped).push((tally.release.clone(), is_unjudged, consumers));
+        }
         for (outcome, hits) in tally.hits {
             for (&consumer, &downloads) in &hits.by_consumer {
                 let counts = self.consumers.entry(consumer).or_default();
@@ -176,6 +194,22 @@ impl Tally {
                 reasons: reasons.unwrap_or_default(),
             });
         }
+    }
+
+    pub fn stopped(&self) -> impl Iterator<Item = Stopped<'_>> {
+        (self.stopped.iter()).map(|(release, is_unjudged, consumers)| Stopped {
+            release,
+            is_unjudged: *is_unjudged,
+            consumers: consumers
+                .iter()
+                .map(|&it| self.routes.consumer(it))
+                .collect(),
+        })
+    }
+
+    /// Each consumer who has been served anything, also before the period.
+    pub fn served(&self) -> impl Iterator<Item = &Consumer> {
+        self.routes.served()
     }
 
     /// Lists up to `limit` packages, and as many consumers.

@@ -1,7 +1,7 @@
 //! The ledger's facets, resolved once into who asked and by which route.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     hash::Hash,
     sync::Arc,
 };
@@ -39,7 +39,7 @@ pub(super) struct Route {
 
 /// A person, or one project of a service account.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Consumer {
+pub struct Consumer {
     pub actor: String,
     pub project: Option<String>,
 }
@@ -61,7 +61,12 @@ impl Routes {
                 let caller = caller_of(&facet, draft);
                 let way = (facet.ecosystem, facet.repository.clone(), remote.clone());
                 let audiences = [&draft.with, &draft.without].map(|it| it.audience(&caller));
-                let number = ways.of((way, audiences));
+                let is_named = draft.with.exceptions().has_caller_exceptions();
+                let identity = is_named.then(|| {
+                    let teams = caller.teams.clone();
+                    (caller.service_account_id, facet.project.clone(), teams)
+                });
+                let number = ways.of((way, audiences, identity));
                 if number == routes.len() {
                     routes.push(Route::open(services, table, caller, &facet, remote));
                 }
@@ -91,6 +96,13 @@ impl Routes {
 
     pub fn route(&self, number: usize) -> &Route {
         &self.by_number[number]
+    }
+
+    /// Each consumer who has been served anything, at any time that the ledger covers.
+    pub fn served(&self) -> impl Iterator<Item = &Consumer> {
+        let parties = self.parties.values().filter(|it| it.was_served);
+        let numbers: BTreeSet<_> = parties.map(|it| it.consumer).collect();
+        numbers.into_iter().map(|number| self.consumer(number))
     }
 
     pub fn consumer(&self, number: usize) -> &Consumer {
@@ -123,6 +135,7 @@ fn caller_of(facet: &Facet, draft: &Draft) -> Caller {
     let metadata = |project| BTreeMap::from([(Caller::PROJECT_KEY.to_owned(), project)]).into();
     Caller {
         actor: facet.actor.as_str().into(),
+        service_account_id: draft.service_account(&facet.actor),
         token_name: None,
         metadata: facet.project.clone().map(metadata),
         teams: draft.teams_of(&facet.actor),

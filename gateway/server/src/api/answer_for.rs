@@ -1,7 +1,7 @@
 //! Whom a question about rules or rights is answered for: the caller, or the account in `as`.
 
 use gateway_model::Caller;
-use gateway_store::Role;
+use gateway_store::{AccountKind, Role};
 use http::StatusCode;
 
 use crate::{Gateway, Problem, auth::Principal};
@@ -25,6 +25,7 @@ pub async fn answer_for(
     })?;
     Ok(Caller {
         teams: gateway.snapshots.teams_of(account.id),
+        service_account_id: (account.kind == AccountKind::ServiceAccount).then_some(account.id),
         actor: account.name.into(),
         ..Caller::default()
     })

@@ -106,6 +106,8 @@ impl Principal {
         .unzip();
         Caller {
             actor: Arc::clone(&self.actor),
+            service_account_id: matches!(self.grant, Grant::Ci { .. } | Grant::ServiceAccountKey)
+                .then_some(self.account_id),
             token_name,
             metadata,
             teams,

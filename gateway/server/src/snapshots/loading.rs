@@ -28,12 +28,13 @@ impl Poll {
 }
 
 impl Compiled {
-    pub(super) async fn load(store: &Store) -> anyhow::Result<Self> {
-        let loaded = store.configuration().await;
-        let (generation, configuration) = loaded.context("could not load the configuration")?;
+    pub(super) async fn load(store: &Store, earlier: Option<&Self>) -> anyhow::Result<Self> {
+        let earlier = earlier.map(|it| (&it.revision, it.rulebook.configuration()));
+        let loaded = store.configuration_after(earlier).await;
+        let (revision, configuration) = loaded.context("could not load the configuration")?;
         let rulebook = spawn_blocking(|| Rulebook::compile(configuration)).await?;
         Ok(Self {
-            generation,
+            revision,
             rulebook: Arc::new(rulebook),
         })
     }
@@ -103,8 +104,9 @@ impl Snapshots {
         });
         let configuration = self.load(Topic::CONFIGURATION, polled, async {
             if polled.of(Topic::CONFIGURATION) != self.configuration_generation() {
-                let compiled = Compiled::load(&self.store).await?;
-                let earlier = self.configuration.swap(Arc::new(compiled));
+                let earlier = self.configuration.load_full();
+                let compiled = Compiled::load(&self.store, Some(&earlier)).await?;
+                self.configuration.store(Arc::new(compiled));
                 self.report_unreadable(&earlier.rulebook.configuration().unreadable);
             }
             Ok(())

@@ -14,7 +14,7 @@ use std::{sync::Arc, time::Duration};
 
 use arc_swap::ArcSwap;
 use gateway_model::{Rulebook, TeamSet, UnreadableRecords};
-use gateway_store::{Generations, Revocations, Store, Topic};
+use gateway_store::{Generations, Revision, Revocations, Store, Topic};
 use http::StatusCode;
 use prometheus::Registry;
 use tokio::{
@@ -47,7 +47,7 @@ pub struct Snapshots {
 }
 
 struct Compiled {
-    generation: i64,
+    revision: Revision,
     rulebook: Arc<Rulebook>,
 }
 
@@ -72,7 +72,7 @@ impl Snapshots {
             confirmed_at: ArcSwap::from_pointee(first.asked_at),
             progress: Arc::new(Progress::new(&first.generations)),
             polls: watch::Sender::new(first),
-            configuration: ArcSwap::from_pointee(Compiled::load(&store).await?),
+            configuration: ArcSwap::from_pointee(Compiled::load(&store, None).await?),
             revocations: ArcSwap::from_pointee(store.revocations().await?),
             out_of_date: OutOfDateFlag::default(),
             loading: Mutex::new(()),
@@ -100,7 +100,7 @@ impl Snapshots {
     }
 
     pub fn configuration_generation(&self) -> i64 {
-        self.configuration.load().generation
+        self.configuration.load().revision.generation
     }
 
     pub fn revocations(&self) -> Arc<Revocations> {

@@ -1,5 +1,6 @@
 use chrono::{DateTime, Datelike, Utc};
 use gateway_model::{Exception, ExceptionSpec, Invalid, Policy, Repository, Team};
+use uuid::Uuid;
 
 use super::record::{Header, Kind};
 use crate::{Change, EventType, Result, StoreError};
@@ -8,6 +9,7 @@ impl Kind<ExceptionSpec> for Exception {
     const NOUN: &'static str = "exception";
     const TABLE: &'static str = "exceptions";
     const ORDER: &'static str = "id DESC";
+    const DECLARABLE: &'static str = "NOT spec ? 'rolloutId'";
     const CREATED: EventType = EventType::ExceptionCreated;
     const UPDATED: EventType = EventType::ExceptionUpdated;
     const DELETED: EventType = EventType::ExceptionDeleted;
@@ -36,6 +38,12 @@ impl Kind<ExceptionSpec> for Exception {
     }
 
     async fn check(change: &mut Change, before: Option<&Self>, spec: &ExceptionSpec) -> Result<()> {
+        if let Some(before) = before {
+            refuse_if_kept(before)?;
+        }
+        if spec.rollout_id.is_some() {
+            return Err(StoreError::invalid("rolloutId", "only a rollout sets this"));
+        }
         spec.validate()?;
         // An update may end an exception early, and a manifest outlives its exception.
         let may_be_past = before.is_some() || change.owner().is_some();
@@ -49,6 +57,8 @@ impl Kind<ExceptionSpec> for Exception {
         change
             .newly_named::<Team>("teamIds", &spec.team_ids, known)
             .await?;
+        let known = before.map_or(&[][..], |before| &before.service_account_ids);
+        check_service_accounts(change, &spec.service_account_ids, known).await?;
         let known = before.map(|before| &*before.repository_ids);
         let repositories: Vec<Repository> = change
             .newly_named("repositoryIds", &spec.repository_ids, known)
@@ -65,6 +75,33 @@ impl Kind<ExceptionSpec> for Exception {
             None => Ok(()),
         }
     }
+
+    async fn on_deletion(&self, _: &mut Change) -> Result<Option<ExceptionSpec>> {
+        refuse_if_kept(self).map(|()| None)
+    }
+}
+
+fn refuse_if_kept(exception: &Exception) -> Result<()> {
+    exception.spec.rollout_id.map_or(Ok(()), |id| {
+        Err(StoreError::Conflict(format!(
+            "this exception is part of the rollout {id}; extend or end that, or drop the project from it"
+        )))
+    })
+}
+
+/// An id that is `known` may be a deleted account's. It stays, and matches nobody.
+async fn check_service_accounts(change: &mut Change, ids: &[Uuid], known: &[Uuid]) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query_scalar("SELECT id FROM service_accounts WHERE id = ANY($1)");
+    let existing: Vec<Uuid> = query.bind(ids).fetch_all(change.sql()).await?;
+    let is_missing = |id: &Uuid| !existing.contains(id) && !known.contains(id);
+    ids.iter().position(is_missing).map_or(Ok(()), |position| {
+        let message = format!("service account {} does not exist", ids[position]);
+        let field = format!("serviceAccountIds[{position}]");
+        Err(StoreError::invalid(&field, message))
+    })
 }
 
 pub(crate) fn check_expiry(expires_at: DateTime<Utc>, may_be_past: bool) -> Result<()> {

@@ -4,6 +4,7 @@
 //! by the API and the operator alike. What sets one kind apart is in its [`record::Kind`].
 
 mod default_remotes;
+mod exception_changes;
 mod exceptions;
 mod membership;
 mod namespaces;
@@ -20,37 +21,38 @@ mod write;
 use gateway_model::{Configuration, UnreadableRecords};
 
 pub(crate) use self::exceptions::check_expiry;
-pub use self::record::Record;
-use crate::{Change, KeyRing, Result, Store, Topic, Transaction};
-
-impl Transaction {
-    async fn configuration(&mut self, keys: &KeyRing) -> Result<Configuration> {
-        let mut unreadable = UnreadableRecords::default();
-        let teams = self.records(keys, &mut unreadable.teams).await?;
-        Ok(Configuration {
-            repositories: self.records(keys, &mut unreadable.repositories).await?,
-            policies: self.records(keys, &mut unreadable.policies).await?,
-            exceptions: self.records(keys, &mut unreadable.exceptions).await?,
-            namespaces: self.records(keys, &mut unreadable.namespaces).await?,
-            group_members: self.group_members(&teams).await?,
-            teams,
-            unreadable,
-        })
-    }
-}
+pub use self::{exception_changes::Revision, record::Record};
+use crate::{Result, Store};
 
 impl Store {
-    /// The generation of [`Topic::CONFIGURATION`], and every record as of that generation.
+    /// The generation of [`Topic::CONFIGURATION`](crate::Topic), and every record as of it.
     pub async fn configuration(&self) -> Result<(i64, Configuration)> {
-        let mut transaction = self.read().await?;
-        let generation = transaction.generation(Topic::CONFIGURATION).await?;
-        Ok((generation, transaction.configuration(self.keys()).await?))
+        let (revision, configuration) = self.configuration_after(None).await?;
+        Ok((revision.generation, configuration))
     }
-}
 
-impl Change {
-    /// Every record, with this change's own writes.
-    pub async fn configuration(&mut self) -> Result<Configuration> {
-        self.transaction.configuration(self.store.keys()).await
+    /// The same, but exceptions that have not changed are taken from `earlier`.
+    pub async fn configuration_after(
+        &self,
+        earlier: Option<(&Revision, &Configuration)>,
+    ) -> Result<(Revision, Configuration)> {
+        let (mut read, keys) = (self.read().await?, self.keys());
+        let revision = read.revision().await?;
+        let (exceptions, unreadable) = read.exceptions(keys, &revision, earlier).await?;
+        let mut unreadable = UnreadableRecords {
+            exceptions: unreadable,
+            ..UnreadableRecords::default()
+        };
+        let teams = read.records(keys, &mut unreadable.teams).await?;
+        let configuration = Configuration {
+            repositories: read.records(keys, &mut unreadable.repositories).await?,
+            policies: read.records(keys, &mut unreadable.policies).await?,
+            exceptions,
+            namespaces: read.records(keys, &mut unreadable.namespaces).await?,
+            group_members: read.group_members(&teams).await?,
+            teams,
+            unreadable,
+        };
+        Ok((revision, configuration))
     }
 }

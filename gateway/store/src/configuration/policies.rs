@@ -1,7 +1,11 @@
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
 use gateway_model::{Invalid, Policy, PolicySpec, Repository, Team};
+use uuid::Uuid;
 
 use super::record::{Header, Kind};
-use crate::{Change, EventType, Result};
+use crate::{Change, EventType, Result, Store, StoreError};
 
 impl Kind<PolicySpec> for Policy {
     const NOUN: &'static str = "policy";
@@ -39,6 +43,7 @@ impl Kind<PolicySpec> for Policy {
 
     async fn check(change: &mut Change, before: Option<&Self>, spec: &PolicySpec) -> Result<()> {
         spec.validate()?;
+        spec.require_effect(before.map(|before| &before.spec))?;
         let known = before.map(|before| &*before.spec.team_ids);
         change
             .newly_named::<Team>("teamIds", &spec.team_ids, known)
@@ -50,11 +55,66 @@ impl Kind<PolicySpec> for Policy {
         let known = before.map(|before| &*before.spec.repository_ids);
         change
             .newly_named::<Repository>("repositoryIds", &spec.repository_ids, known)
-            .await
-            .map(drop)
+            .await?;
+        let is_placed_as_before = before.is_some_and(|Self { spec: before, .. }| {
+            before.ecosystems == spec.ecosystems && before.repository_ids == spec.repository_ids
+        });
+        if is_placed_as_before {
+            return Ok(());
+        }
+        change.require_repository_in_scope(spec).await
+    }
+
+    async fn on_deletion(&self, change: &mut Change) -> Result<Option<PolicySpec>> {
+        change.delete_rollouts_of(self.id).await.map(|()| None)
     }
 
     async fn on_update(&self, before: &Self, change: &mut Change) -> Result<()> {
+        if !self.spec.matches_as(&before.spec) {
+            change.note_rule_change(self.id).await?;
+        }
         change.end_outgrown_waivers(before, self).await
+    }
+}
+
+impl Change {
+    /// Refuses a policy whose repositories are all of ecosystems that it does not cover.
+    async fn require_repository_in_scope(&mut self, spec: &PolicySpec) -> Result<()> {
+        if spec.ecosystems.is_empty() || !spec.also_team_ids.is_empty() {
+            return Ok(());
+        }
+        let ecosystems: Vec<_> = spec.ecosystems.iter().map(|it| it.as_str()).collect();
+        let is_met: Option<bool> = sqlx::query_scalar(
+            "SELECT bool_or(spec ->> 'ecosystem' = ANY($2)) FROM repositories WHERE id = ANY($1)",
+        )
+        .bind(&spec.repository_ids)
+        .bind(ecosystems)
+        .fetch_one(self.sql())
+        .await?;
+        if is_met == Some(false) {
+            let message = "none is in one of the policy's ecosystems, so it would never match";
+            return Err(StoreError::invalid("repositoryIds", message));
+        }
+        Ok(())
+    }
+
+    async fn note_rule_change(&mut self, policy: Uuid) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO policy_rule_changes VALUES ($1, now())
+             ON CONFLICT (policy_id) DO UPDATE SET changed_at = now()",
+        )
+        .bind(policy)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// When each policy that has been edited last changed what it matches.
+    pub async fn rule_changes(&self) -> Result<HashMap<Uuid, DateTime<Utc>>> {
+        let query = sqlx::query_as("SELECT policy_id, changed_at FROM policy_rule_changes");
+        let rows: Vec<(Uuid, DateTime<Utc>)> = query.fetch_all(self.read().await?.sql()).await?;
+        Ok(rows.into_iter().collect())
     }
 }

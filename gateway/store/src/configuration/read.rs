@@ -1,4 +1,4 @@
-use gateway_model::Unreadable;
+use gateway_model::{Exception, Unreadable};
 use serde_json::Value;
 use sqlx::{AssertSqlSafe, FromRow};
 use uuid::Uuid;
@@ -13,7 +13,7 @@ use crate::{
 const MAX_LIMIT: u32 = 1000;
 
 #[derive(FromRow)]
-struct Row {
+pub(super) struct Row {
     #[sqlx(flatten)]
     header: Header,
     label: String,
@@ -22,7 +22,7 @@ struct Row {
 }
 
 impl Row {
-    fn open<R: Record>(self, keys: &KeyRing) -> Stored<R> {
+    pub fn open<R: Record>(self, keys: &KeyRing) -> Stored<R> {
         let header = self.header;
         match open_spec::<R>(keys, header.id, &self.spec, self.sealed.as_deref()) {
             Ok(spec) => Stored::Readable(R::assemble(header, spec)),
@@ -57,6 +57,10 @@ fn rows<R: Record>() -> String {
     format!("SELECT * FROM {} LEFT JOIN secrets ON owner = id", R::TABLE)
 }
 
+fn declarable_rows<R: Record>() -> String {
+    format!("{} WHERE {}", rows::<R>(), R::DECLARABLE)
+}
+
 impl Transaction {
     async fn record<R: Record>(&mut self, keys: &KeyRing, id: Uuid) -> Result<Stored<R>> {
         let query = AssertSqlSafe(format!("{} WHERE id = $1", rows::<R>()));
@@ -69,7 +73,7 @@ impl Transaction {
     }
 
     async fn all_rows<R: Record>(&mut self) -> Result<Vec<Row>> {
-        let query = AssertSqlSafe(format!("{} ORDER BY {}", rows::<R>(), R::ORDER));
+        let query = AssertSqlSafe(format!("{} ORDER BY {}", declarable_rows::<R>(), R::ORDER));
         Ok(sqlx::query_as(query).fetch_all(self.sql()).await?)
     }
 
@@ -99,9 +103,9 @@ impl Store {
         self.read().await?.record(self.keys(), id).await
     }
 
-    /// Without a `limit`, the whole list.
+    /// Without a `limit`, the whole list. It has no exception of a rollout.
     pub async fn list<R: Record>(&self, request: &PageRequest) -> Result<Page<Stored<R>>> {
-        self.list_rows(&rows::<R>(), request).await
+        self.list_rows(&declarable_rows::<R>(), request).await
     }
 
     /// Like [`Self::list`], but only the records with these ids.
@@ -114,6 +118,23 @@ impl Store {
         let ids: Vec<_> = ids.iter().map(Uuid::to_string).collect();
         let rows = format!("{} WHERE id = ANY('{{{}}}')", rows::<R>(), ids.join(","));
         self.list_rows(&rows, request).await
+    }
+
+    /// The exceptions that a rollout has made.
+    pub async fn rollout_exceptions(
+        &self,
+        id: Uuid,
+        request: &PageRequest,
+    ) -> Result<Page<Stored<Exception>>> {
+        let rows = format!(
+            "{} WHERE spec ? 'rolloutId' AND spec ->> 'rolloutId' = '{id}'",
+            rows::<Exception>()
+        );
+        let request = PageRequest {
+            limit: request.limit.or(Some(MAX_LIMIT)),
+            ..request.clone()
+        };
+        self.list_rows(&rows, &request).await
     }
 
     async fn list_rows<R: Record>(

@@ -60,6 +60,8 @@ pub trait Kind<Spec>: Sized {
     const TABLE: &'static str;
     /// The `ORDER BY` of its lists.
     const ORDER: &'static str;
+    /// An SQL condition for the rows that are listed, and that manifests may export or adopt.
+    const DECLARABLE: &'static str = "true";
     const CREATED: EventType;
     const UPDATED: EventType;
     const DELETED: EventType;

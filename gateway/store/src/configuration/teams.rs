@@ -59,6 +59,11 @@ impl Kind<TeamSpec> for Team {
                  SELECT 1 AS rank, 'policy' AS noun, label, spec FROM policies
                  UNION ALL SELECT 2, 'repository', label, spec FROM repositories
                  UNION ALL SELECT 3, 'exception', label, spec FROM exceptions
+                     WHERE NOT spec ? 'rolloutId'
+                 UNION ALL SELECT DISTINCT 4, 'the rollout of', label, jsonb_build_object('teamIds', $1)
+                     FROM rollout_projects JOIN rollouts ON rollouts.id = rollout_id
+                         JOIN policies ON policies.id = policy_id
+                     WHERE $1::uuid = ANY(team_ids)
              ) records
              WHERE spec -> 'teamIds' ? $1 OR spec -> 'alsoTeamIds' ? $1
              ORDER BY rank, label",

@@ -42,6 +42,14 @@ event_types! {
         ExceptionCreated: "exception.created", "Exception created";
         ExceptionUpdated: "exception.updated", "Exception updated";
         ExceptionDeleted: "exception.deleted", "Exception deleted";
+        ExceptionExpiring: "exception.expiring", "Exception in use ends soon";
+    }
+    "rollouts" {
+        RolloutStarted: "rollout.started", "Rollout started";
+        RolloutUpdated: "rollout.updated", "Rollout extended or ended";
+        RolloutVersionsKept: "rollout.versions_kept", "Versions added to a rollout";
+        RolloutProjectDropped: "rollout.project_dropped", "Project dropped from a rollout";
+        RolloutDeleted: "rollout.deleted", "Rollout deleted";
     }
     "waivers" {
         WaiverRequested: "waiver.requested", "Waiver requested";
@@ -77,6 +85,15 @@ event_types! {
     "exposure" {
         ExposureDetected: "exposure.detected", "Exposure detected";
         ExposureAcknowledged: "exposure.acknowledged", "Exposure acknowledged";
+    }
+    "incidents" {
+        IncidentOpened: "incident.opened", "Incident opened";
+        IncidentExtended: "incident.extended", "Packages added to an incident";
+        IncidentCleanupRecorded: "incident.cleanup_recorded", "Affected marked as cleaned or open";
+        IncidentTokensRevoked: "incident.tokens_revoked", "Incident's tokens revoked";
+        IncidentClosed: "incident.closed", "Incident closed";
+        IncidentReopened: "incident.reopened", "Incident reopened";
+        IncidentWithdrawn: "incident.withdrawn", "Incident withdrawn";
     }
     "jobs" {
         JobRequested: "job.requested", "Job requested";

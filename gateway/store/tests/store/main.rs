@@ -4,6 +4,7 @@
 
 mod accounts;
 mod audit;
+mod exception_changes;
 mod feeds;
 mod ledger;
 mod ledger_search;

@@ -88,7 +88,7 @@ fn an_exception_covers_one_version_and_expires_on_the_second() {
     let lifted = case.decide("acme.lib", "1.0.0");
     assert_eq!(
         lifted.exception_id,
-        Some(case.configuration.exceptions[0].id)
+        case.configuration.exceptions.iter().next().map(|it| it.id)
     );
     assert_eq!(lifted.valid_until, Some(start() + TimeDelta::hours(1)));
     assert_eq!(case.outcome("acme-lib", "1.0.1"), "blocked by p");

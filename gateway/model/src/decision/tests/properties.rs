@@ -145,7 +145,7 @@ proptest! {
 
     #[test]
     fn joining_a_team_loosens_only_by_its_exceptions(mut case in case_with_teams(), teams in some_teams(0)) {
-        case.configuration.exceptions.clear();
+        case.configuration.exceptions = crate::Exceptions::default();
         for (name, version) in RELEASES {
             let in_all = is_served(&case.by(&TEAMS), name, version);
             let in_some = is_served(&case.by(&teams), name, version);

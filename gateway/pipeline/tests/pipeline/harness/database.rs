@@ -40,7 +40,7 @@ impl Database {
     pub fn delete(&self, id: Uuid) {
         self.configure(|all| {
             all.policies.retain(|it| it.id != id);
-            all.exceptions.retain(|it| it.id != id);
+            all.exceptions = all.exceptions.edit(|it| it == id).finish();
             all.namespaces.retain(|it| it.id != id);
         });
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_e2e::{Fixture, Release};
 use gateway_model::{
-    Affected, Ecosystem, Exception, ExceptionSpec, MalwareList, MalwareListing, Namespace,
-    NamespaceSpec, PackageName, Policy, PolicySpec, ThreatData,
+    Affected, Ecosystem, ExceptionSpec, MalwareList, MalwareListing, Namespace, NamespaceSpec,
+    PackageName, Policy, PolicySpec, ThreatData,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -82,14 +82,7 @@ impl Scene<'_> {
         });
         let (id, spec): (_, ExceptionSpec) = (Uuid::now_v7(), overlay(defaults, fields));
         spec.validate().unwrap();
-        let exception = Exception {
-            id,
-            spec,
-            managed_by: None,
-            created_at: CREATED,
-            updated_at: CREATED,
-        };
-        (self.gateway.database).configure(|all| all.exceptions.push(exception));
+        (self.gateway.database).configure(|all| all.exceptions.insert(id, &spec));
         id
     }
 

@@ -16,6 +16,7 @@ fn job(name: &str) -> Caller {
         token_name: Some(format!("{name}-token").into()),
         metadata: Some(Arc::new(BTreeMap::from([project]))),
         teams: vec![RED].into(),
+        service_account_id: None,
     }
 }
 
@@ -54,6 +55,7 @@ async fn each_caller_of_a_remembered_ruling_has_its_own_ledger_entry() {
                 token_name: entry.token_name,
                 metadata: entry.metadata,
                 teams: entry.team_ids,
+                service_account_id: None,
             };
             assert_eq!(recorded, caller);
         }

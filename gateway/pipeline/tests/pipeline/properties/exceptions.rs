@@ -1,5 +1,10 @@
 //! An exception never widens, and expires on the second.
 
+use std::collections::BTreeMap;
+
+use gateway_model::Caller;
+use uuid::Uuid;
+
 use crate::harness::*;
 
 #[tokio::test]
@@ -59,6 +64,58 @@ async fn it_ends_at_its_time() {
             asked >= end
         })
         .await;
+    })
+    .await;
+}
+
+fn build(project: &str, team: Uuid) -> Caller {
+    let project = (Caller::PROJECT_KEY.to_owned(), project.to_owned());
+    Caller {
+        service_account_id: Some(Uuid::max()),
+        metadata: Some(BTreeMap::from([project]).into()),
+        teams: vec![team].into(),
+        ..Caller::default()
+    }
+}
+
+/// Projects share a ruling, so each round but the first meets another project's.
+#[tokio::test]
+async fn a_remembered_answer_gives_each_project_only_its_own() {
+    each_ecosystem(Options::CACHE, async |scene| {
+        let [old, widget] = scene.releases("widget", ["1.0.0", "1.1.0"]);
+        let main = scene.public("main", &[&old, &widget]);
+        let policy = scene.block("no-widget", &widget);
+        let blue = json!({"teamIds": [BLUE], "conditions": only(&widget)});
+        let blue = scene.policy("not-for-blue", blue);
+        let keep = |project: &str, policy: Uuid| {
+            let limits = json!({"projects": [project], "policyIds": [policy]});
+            scene.exception(&widget, limits)
+        };
+        let kept = [("shop", keep("shop", policy)), ("web", keep("web", policy))];
+        keep("other-policy", blue);
+        let by = |project: &str, team: Uuid| {
+            let mut repository = main.clone();
+            repository.caller = build(project, team);
+            repository
+        };
+
+        let mut expected = Vec::new();
+        for _ in 0..3 {
+            for (project, id) in kept {
+                by(project, RED).serves(&widget).await;
+                let offered = by(project, RED).offered(&old.name).await;
+                assert_eq!(offered, versions(&[&old, &widget]));
+                expected.push(Some(id));
+            }
+            by("shop", BLUE).refuses(&widget, "not-for-blue").await;
+            for project in ["new", "other-policy"] {
+                by(project, RED).refuses(&widget, "no-widget").await;
+                assert_eq!(by(project, RED).offered(&old.name).await, versions(&[&old]));
+            }
+        }
+        let entries = main.recorded("ALLOW", &widget, expected.len()).await;
+        let recorded: Vec<_> = entries.iter().map(|it| it.exception_id).collect();
+        assert_eq!(recorded, expected);
     })
     .await;
 }

@@ -112,7 +112,9 @@ async fn show_stats(
         activity,
         enforcing_policies: policies_in(Mode::Enforce),
         monitoring_policies: policies_in(Mode::Monitor),
-        active_exceptions: exceptions.filter(|it| now < it.spec.expires_at).count(),
+        active_exceptions: exceptions
+            .filter(|it| now < it.expires_at && it.scope.rollout_id.is_none())
+            .count(),
         pending_waiver_requests: pending.total,
         exposures: Page {
             items: exposures

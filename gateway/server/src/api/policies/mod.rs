@@ -7,6 +7,7 @@ mod monitor;
 mod monitor_export;
 mod records;
 mod replay;
+mod rollouts;
 mod waiver_decisions;
 mod waiver_view;
 mod waivers;
@@ -22,6 +23,7 @@ pub fn routes() -> Routes {
         .merge(monitor::routes())
         .merge(monitor_export::routes())
         .merge(exceptions::routes())
+        .merge(rollouts::routes())
         .merge(waivers::routes())
         .merge(waiver_decisions::routes())
 }

@@ -5,7 +5,8 @@ use std::{collections::HashMap, sync::Arc};
 use axum::extract::State;
 use chrono::{DateTime, NaiveDate, Utc};
 use gateway_model::{
-    Action, Ecosystem, Exception, ExceptionSpec, Invalid, Mode, PackageName, Policy, Version,
+    Action, Ecosystem, Exception, ExceptionSpec, Exceptions, Invalid, Mode, PackageName, Policy,
+    Version,
 };
 use gateway_store::{
     Days, MonitorGroup, MonitorRow, MonitorTotals, Page, PageRequest, StoreError, Stored,
@@ -15,7 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use uuid::Uuid;
 
-use super::lead_limits::require_managed;
+use super::{exceptions::refuse_malware, lead_limits::require_managed};
 use crate::{
     Gateway, Problem,
     api::{
@@ -43,6 +44,9 @@ struct MonitoredPolicy {
     mode: Mode,
     decision: Action,
     enabled: bool,
+    /// When its rule or scope was last changed. See `currentRule`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule_changed_at: Option<DateTime<Utc>>,
     #[serde(flatten)]
     totals: MonitorTotals,
 }
@@ -66,6 +70,7 @@ async fn list_monitored_policies(
         .into_iter()
         .collect();
     let policies = gateway.store.list(&PageRequest::default()).await?.items;
+    let rule_changes = gateway.store.rule_changes().await?;
     let authority = visible.authority();
     let policies = (policies.into_iter().filter_map(Stored::readable))
         .filter(|policy: &Policy| authority.manages(&policy.spec));
@@ -77,6 +82,7 @@ async fn list_monitored_policies(
             mode: spec.mode,
             decision: spec.decision,
             enabled: spec.enabled,
+            rule_changed_at: rule_changes.get(&id).copied(),
             totals: totals.unwrap_or_default(),
         })
     });
@@ -93,6 +99,8 @@ struct ReportQuery {
     from: Option<NaiveDate>,
     /// The last day. Default: today.
     to: Option<NaiveDate>,
+    /// Leaves out the matches from before the policy's rule or scope was last changed.
+    current_rule: Option<bool>,
     #[param(minimum = 1, maximum = 200, default = 50)]
     limit: Option<u32>,
     offset: Option<u32>,
@@ -124,12 +132,17 @@ async fn report_matches(
         group_by,
         from,
         to,
+        current_rule,
         limit,
         offset,
         search,
     } = query;
     let (days, page) = (
-        Days { from, to },
+        Days {
+            from,
+            to,
+            current_rule,
+        },
         PageRequest {
             limit,
             offset,
@@ -145,44 +158,32 @@ async fn report_matches(
         .store
         .monitor_report(policy_id, days, visible.0.as_ref(), group, &page)
         .await?;
-    let approved = Approved::among(
-        &policy,
-        &gateway.snapshots.configuration().configuration().exceptions,
-    );
+    let rulebook = gateway.snapshots.configuration();
     Ok(Json(report.map(|row| ReportRow {
-        exception_id: approved.covering(&row),
+        exception_id: approval(rulebook.exceptions(), &policy, &row),
         row,
     })))
 }
 
-/// The exceptions that lift one policy everywhere and for everyone, by package and version. `None` is any version.
-struct Approved(HashMap<(PackageName, Option<Version>), Uuid>);
-
-impl Approved {
-    fn among(policy: &Policy, exceptions: &[Exception]) -> Self {
-        let (now, bound) = (Utc::now(), &policy.spec.team_ids);
-        let covers_all_bound = |teams: &[Uuid]| {
-            teams.is_empty() || (!bound.is_empty() && bound.iter().all(|it| teams.contains(it)))
-        };
-        let lifting = exceptions.iter().filter(|Exception { spec, .. }| {
-            now < spec.expires_at
-                && spec.repository_ids.is_empty()
-                && covers_all_bound(&spec.team_ids)
-                && (spec.policy_ids.is_empty() || spec.policy_ids.contains(&policy.id))
-        });
-        let keyed = lifting.filter_map(|Exception { id, spec, .. }| {
-            Some(((spec.package().ok()?, spec.exact_version().ok()?), *id))
-        });
-        Self(keyed.collect())
-    }
-
-    fn covering(&self, row: &MonitorRow) -> Option<Uuid> {
-        let ecosystem = row.ecosystem.as_deref()?.parse().ok()?;
-        let name = PackageName::parse(ecosystem, row.package_name.as_deref()?).ok()?;
-        let version = Version::parse(ecosystem, row.version.as_deref()?).ok();
-        let find = |version| self.0.get(&(name.clone(), version)).copied();
-        find(version).or_else(|| find(None))
-    }
+/// An exception that lifts the policy from the row's version, everywhere and for all whom it binds.
+fn approval(exceptions: &Exceptions, policy: &Policy, row: &MonitorRow) -> Option<Uuid> {
+    let ecosystem = row.ecosystem.as_deref()?.parse().ok()?;
+    let name = PackageName::parse(ecosystem, row.package_name.as_deref()?).ok()?;
+    let version = Version::parse(ecosystem, row.version.as_deref()?).ok();
+    let (now, bound) = (Utc::now(), &policy.spec.team_ids);
+    let lifting = exceptions.naming(&name).filter(|exception| {
+        let scope = &exception.scope;
+        let covers_bound = !bound.is_empty() && bound.iter().all(|it| scope.teams.contains(it));
+        now < exception.expires_at
+            && (exception.version.is_none() || exception.version == version)
+            && scope.repositories.is_empty()
+            && !scope.names_callers()
+            && (scope.teams.is_empty() || covers_bound)
+            && (scope.policies.is_empty() || scope.policies.contains(&policy.id))
+    });
+    lifting
+        .max_by_key(|it| it.version.is_some())
+        .map(|it| it.id)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -228,15 +229,16 @@ async fn approve_packages(
     let mut exceptions = Vec::new();
     for (position, package) in approval.packages.into_iter().enumerate() {
         let spec = ExceptionSpec {
-            ecosystem: package.ecosystem,
-            package_name: package.package_name,
-            version: package.version,
-            expires_at: approval.expires_at,
-            reason: approval.reason.clone(),
-            repository_ids: Vec::new(),
             policy_ids: vec![policy_id],
-            team_ids: Vec::new(),
+            ..ExceptionSpec::new(
+                package.ecosystem,
+                package.package_name,
+                package.version,
+                approval.expires_at,
+                approval.reason.clone(),
+            )
         };
+        refuse_malware(&gateway, &spec).map_err(|error| locate(error.into(), position))?;
         let created = change.create::<Exception>(spec).await;
         exceptions.push(created.map_err(|error| locate(error, position))?);
     }

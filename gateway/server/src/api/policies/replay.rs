@@ -9,7 +9,10 @@ use std::{
 use axum::extract::State;
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Configuration, Invalid, Mode, PolicySpec, Span, TeamSet};
-use gateway_pipeline::replay::{Draft, ReplayReport};
+use gateway_pipeline::{
+    ports::History,
+    replay::{Draft, ReplayReport, Tally},
+};
 use gateway_store::{DownloadScope, first_moment};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -124,7 +127,8 @@ pub(super) struct Replay<'a> {
     limit: usize,
     deadline: Instant,
     least_facts_timeout: Duration,
-    teams_by_actor: HashMap<String, TeamSet>,
+    pub teams_by_actor: HashMap<String, TeamSet>,
+    pub service_accounts: HashMap<String, Uuid>,
     scope: Option<DownloadScope>,
     _permit: SemaphorePermit<'static>,
 }
@@ -158,6 +162,7 @@ impl<'a> Replay<'a> {
         let rulebook = gateway.snapshots.configuration();
         Ok(Self {
             teams_by_actor: gateway.store.teams_by_actor(&rulebook).await?,
+            service_accounts: gateway.store.service_account_ids().await?,
             scope: None,
             gateway,
             from,
@@ -184,7 +189,9 @@ impl<'a> Replay<'a> {
         id: Option<Uuid>,
         alongside: Vec<PolicySpec>,
     ) -> Draft {
-        Draft::new(stored, spec, id, alongside, self.from).with_callers(self.teams_by_actor.clone())
+        Draft::new(stored, spec, id, alongside, self.from)
+            .with_callers(self.teams_by_actor.clone())
+            .with_service_accounts(self.service_accounts.clone())
     }
 
     pub async fn run(&self, draft: Draft) -> Result<ReplayReport, Problem> {
@@ -192,12 +199,16 @@ impl<'a> Replay<'a> {
             store: self.gateway.store.clone(),
             scope: self.scope.clone(),
         };
+        let tally = Box::pin(self.tally(history, draft));
+        Ok(tally.await?.report(self.limit))
+    }
+
+    pub async fn tally<H: History>(&self, history: H, draft: Draft) -> Result<Tally, H::Error> {
         let period = self.from..=self.to;
         let left = self.deadline.saturating_duration_since(Instant::now());
         let facts_timeout = left.max(self.least_facts_timeout);
         let pipeline = &self.gateway.pipeline;
-        let tally = Box::pin(pipeline.replay(history, draft, period, facts_timeout));
-        Ok(tally.await?.report(self.limit))
+        Box::pin(pipeline.replay(history, draft, period, facts_timeout)).await
     }
 }
 

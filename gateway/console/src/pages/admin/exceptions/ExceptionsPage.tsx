@@ -1,15 +1,20 @@
-import { Textarea } from "@mantine/core";
+import { Anchor, Checkbox, Textarea } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { ShieldOff } from "lucide-react";
+import { Link } from "react-router";
 
 import { $api, api, type Schemas } from "@/api/client";
 import { keepRows } from "@/api/queries";
 import { confirm } from "@/components/confirm";
+import { ListInput } from "@/components/ListInput";
 import { PackageName } from "@/components/PackageName";
 import { Page } from "@/components/Page";
-import { Empty } from "@/components/QueryState";
+import { Prose } from "@/components/Prose";
+import { Empty, QueryState } from "@/components/QueryState";
+import { saveRecord } from "@/components/saveRecord";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
+import { plural } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 
 import { AddButton, menuColumn } from "../shared/actions";
@@ -20,6 +25,7 @@ import { daysFromNow, ExpiryInput, PackageFields } from "../shared/inputs";
 import { at, byId, PagedTable, useListing } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
 import { PolicySelect, RepositorySelect, TeamSelect, useNames } from "../shared/references";
+import { ServiceAccountSelect, useServiceAccountNames } from "./accounts";
 
 type Exception = Schemas["Exception"];
 
@@ -32,11 +38,50 @@ function edit(exception?: Exception): void {
 function remove(exception: Exception): void {
   confirm({
     title: `Delete the exception for ${exception.packageName}?`,
-    message: "Policies apply to it again from the next download.",
+    message: <Aftermath exception={exception} />,
     verb: "Delete",
     action: () => api.DELETE("/api/admin/exceptions/{id}", at(exception)),
     done: "The exception is deleted.",
   });
+}
+
+function Aftermath({ exception }: { exception: Exception }) {
+  const hasExpired = Date.parse(exception.expiresAt) <= useNow();
+  const others = $api.useQuery("get", "/api/admin/exceptions/{id}/overlapping", at(exception), {
+    enabled: !hasExpired,
+    gcTime: 0,
+    // It would be asked for again once the exception is gone.
+    meta: { pinned: true },
+  });
+  if (hasExpired) return "It has expired, so no download changes.";
+  return (
+    <QueryState query={others}>
+      {({ total }) =>
+        total === 0
+          ? "Policies apply to it again from the next download."
+          : `${plural(total, "other exception is", "other exceptions are")} in force for it, so it may still be served.`
+      }
+    </QueryState>
+  );
+}
+
+function Callers({ exception }: { exception: Exception }) {
+  const { teamIds = [], projects = [], serviceAccountIds = [], peopleOnly } = exception;
+  const teams = listed(useNames().teams(teamIds));
+  const accounts = useServiceAccountNames(serviceAccountIds.slice(0, 3));
+  return (
+    <>
+      {peopleOnly ? (
+        <Note>for people{teams && ` in ${teams}`}</Note>
+      ) : (
+        <Note>{teams && `for ${teams}`}</Note>
+      )}
+      {projects.length > 0 && <Note>in builds of {listed(projects)}</Note>}
+      {accounts.length > 0 && (
+        <Note>by {listed([...accounts, ...serviceAccountIds.slice(3)])}</Note>
+      )}
+    </>
+  );
 }
 
 export default function ExceptionsPage() {
@@ -52,7 +97,17 @@ export default function ExceptionsPage() {
   return (
     <Page
       title="Exceptions"
-      description="An exception lifts policies from one package until it expires. It never lifts the malware list, a reserved name or changed content."
+      description={
+        <>
+          An exception lifts policies from one package until it expires. It never lifts the malware
+          list, a reserved name or changed content. Those that keep what projects already use are
+          under{" "}
+          <Anchor component={Link} to="/admin/rollouts" inherit underline="always">
+            Rollouts
+          </Anchor>
+          .
+        </>
+      }
       actions={<AddButton label="New exception" onClick={edit} />}
     >
       <SearchFilter label="Search by package" />
@@ -79,17 +134,17 @@ export default function ExceptionsPage() {
           },
           {
             header: "Lifts",
-            cell: ({ policyIds, repositoryIds = [], teamIds = [] }) => (
+            cell: (row) => (
               <>
-                {listed(names.policies(policyIds)) || "All policies"}
-                {repositoryIds.length > 0 && (
-                  <Note>in {listed(names.repositories(repositoryIds))}</Note>
+                {listed(names.policies(row.policyIds)) || "All policies"}
+                {!!row.repositoryIds?.length && (
+                  <Note>in {listed(names.repositories(row.repositoryIds))}</Note>
                 )}
-                {teamIds.length > 0 && <Note>for {listed(names.teams(teamIds))}</Note>}
+                <Callers exception={row} />
               </>
             ),
           },
-          { header: "Reason", cell: (row) => row.reason },
+          { header: "Reason", cell: (row) => <Prose>{row.reason}</Prose> },
           {
             header: "Expires",
             width: 140,
@@ -105,6 +160,7 @@ export default function ExceptionsPage() {
             ),
           },
           menuColumn((row) => ({
+            id: row.id,
             name: `${row.packageName} ${row.version}`,
             locked: !!row.managedBy,
             actions: [
@@ -119,7 +175,7 @@ export default function ExceptionsPage() {
 }
 
 function ExceptionForm({ exception, close }: DialogProps & { exception?: Exception }) {
-  const form = useForm<Required<Schemas["ExceptionSpec"]>>({
+  const form = useForm<Required<Omit<Schemas["ExceptionSpec"], "rolloutId">>>({
     initialValues: {
       ecosystem: exception?.ecosystem ?? "npm",
       packageName: exception?.packageName ?? "",
@@ -129,6 +185,9 @@ function ExceptionForm({ exception, close }: DialogProps & { exception?: Excepti
       policyIds: exception?.policyIds ?? [],
       repositoryIds: exception?.repositoryIds ?? [],
       teamIds: exception?.teamIds ?? [],
+      projects: exception?.projects ?? [],
+      serviceAccountIds: exception?.serviceAccountIds ?? [],
+      peopleOnly: exception?.peopleOnly ?? false,
     },
   });
   return (
@@ -137,9 +196,9 @@ function ExceptionForm({ exception, close }: DialogProps & { exception?: Excepti
       close={close}
       submitLabel="Save"
       done="The exception is saved."
-      submit={(body) =>
+      submit={(body): Promise<unknown> =>
         exception
-          ? api.PUT("/api/admin/exceptions/{id}", { ...at(exception), body })
+          ? saveRecord("/api/admin/exceptions/{id}", exception, body)
           : api.POST("/api/admin/exceptions", { body })
       }
     >
@@ -152,6 +211,17 @@ function ExceptionForm({ exception, close }: DialogProps & { exception?: Excepti
         {...form.getInputProps("repositoryIds")}
       />
       <TeamSelect description="Only for their members." {...form.getInputProps("teamIds")} />
+      <ListInput
+        label="Projects"
+        description="Only for builds whose CI token names one of these as its repository."
+        placeholder={form.values.projects.length > 0 ? undefined : "Any project"}
+        {...form.getInputProps("projects")}
+      />
+      <ServiceAccountSelect {...form.getInputProps("serviceAccountIds")} />
+      <Checkbox
+        label="Only for people, and for no build"
+        {...form.getInputProps("peopleOnly", { type: "checkbox" })}
+      />
     </RecordForm>
   );
 }

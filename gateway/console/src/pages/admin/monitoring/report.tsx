@@ -5,15 +5,17 @@ import { keepRows } from "@/api/queries";
 import { PackageName } from "@/components/PackageName";
 import { asEcosystem } from "@/lib/ecosystems";
 
-import { confirmEnforce } from "../policies/actions";
 import type { Policy } from "../policies/draft";
 import { useMayManage } from "../policies/rights";
+import { openEnforce } from "../rollouts/enforce";
 import { Figures } from "../shared/Figures";
+import { usePeriod } from "./period";
 
 export type ReportRow = Schemas["ReportRow"];
 type Totals = Schemas["MonitorTotals"];
 
-export function useMonitored(query: { from?: string; to?: string } = {}) {
+export function useMonitored() {
+  const query = usePeriod();
   return $api.useQuery("get", "/api/admin/monitor", { params: { query } }, keepRows);
 }
 
@@ -51,7 +53,7 @@ export function EnforceButton(props: { policy: Policy; totals?: Totals; disabled
   const mayManage = useMayManage();
   if (policy.mode !== "monitor" || policy.managedBy || !mayManage(policy)) return null;
   return (
-    <Button disabled={disabled} onClick={() => confirmEnforce(policy, totals)}>
+    <Button disabled={disabled} onClick={() => openEnforce(policy, totals)}>
       Enforce
     </Button>
   );

@@ -1,7 +1,8 @@
-import { api, bodyOf, type Schemas } from "@/api/client";
+import { api, type Schemas } from "@/api/client";
+import { inConsoleWords } from "@/api/wording";
 import { confirm } from "@/components/confirm";
 import { notifyDone } from "@/components/notify";
-import { plural } from "@/lib/format";
+import { saveRecord } from "@/components/saveRecord";
 
 import { Warnings } from "../shared/cells";
 import { showNotice } from "../shared/dialog";
@@ -10,44 +11,44 @@ import { at } from "../shared/PagedTable";
 import type { Names } from "../shared/references";
 import type { Policy, PolicySpec } from "./draft";
 
-export function showWarnings({ name, warnings }: Schemas["SavedPolicy"]): void {
+export function showWarnings({ name, warnings }: { name: string; warnings: string[] }): void {
   if (warnings.length > 0)
-    showNotice(`“${name}” is saved, with warnings`, <Warnings items={warnings} />);
+    showNotice(
+      `“${name}” is saved, with warnings`,
+      <Warnings items={warnings.map(inConsoleWords)} />,
+    );
 }
 
-export async function changePolicy(policy: Policy, body: Schemas["PolicyChanges"]): Promise<void> {
-  showWarnings(await bodyOf(api.PUT("/api/admin/policies/{id}", { ...at(policy), body })));
+/** Whoever edits a rule must know that it is enforced by now, and the reverse. */
+const DECISIVE = ["mode", "conditions"];
+
+export async function changePolicy(
+  policy: Policy,
+  body: Schemas["PolicyChanges"],
+): Promise<Policy> {
+  const saved = await saveRecord("/api/admin/policies/{id}", policy, body, DECISIVE);
+  showWarnings(saved);
+  return saved;
 }
 
-/** Asks first if the changes stop an enforced block. */
-export async function saveChanges(policy: Policy, changes: Partial<PolicySpec>): Promise<void> {
+/** Asks first if the changes stop an enforced block, and then gives `false`. */
+export async function saveChanges(
+  policy: Policy,
+  changes: Partial<PolicySpec>,
+  onSaved: (saved: Policy) => void,
+): Promise<boolean> {
   const blocks = ({ enabled, mode, decision }: PolicySpec) =>
     enabled && mode === "enforce" && decision === "BLOCK";
   const done = "The policy is saved.";
-  const action = () => changePolicy(policy, changes);
+  const action = () => changePolicy(policy, changes).then(onSaved);
   if (blocks(policy) && !blocks({ ...policy, ...changes })) {
     const message = "From the next download, what it blocks now may be served.";
     confirm({ title: `Stop blocking with “${policy.name}”?`, message, verb: "Save", action, done });
-  } else {
-    await action();
-    notifyDone(done);
+    return false;
   }
-}
-
-const VERBS = { BLOCK: "block", WARN: "warn about", ALLOW: "allow" };
-
-export function confirmEnforce(policy: Policy, matched?: Schemas["MonitorTotals"]): void {
-  const record =
-    matched &&
-    ` In this report it matched ${plural(matched.downloads, "download")} of ${plural(matched.releases, "version")}, by ${plural(matched.consumers, "consumer")}.`;
-  confirm({
-    title: `Enforce “${policy.name}”?`,
-    message: `From the next download it will ${VERBS[policy.decision]} what it matches, apart from approved versions.${record ?? ""}`,
-    verb: "Enforce",
-    harmless: true,
-    action: () => changePolicy(policy, { mode: "enforce" }),
-    done: "The policy is enforced.",
-  });
+  await action();
+  notifyDone(done);
+  return true;
 }
 
 /** Monitoring or disabling an enforced policy lets through what it blocks. */

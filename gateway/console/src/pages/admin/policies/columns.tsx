@@ -1,18 +1,13 @@
 import type { Column } from "@/components/DataTable";
 import { ECOSYSTEMS } from "@/lib/ecosystems";
-import { useSeesAll } from "@/session/session";
+import { useCanEdit, useSeesAll } from "@/session/session";
 
+import { isEnforcing, openEnforce } from "../rollouts/enforce";
 import { menuColumn, useAct } from "../shared/actions";
 import { listed, Name, Note } from "../shared/cells";
 import { useNames } from "../shared/references";
 import { DECISIONS, PolicyState, State } from "../shared/states";
-import {
-  changePolicy,
-  confirmDelete,
-  confirmEnforce,
-  confirmRelax,
-  showPolicyManifest,
-} from "./actions";
+import { changePolicy, confirmDelete, confirmRelax, showPolicyManifest } from "./actions";
 import { SOURCES, summariseRule } from "./describe";
 import type { Policy } from "./draft";
 import { useMayManage } from "./rights";
@@ -20,6 +15,7 @@ import { useMayManage } from "./rights";
 /** What every table of policies shows. */
 export function usePolicyColumns(): Column<Policy>[] {
   const seesAll = useSeesAll();
+  const canEdit = useCanEdit();
   const mayManage = useMayManage();
   const names = useNames();
   const { act } = useAct();
@@ -53,6 +49,7 @@ export function usePolicyColumns(): Column<Policy>[] {
     },
     menuColumn((policy) => ({
       name: policy.name,
+      id: policy.id,
       locked: !!policy.managedBy,
       permitted: mayManage(policy),
       actions: [
@@ -62,11 +59,18 @@ export function usePolicyColumns(): Column<Policy>[] {
           run: () => showPolicyManifest(policy, names),
         },
         policy.mode === "monitor"
-          ? { label: "Enforce", run: () => confirmEnforce(policy) }
+          ? { label: "Enforce", run: () => openEnforce(policy) }
           : {
               label: "Only monitor",
               run: () => confirmRelax(policy, "Only monitor", { mode: "monitor" }),
             },
+        canEdit &&
+          policy.decision === "BLOCK" &&
+          (!!policy.managedBy || isEnforcing(policy)) && {
+            label: "Keep versions in use",
+            evenIfLocked: true,
+            run: () => openEnforce(policy),
+          },
         policy.enabled
           ? {
               label: "Disable",
