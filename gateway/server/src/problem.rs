@@ -184,6 +184,11 @@ impl From<StoreError> for Problem {
             StoreError::Invalid(invalid) => invalid.into(),
             StoreError::NotFound { .. } => Self::not_found(error.to_string()),
             StoreError::Conflict(message) => Self::new(StatusCode::CONFLICT, "conflict", message),
+            StoreError::Outdated => Self::new(
+                StatusCode::PRECONDITION_FAILED,
+                "record_changed",
+                error.to_string(),
+            ),
             StoreError::Forbidden(message) => {
                 Self::new(StatusCode::FORBIDDEN, "forbidden", message)
             }

@@ -7,7 +7,7 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// Why a read or a write failed.
 ///
-/// The first six variants are the caller's fault. Their text is meant for the user, and the
+/// The first seven variants are the caller's fault. Their text is meant for the user, and the
 /// [`Change`](crate::Change) that returned one can continue.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -17,6 +17,9 @@ pub enum StoreError {
     NotFound { kind: &'static str, id: String },
     #[error("{0}")]
     Conflict(String),
+    /// The [`Precondition`](crate::Precondition) does not hold.
+    #[error("The record has changed since it was read. Read it again, then repeat the change.")]
+    Outdated,
     /// The API token that asked may not do this.
     #[error("{0}")]
     Forbidden(String),
@@ -66,6 +69,7 @@ impl StoreError {
             Self::Invalid(_)
                 | Self::NotFound { .. }
                 | Self::Conflict(_)
+                | Self::Outdated
                 | Self::Forbidden(_)
                 | Self::Managed { .. }
                 | Self::Unreadable(_)

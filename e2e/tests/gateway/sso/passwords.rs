@@ -3,11 +3,25 @@
 use std::process::Command;
 
 use gateway_e2e::{
-    ADMIN_EMAIL, ADMIN_PASSWORD, SECRET_KEY, Smtp, built_program, identity::IdentityProvider,
+    ADMIN_EMAIL, ADMIN_PASSWORD, Gateway, SECRET_KEY, Smtp, built_program,
+    identity::IdentityProvider,
 };
 use serde_json::json;
 
 use super::{DEVELOPER, PUBLIC_URL, SETTINGS, audited, me, outcome, start};
+
+async fn the_last_provider_stays(gateway: &Gateway) {
+    let providers = gateway.admin.get("/api/admin/sso-providers").await.json();
+    let last = providers["items"][0]["id"].as_str().unwrap();
+    let last = format!("/api/admin/sso-providers/{last}");
+    for call in [
+        gateway.admin.delete(&last),
+        gateway.admin.put(&last, json!({"enabled": false})),
+    ] {
+        let refusal = call.await.expect(409).field("error");
+        assert!(refusal.contains("last enabled provider"), "{refusal}");
+    }
+}
 
 #[tokio::test]
 async fn with_passwords_off_only_the_break_glass_user_has_one() {
@@ -77,6 +91,8 @@ async fn with_passwords_off_only_the_break_glass_user_has_one() {
         let refusal = gateway.admin.put(&path, change).await.expect(409);
         assert!(refusal.field("error").contains("break-glass"));
     }
+
+    the_last_provider_stays(&gateway).await;
 
     let invitation = json!({"email": DEVELOPER, "role": "auditor"});
     let invited = gateway.admin.post("/api/auth/invitations", invitation);

@@ -6,12 +6,14 @@ mod accounts;
 mod answer_for;
 mod authority;
 mod checks;
+mod conditional;
 mod console;
 mod csv;
 mod deliveries;
 mod deserialize;
 mod events;
 mod extract;
+mod inventory;
 mod manifests;
 mod openapi;
 mod operations;
@@ -45,6 +47,7 @@ fn endpoints() -> Routes {
         .merge(checks::routes())
         .merge(threats::routes())
         .merge(events::routes())
+        .merge(inventory::routes())
         .merge(deliveries::routes())
         .merge(manifests::routes())
         .merge(operations::routes())

@@ -21,7 +21,10 @@ use utoipa::{
 };
 use utoipa_axum::router::UtoipaMethodRouter;
 
-use super::session_cookie::SentCookie;
+use super::{
+    conditional::{self, Resource},
+    session_cookie::SentCookie,
+};
 use crate::{
     Gateway, Problem,
     auth::{self, Access, Topics, scope_for},
@@ -142,7 +145,8 @@ impl Routes {
         self
     }
 
-    pub(super) fn into_document(self) -> OpenApi {
+    pub(super) fn into_document(mut self) -> OpenApi {
+        conditional::describe(&mut self.document.paths);
         self.document
     }
 
@@ -153,9 +157,15 @@ impl Routes {
             .routes
             .into_iter()
             .fold(Router::new(), |router, route| {
+                let mut handlers = route.handlers;
+                if let Some(resource) = Resource::at(&route.path, &self.document.paths) {
+                    let state = (Arc::clone(gateway), resource);
+                    let layer = middleware::from_fn_with_state(state, conditional::apply);
+                    handlers = handlers.route_layer(layer);
+                }
                 let state = (Arc::clone(gateway), Arc::new(route.admission));
                 let guard = middleware::from_fn_with_state(state, guard);
-                router.route(&route.path, route.handlers.route_layer(guard))
+                router.route(&route.path, handlers.route_layer(guard))
             });
         guarded
             .method_not_allowed_fallback(refuse_method)

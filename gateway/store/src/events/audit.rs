@@ -1,13 +1,17 @@
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use gateway_model::Ecosystem;
 use serde::Serialize;
 use serde_json::Value;
-use sqlx::{FromRow, QueryBuilder};
+use sqlx::{FromRow, Postgres, QueryBuilder};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::filter::invalid_cursor;
-use crate::{ActorKind, Change, EventFilter, EventPage, EventType, Result, Store};
+use crate::{ActorKind, Change, EventFilter, EventPage, EventType, Result, Store, StoreError};
+
+const MAX_SEARCH_WORDS: usize = 16;
 
 /// What a write tells the Audit Log. Its values are stored as given, so pass no secret.
 #[derive(Debug)]
@@ -76,6 +80,10 @@ pub struct AuditEvent {
     pub before: Option<Value>,
     /// The record after the change; null if it was deleted.
     pub after: Option<Value>,
+    /// The names of the records whose ids are in `before` and `after`, deleted ones too.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[sqlx(skip)]
+    pub names: BTreeMap<String, String>,
 }
 
 impl Change {
@@ -141,8 +149,11 @@ impl Store {
         if let Some(target) = &filter.target {
             query.push(" AND (target = ").push_bind(target);
             query.push(" OR target_id = ");
-            query.push_bind(target.parse::<Uuid>().ok()).push(")");
+            query.push_bind(target.parse::<Uuid>().ok()).push(" OR ");
+            push_ever_named(&mut query, "target = ", target, "");
+            query.push(")");
         }
+        push_search(&mut query, filter.search.as_deref().unwrap_or_default())?;
         // The ledger's filters apply to the fields of the record, before or after the change.
         for (field, value) in [
             ("ecosystem", filter.ecosystem.map(Ecosystem::as_str)),
@@ -177,4 +188,36 @@ impl Store {
         }
         Ok(EventPage::cut(events, limit, |event| event.id.clone()))
     }
+}
+
+fn push_search(query: &mut QueryBuilder<Postgres>, search: &str) -> Result<()> {
+    if search.split_whitespace().count() > MAX_SEARCH_WORDS {
+        let message = format!("must have at most {MAX_SEARCH_WORDS} words");
+        return Err(StoreError::invalid("search", message));
+    }
+    for word in search.split_whitespace() {
+        let titled = types_where(|it| it.title().to_lowercase().contains(&word.to_lowercase()));
+        query.push(" AND (type = ANY(").push_bind(titled);
+        query.push(") OR strpos(lower(concat_ws(' ', actor, target, target_id, before, after)), ");
+        query.push("lower(").push_bind(word).push(")) > 0 OR ");
+        push_ever_named(query, "strpos(lower(target), lower(", word, ")) > 0");
+        query.push(")");
+    }
+    Ok(())
+}
+
+/// Matches all entries of each record that has one whose `target` passes a test, whose SQL stands
+/// around `name`. Only a record that was updated can have had another name, which leaves out the
+/// many tokens.
+fn push_ever_named(query: &mut QueryBuilder<Postgres>, opening: &str, name: &str, closing: &str) {
+    query.push("target_id = ANY(ARRAY(SELECT DISTINCT target_id FROM audit_events WHERE ");
+    query.push(opening).push_bind(name).push(closing);
+    query.push(" AND target_id IN (SELECT target_id FROM audit_events WHERE type = ANY(");
+    let updates = types_where(|it| it.name().ends_with("updated"));
+    query.push_bind(updates).push("))))");
+}
+
+fn types_where(test: impl Fn(EventType) -> bool) -> Vec<&'static str> {
+    let types = EventType::ALL.iter().copied();
+    types.filter(|it| test(*it)).map(EventType::name).collect()
 }

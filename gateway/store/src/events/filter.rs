@@ -37,13 +37,19 @@ pub struct EventFilter {
     /// An event type from the catalogue, such as `policy.updated`.
     #[serde(rename = "type")]
     pub event_type: Option<String>,
-    /// In the Audit Log a record's name or id; in the ledger `name` or `name@version`.
+    /// In the Audit Log a record's id, or any name that it has had; in the ledger `name` or `name@version`.
     pub target: Option<String>,
+    /// Only in the Audit Log: words that must each occur in the entry, or in a name that its record
+    /// has had. Letter case does not matter.
+    pub search: Option<String>,
     pub package_name: Option<String>,
     pub version: Option<String>,
     /// In the ledger, downloads made as a member of this team. In the Audit Log, the team and the
     /// records that name it.
     pub team_id: Option<Uuid>,
+    pub project: Option<String>, // TMP
+    #[serde(skip)]
+    pub metadata: Vec<String>, // TMP
     /// All of the ledger that the reader may see. `None` is everything.
     #[serde(skip)]
     pub scope: Option<DownloadScope>,
@@ -83,6 +89,7 @@ impl EventFilter {
             ("feature", &mut filter.feature),
             ("type", &mut filter.event_type),
             ("target", &mut filter.target),
+            ("search", &mut filter.search),
             ("packageName", &mut filter.package_name),
             ("version", &mut filter.version),
         ] {

@@ -3,6 +3,7 @@
 mod audit;
 mod event_type;
 mod filter;
+mod names;
 
 pub use audit::{AuditEvent, Event};
 pub use event_type::EventType;

@@ -201,6 +201,9 @@ impl Change {
                 return Err(StoreError::invalid("oidc.clientSecret", message));
             }
         }
+        if !spec.enabled {
+            self.require_other_way_in(current.id).await?;
+        }
         let provider = self.save_sso_provider(current.id, spec, owner).await?;
         self.require_admin_sign_in().await?;
         let (before, mut after) = (current.audited()?, provider.audited()?);
@@ -254,6 +257,7 @@ impl Change {
         let kind = EventType::SsoProviderDeleted;
         let stored = self.sso_provider(id).await?;
         self.claim(&stored)?;
+        self.require_other_way_in(id).await?;
         let event = match stored {
             Stored::Readable(provider) => provider.event(kind).before(&provider.audited()?),
             Stored::Unreadable(row) => event_about(kind, &row),

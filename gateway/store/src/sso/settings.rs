@@ -199,6 +199,24 @@ impl Change {
         Ok(query.fetch_one(self.sql()).await?)
     }
 
+    /// Refuses to remove or disable the last enabled provider while passwords are off.
+    ///
+    /// Manifests may: they replace a provider by removing the old one first, and a refused removal
+    /// would hold up all the others.
+    pub(super) async fn require_other_way_in(&mut self, provider_id: Uuid) -> Result<()> {
+        let is_last = sqlx::query_scalar::<_, bool>(
+            "SELECT NOT password_sign_in AND ARRAY(SELECT id FROM sso_providers WHERE enabled) = ARRAY[$1]
+             FROM signin_settings",
+        );
+        let is_last = is_last.bind(provider_id).fetch_one(self.sql()).await?;
+        if !is_last || self.actor().manifest_name().is_some() {
+            return Ok(());
+        }
+        let message = "passwords are off and this is the last enabled provider, so only the \
+                       break-glass user could sign in; switch passwords on or enable another first";
+        Err(StoreError::Conflict(message.to_owned()))
+    }
+
     /// Call this after the write. If it fails, the change must be dropped.
     pub(super) async fn require_admin_sign_in(&mut self) -> Result<()> {
         if self.can_admin_sign_in(None).await? {

@@ -23,6 +23,7 @@ use crate::{
 pub fn routes() -> Routes {
     Routes::new()
         .route(Access::Auditor, routes!(show_cache_status))
+        .route(Access::Auditor, routes!(show_cache_settings))
         .route(Access::Security, routes!(update_cache_settings))
         .route(Access::Security, routes!(purge_cache))
 }
@@ -74,6 +75,18 @@ async fn show_cache_status(State(gateway): State<Arc<Gateway>>) -> Json<CacheSta
         redis: gateway.peers.redis_state(),
         replicas: gateway.peers.replicas().await,
     })
+}
+
+/// Show the cache's settings
+#[utoipa::path(get, path = "/api/artifact-cache/settings", tag = "Artifact cache",
+    responses((status = 200, body = CacheSettingsInForce)))]
+async fn show_cache_settings(
+    State(gateway): State<Arc<Gateway>>,
+) -> Result<Json<CacheSettingsInForce>, Problem> {
+    // This replica's copy could be older than the answer's ETag.
+    let stored = gateway.store.cache_state(i64::MAX).await?.settings;
+    let defaults = gateway.artifacts.defaults();
+    Ok(Json(CacheSettingsInForce::new(stored, defaults)))
 }
 
 /// Change the cache's settings

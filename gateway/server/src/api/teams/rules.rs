@@ -39,6 +39,15 @@ struct OwnRules {
     teams: Vec<TeamAndLeads>,
     /// In the order in which they are tried: the company's, then the teams'.
     policies: Vec<ApplicablePolicy>,
+    /// Those that you may read, and to which a lead can therefore limit a policy.
+    repositories: Vec<ReadableRepository>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ReadableRepository {
+    id: Uuid,
+    ecosystem: Ecosystem,
+    key: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -145,5 +154,17 @@ async fn show_own_rules(
         leads: addresses(&contacts, |it| team.spec.lead_ids.contains(&it.id)),
     });
     let teams = teams.collect();
-    Ok(Json(OwnRules { teams, policies }))
+    let repositories = (configuration.repositories.iter())
+        .filter(|it| rulebook.may_read(&asker.teams, it.id))
+        .map(|it| ReadableRepository {
+            id: it.id,
+            ecosystem: it.spec.ecosystem,
+            key: it.spec.key.clone(),
+        })
+        .collect();
+    Ok(Json(OwnRules {
+        teams,
+        policies,
+        repositories,
+    }))
 }
