@@ -92,6 +92,7 @@ test("Security makes a team and restricts a repository to it", async ({
   await page.goto(`check?ecosystem=npm&package=react&repository=vault&as=${outsider.email}`);
   const refusal = page.getByRole("alert").filter({ hasText: "Only some teams may read" });
   await expect(refusal).toContainText(`Security can add ${outsider.email}`);
+  await expect(refusal).toContainText(`${outsider.email} is in none of the teams`);
   await inspect(page, "check of a restricted repository");
   await find(field(page, "Ask as"), "teller", member.email);
   await expect(row(page, "19.1.0")).toContainText("Allowed");
@@ -150,6 +151,7 @@ test("a lead makes a policy and decides a waiver of it", async ({ page, api, sig
   await choose(field(page, "Kind of rule"), "Named packages");
   await fill(page, { "Name of package 1": "react", "Versions of package 1": "18.3.1" });
   await expect(page.getByRole("radio", { name: "Allow", exact: true })).toHaveCount(0);
+  await choose(field(page, "Repositories"), "npm/default");
   // The download reaches the ledger a moment after its answer.
   await expect(async () => {
     await button(page, "Replay").click();
@@ -162,6 +164,7 @@ test("a lead makes a policy and decides a waiver of it", async ({ page, api, sig
   await button(page, "Enforce").click();
   await finish(page, "Enforce");
   const policyId = page.url().replace(/.*\//, "");
+  await expect(page.getByRole("main")).toContainText("npm/default");
   expect(await install()).toBe(403);
   await go(page, "Policies");
   await expect(page.locator("tbody tr")).toHaveText([

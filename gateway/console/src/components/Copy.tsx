@@ -1,11 +1,12 @@
 import { ActionIcon, Alert, Code, Group, Paper, Stack, Text, Tooltip } from "@mantine/core";
 import { useTimeout } from "@mantine/hooks";
 import { Check, Copy, KeyRound } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 
 import { copyText } from "@/lib/clipboard";
 
 import { notifyError } from "./notify";
+import { useUnsaved } from "./unsaved";
 
 /** `label` names what is copied: "token" gives "Copy token". */
 function CopyButton({ value, label }: { value: string; label: string }) {
@@ -45,8 +46,12 @@ export function CodeBlock({ label, code }: { label: string; code: string }) {
 
 /** A key or token that the gateway will never show again. */
 export function SecretOnce({ label, value }: { label: string; value: string }) {
+  useUnsaved(true, "This cannot be shown again. Have you copied it?");
+  // A second Enter from the form before must not land on a button that closes this.
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => element.current?.focus(), []);
   return (
-    <Stack gap="sm">
+    <Stack ref={element} gap="sm" tabIndex={-1} data-autofocus style={{ outline: "none" }}>
       <Alert color="yellow" icon={<KeyRound size={18} />}>
         Copy it now. It is not shown again.
       </Alert>

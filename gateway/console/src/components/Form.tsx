@@ -4,10 +4,10 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, use, useRef, useState } from "react";
 
 import { ApiError } from "@/api/error";
-import { capitalise } from "@/lib/format";
 import { SessionContext } from "@/session/session";
 
-import { ErrorAlert } from "./QueryState";
+import { SaveError } from "./SaveError";
+import { useUnsaved } from "./unsaved";
 
 /** The form's field that a server's path falls in: `members[2]` is in `members`. */
 function fieldHolding(path: string, values: unknown): string | undefined {
@@ -24,14 +24,12 @@ function fieldHolding(path: string, values: unknown): string | undefined {
   return found.join(".") || undefined;
 }
 
-function reasonOf({ message, field }: ApiError): string {
-  const prefix = `${field ?? ""}: `;
-  return capitalise(message.startsWith(prefix) ? message.slice(prefix.length) : message);
-}
-
 interface FormProps<Values, Result> {
   form: UseFormReturnType<Values>;
-  /** Calls the API. What it throws is shown beside the field it names, or above the buttons. */
+  /**
+   * Calls the API, or gives `false` if it stopped short of saving. What it throws is shown beside
+   * the field it names, or above the buttons.
+   */
   submit: (values: Values) => Promise<Result>;
   onDone?: (result: Result) => unknown;
   /** For a form whose fields are not named as in the request. */
@@ -42,6 +40,8 @@ interface FormProps<Values, Result> {
   actions?: ReactNode;
   /** Hides the submit button; disable the inputs with a `Fieldset`. */
   readOnly?: boolean;
+  /** It only asks a question, so leaving it loses nothing. */
+  transient?: boolean;
   /** A button as wide as the form. */
   wide?: boolean;
   children: ReactNode;
@@ -52,6 +52,9 @@ export function Form<Values, Result>(props: FormProps<Values, Result>) {
   const element = useRef<HTMLFormElement>(null);
   const [unplaced, setUnplaced] = useState<unknown>(null);
   const hadSession = use(SessionContext) !== null;
+  const saved = useRef<Values>(null);
+  const isUnsaved = () => form.isDirty() && form.getValues() !== saved.current;
+  useUnsaved(!props.transient && !readOnly && isUnsaved);
 
   const inputOf = (field: string) =>
     element.current?.querySelector<HTMLElement>(`[data-path="${CSS.escape(field)}"]`);
@@ -63,7 +66,7 @@ export function Form<Values, Result>(props: FormProps<Values, Result>) {
       const field = fieldFor?.(error.field) ?? fieldHolding(error.field, form.getValues());
       const input = field ? inputOf(field) : null;
       if (field && input) {
-        form.setFieldError(field, reasonOf(error));
+        form.setFieldError(field, error.reason);
         input.focus();
         return;
       }
@@ -74,7 +77,10 @@ export function Form<Values, Result>(props: FormProps<Values, Result>) {
   const mutation = useMutation({
     mutationFn: (values: Values) => submit(values),
     onMutate: () => setUnplaced(null),
-    onSuccess: (result) => onDone?.(result),
+    onSuccess: (result, values) => {
+      if (result !== false) saved.current = values;
+      return onDone?.(result);
+    },
     onError: show,
   });
 
@@ -92,7 +98,7 @@ export function Form<Values, Result>(props: FormProps<Values, Result>) {
     >
       <Stack>
         {props.children}
-        <ErrorAlert error={unplaced} />
+        <SaveError error={unplaced} onRetry={() => element.current?.requestSubmit()} />
         <Group justify="flex-end" gap="xs">
           {actions && (
             <Group gap="xs" mr="auto">

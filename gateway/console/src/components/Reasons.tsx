@@ -1,5 +1,7 @@
 import { Text } from "@mantine/core";
 
+import { about, useAskedAs } from "@/session/useAskedAs";
+
 interface ReasonsProps {
   policyName?: string | null;
   reasons: readonly string[];
@@ -7,6 +9,7 @@ interface ReasonsProps {
 
 /** The check that decided, and what it found. */
 export function Reasons({ policyName, reasons }: ReasonsProps) {
+  const as = useAskedAs();
   return (
     <>
       {policyName && (
@@ -16,7 +19,7 @@ export function Reasons({ policyName, reasons }: ReasonsProps) {
       )}
       {reasons.map((reason, index) => (
         <Text key={index} size="sm" c="dimmed">
-          {reason}
+          {about(as, reason)}
         </Text>
       ))}
     </>

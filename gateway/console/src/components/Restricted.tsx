@@ -3,7 +3,7 @@ import { Lock } from "lucide-react";
 import { createSearchParams, Link } from "react-router";
 
 import { ApiError } from "@/api/error";
-import { useAskedAs } from "@/session/useAskedAs";
+import { about, useAskedAs } from "@/session/useAskedAs";
 
 export function isRestricted(error: unknown): error is ApiError {
   return error instanceof ApiError && error.code === "repository_forbidden";
@@ -15,7 +15,7 @@ export function Restricted({ message }: { message: string }) {
   return (
     <Alert color="red" icon={<Lock size={18} />} title="Only some teams may read this repository">
       <Text inherit className="wrapped">
-        {message}
+        {about(as, message)}
       </Text>
       <Text inherit mt="xs">
         No waiver lifts this, and the gateway serves no public package of the same name instead.

@@ -1,11 +1,10 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
-import { randomId } from "@mantine/hooks";
-import { modals } from "@mantine/modals";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
+import { openDialog } from "./DialogStack";
 import { notifyDone } from "./notify";
-import { ErrorAlert } from "./QueryState";
+import { SaveError } from "./SaveError";
 
 interface Confirmation {
   title: string;
@@ -22,9 +21,7 @@ interface Confirmation {
 
 /** Asks before acting. The dialog stays open, with the server's message, if the action fails. */
 export function confirm(confirmation: Confirmation): void {
-  const modalId = randomId();
-  const children = <Question {...confirmation} onClose={() => modals.close(modalId)} />;
-  modals.open({ modalId, title: confirmation.title, children });
+  openDialog(confirmation.title, (close) => <Question {...confirmation} onClose={close} />, "md");
 }
 
 function Question(props: Confirmation & { onClose: () => void }) {
@@ -41,7 +38,7 @@ function Question(props: Confirmation & { onClose: () => void }) {
       <Text component="div" size="sm">
         {message}
       </Text>
-      <ErrorAlert error={mutation.error} />
+      <SaveError error={mutation.error} onRetry={() => mutation.mutate()} />
       <Group justify="flex-end" gap="xs">
         <Button variant="default" data-autofocus onClick={onClose}>
           Cancel

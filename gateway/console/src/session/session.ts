@@ -3,6 +3,7 @@ import { createContext, use } from "react";
 
 import { api, basePath, bodyOf, type Schemas } from "@/api/client";
 import { queryClient, SESSION_KEY } from "@/api/queries";
+import { pageWork } from "@/components/unsaved";
 
 export type Role = Schemas["Role"];
 export type Identity = Schemas["Identity"];
@@ -45,6 +46,7 @@ export async function signIn(credentials: Schemas["SignIn"]): Promise<void> {
 
 /** Loads a new document, so that nothing of this person's stays in memory. */
 function leave(): void {
+  pageWork.clear();
   window.location.assign(`${basePath}/sign-in`);
 }
 

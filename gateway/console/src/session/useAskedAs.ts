@@ -7,3 +7,8 @@ export function useAskedAs(): string | undefined {
   const [filters] = useUrlFilters(["as"]);
   return useSeesAll() ? filters.as : undefined;
 }
+
+/** The gateway words a refusal for whoever meets it. With `as`, that is not the reader. */
+export function about(as: string | undefined, message: string): string {
+  return as ? message.replace(/^you are /i, () => `${as} is `) : message;
+}

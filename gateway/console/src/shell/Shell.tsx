@@ -1,6 +1,5 @@
 import { AppShell, Box, Burger, Button, Group, Stack, Text } from "@mantine/core";
 import { useDidUpdate, useDisclosure } from "@mantine/hooks";
-import { modals } from "@mantine/modals";
 import { useRef } from "react";
 import { NavLink, Outlet, ScrollRestoration, useLocation } from "react-router";
 
@@ -21,7 +20,6 @@ export function Shell() {
 
   // The keyboard and screen readers start at the new page, as after loading a document.
   useDidUpdate(() => {
-    modals.closeAll();
     if (!main.current?.contains(document.activeElement)) focusContent();
   }, [pathname]);
 

@@ -1,9 +1,10 @@
 import { Container } from "@mantine/core";
-import { ModalsProvider } from "@mantine/modals";
 import { useQuery } from "@tanstack/react-query";
 import { Activity, useState } from "react";
 import { Navigate, Outlet, useLocation } from "react-router";
 
+import { DialogStack } from "@/components/DialogStack";
+import { HoldDroppedFile } from "@/components/droppedFile";
 import { ErrorAlert } from "@/components/QueryState";
 import { Doorway } from "@/pages/access/Doorway";
 import { SignInWays } from "@/pages/access/SignInWays";
@@ -29,13 +30,13 @@ export function SignedIn() {
         {!session.data && (
           <Doorway title="Sign in" description="Your session has ended. What you entered is kept.">
             <SignInWays next={pathname + search} target="_blank" />
+            <HoldDroppedFile />
           </Doorway>
         )}
         <Activity key={identity.id} mode={session.data ? "visible" : "hidden"}>
           <SessionContext value={identity}>
-            <ModalsProvider>
-              <Shell />
-            </ModalsProvider>
+            <DialogStack />
+            <Shell />
           </SessionContext>
         </Activity>
       </>

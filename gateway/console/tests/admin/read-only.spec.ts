@@ -6,9 +6,10 @@ import { expect, inspect, test, untilLoaded } from "../support/fixtures";
 import { button, dialog, field, row } from "./controls";
 
 const READING_BUTTONS =
-  /^(Actions for .*|Check the name|Close|Copy.*|Find|Replay|Show older|Go to the .* page|\d+)$/;
+  /^(Actions( for .*)?|and \d+ more|Check the name|Close|Copy.*|Find|Replay|Show older|Go to the .* page|\d+)$/;
 const READING_ITEMS = [
   "Copy as manifest",
+  "History",
   "Who has it?",
   "Linked identities",
   "Machines and tokens",
@@ -104,7 +105,7 @@ test("what a manifest owns is marked and locked", async ({ page, signInAs }) => 
     await open(page, title);
     await expect(row(page, record)).toContainText("Manifest");
     await button(page, `Actions for ${record}`).click();
-    await expect(page.getByRole("menuitem")).toHaveText(items);
+    await expect(page.getByRole("menuitem")).toHaveText([...items, "History"]);
     await page.keyboard.press("Escape");
   }
 
@@ -119,12 +120,13 @@ test("what a manifest owns is marked and locked", async ({ page, signInAs }) => 
     await open(page, title);
     const rows = page.locator("tbody tr");
     await expect(rows.first()).toContainText("Manifest");
-    await expect(rows.getByRole("button")).toHaveCount(
-      title === "Policies" ? await rows.count() : 0,
-    );
+    if (title === "Policies") continue;
+    await rows.getByRole("button").first().click();
+    await expect(page.getByRole("menuitem")).toHaveText(["History"]);
+    await page.keyboard.press("Escape");
   }
   await button(page, "Actions for High vulnerabilities").click();
-  await expect(page.getByRole("menuitem")).toHaveText(["Copy as manifest"]);
+  await expect(page.getByRole("menuitem")).toHaveText(["Copy as manifest", "History"]);
   await inspect(page, "policies of manifests");
 
   for (const title of ["High vulnerabilities", "Artifact cache", "Single sign-on"]) {

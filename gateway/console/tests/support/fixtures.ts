@@ -61,8 +61,8 @@ async function photograph(page: Page, name: string): Promise<void> {
   await page.screenshot({ path, fullPage, animations: "disabled" });
 }
 
-/** Checks what is on screen: no serious axe finding, and nothing wider than the window. */
-export async function inspect(page: Page, name: string): Promise<void> {
+/** Waits until the page is at rest, and checks that nothing is wider than the window. */
+export async function inspectLayout(page: Page, name: string): Promise<void> {
   await untilLoaded(page);
   await page.waitForFunction(() =>
     document
@@ -70,6 +70,13 @@ export async function inspect(page: Page, name: string): Promise<void> {
       .every((it) => it.playState !== "running" || it.effect?.getTiming().iterations === Infinity),
   );
   await photograph(page, name);
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  expect.soft(overflow, `sideways overflow of ${name}`).toBeLessThanOrEqual(0);
+}
+
+/** Checks what is on screen: its layout, and that axe finds nothing serious. */
+export async function inspect(page: Page, name: string): Promise<void> {
+  await inspectLayout(page, name);
   // There are no frames, and this mode needs no second page.
   const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
   const serious = (await axe.analyze()).violations
@@ -78,6 +85,4 @@ export async function inspect(page: Page, name: string): Promise<void> {
       nodes.slice(0, 3).map((it) => `${id}: ${it.html} ${it.failureSummary ?? ""}`),
     );
   expect.soft(serious, `accessibility of ${name}`).toEqual([]);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect.soft(overflow, `sideways overflow of ${name}`).toBeLessThanOrEqual(0);
 }

@@ -71,12 +71,12 @@ async function settings(folder: string, url: URL, registry: string) {
 }
 
 /** Starts the built gateway on its private PostgreSQL, under a path prefix. */
-export async function startGateway(folder: string, registry: string) {
+export async function startGateway(folder: string, registry: string, otherSettings = {}) {
   const url = new URL("/packages/", await freeOrigin());
   const log = createWriteStream(join(folder, "gateway.log"));
   await once(log, "open");
   const child = spawn(builtProgram(), ["serve"], {
-    env: await settings(folder, url, registry),
+    env: { ...(await settings(folder, url, registry)), ...otherSettings },
     stdio: ["ignore", log, log],
   });
   await once(child, "spawn");

@@ -59,7 +59,7 @@ function Choose({ link, token }: { link: Schemas["PasswordLink"]; token: string 
     await navigate(link.purpose === "invitation" ? "/setup" : "/");
   }
   return (
-    <Form form={form} submit={choose} submitLabel="Set password and sign in" wide>
+    <Form form={form} submit={choose} submitLabel="Set password and sign in" transient wide>
       <TextInput label="E-mail address" value={link.email} autoComplete="username" readOnly />
       <NewPassword form={form} />
     </Form>
@@ -76,6 +76,7 @@ function AskForLink({ notice }: { notice?: string }) {
         <Alert color="teal">If that address has an account, a link is on its way.</Alert>
       ) : (
         <Form
+          transient
           form={form}
           submit={(body) => api.POST("/api/auth/password-reset", { body })}
           onDone={() => setAsked(true)}

@@ -57,7 +57,7 @@ function Ways({ ways, next, target }: SignInWaysProps & { ways: Schemas["SignInM
 function PasswordForm() {
   const form = useForm({ initialValues: { email: "", password: "" } });
   return (
-    <Form form={form} submit={signIn} submitLabel="Sign in" wide>
+    <Form form={form} submit={signIn} submitLabel="Sign in" transient wide>
       <TextInput
         label="E-mail address"
         inputMode="email"

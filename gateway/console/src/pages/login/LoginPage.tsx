@@ -61,6 +61,7 @@ function FromTypedCode() {
   return (
     <Panel title="Enter the code">
       <Form
+        transient
         form={form}
         submit={({ userCode }) => find(userCode)}
         onDone={setLogin}

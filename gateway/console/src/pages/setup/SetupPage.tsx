@@ -1,23 +1,14 @@
-import {
-  Alert,
-  Button,
-  Code,
-  Divider,
-  Group,
-  List,
-  Modal,
-  Select,
-  Stack,
-  Text,
-} from "@mantine/core";
+import { Alert, Button, Code, Divider, Group, List, Select, Stack, Text } from "@mantine/core";
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 
 import { $api, basePath, type Schemas } from "@/api/client";
 import { CodeBlock } from "@/components/Copy";
+import { Dialog } from "@/components/Dialog";
 import { Page, Panel } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
 import { Time } from "@/components/Time";
+import { useUnsaved } from "@/components/unsaved";
 import { ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
@@ -125,6 +116,7 @@ interface TokenStepProps {
 function TokenStep({ token, client, onCreated }: TokenStepProps) {
   const [creating, setCreating] = useState(false);
   const close = () => setCreating(false);
+  useUnsaved(!!token, "The token cannot be shown again. Have you saved the configuration?");
   if (token) {
     return (
       <Alert color="teal" icon={<KeyRound size={18} />} role="status">
@@ -139,9 +131,9 @@ function TokenStep({ token, client, onCreated }: TokenStepProps) {
         Create one, and it is filled in below. Or put one that you have in place of {PLACEHOLDER}.
       </Text>
       <Button onClick={() => setCreating(true)}>Create a token</Button>
-      <Modal opened={creating} onClose={close} title="New token">
+      <Dialog opened={creating} onClose={close} title="New token">
         <TokenForm name={`My ${client}`} onCreated={onCreated} onCancel={close} />
-      </Modal>
+      </Dialog>
     </Group>
   );
 }

@@ -1,4 +1,4 @@
-import { Button, Code, Modal, Stack } from "@mantine/core";
+import { Button, Code, Stack } from "@mantine/core";
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 
@@ -6,6 +6,7 @@ import { $api, api } from "@/api/client";
 import { keepRows } from "@/api/queries";
 import { SecretOnce } from "@/components/Copy";
 import { DataTable } from "@/components/DataTable";
+import { Dialog } from "@/components/Dialog";
 import { Page } from "@/components/Page";
 import { Pager, usePaging } from "@/components/Pager";
 import { Empty, QueryState } from "@/components/QueryState";
@@ -53,9 +54,9 @@ export default function TokensPage() {
           </>
         )}
       </QueryState>
-      <Modal opened={creating} onClose={close} title="New token" closeOnClickOutside={false}>
+      <Dialog opened={creating} onClose={close} title="New token">
         <NewToken onClose={close} />
-      </Modal>
+      </Dialog>
     </Page>
   );
 }
@@ -66,7 +67,7 @@ function NewToken({ onClose }: { onClose: () => void }) {
   return (
     <Stack>
       <SecretOnce label="Token" value={created.token} />
-      <Button ml="auto" autoFocus onClick={onClose}>
+      <Button ml="auto" onClick={onClose}>
         Done
       </Button>
     </Stack>

@@ -71,6 +71,7 @@ export default function ApiTokensPage() {
           { header: "Expires", cell: (row) => <Time at={row.expiresAt} /> },
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             actions: [{ label: "Revoke", danger: true, run: () => revoke(row) }],
           })),
         ]}

@@ -1,17 +1,22 @@
-import { Button, Group, NumberInput, SimpleGrid, Switch } from "@mantine/core";
+import { Button, Group, SimpleGrid, Switch } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
-import { api, bodyOf, type Schemas } from "@/api/client";
+import type { Schemas } from "@/api/client";
 import { Form } from "@/components/Form";
 import { notifyDone } from "@/components/notify";
+import { NumberField } from "@/components/NumberField";
 import { Panel } from "@/components/Page";
+import { saveRecord } from "@/components/saveRecord";
+import { useOpened } from "@/components/useOpened";
 import { formatCount } from "@/lib/format";
 import { useCanEdit } from "@/session/session";
 
+import { HistoryButton } from "../shared/actions";
 import { Fields } from "../shared/inputs";
 
 type InForce = Schemas["CacheSettingsInForce"];
-type Limit = Exclude<keyof Schemas["CacheSettings"], "enabled">;
+type Overrides = Schemas["CacheSettings"];
+type Limit = Exclude<keyof Overrides, "enabled">;
 
 /** The overrides. Null, or an empty input, leaves a setting to the environment. */
 type Values = Record<Limit, number | string> & { enabled: boolean | null };
@@ -24,25 +29,25 @@ const LIMITS: { field: Limit; label: string; hint: string }[] = [
   { field: "maxIdleDays", label: "Expire when unused (days)", hint: "Use 0 for never." },
 ];
 
-function valuesOf({ overrides }: InForce): Values {
+function valuesOf(overrides: Overrides): Values {
   const limits = Object.fromEntries(LIMITS.map(({ field }) => [field, overrides[field] ?? ""]));
   return { ...(limits as Record<Limit, number | string>), enabled: overrides.enabled ?? null };
 }
 
-function save(values: Values) {
-  const body: Schemas["CacheSettings"] = { enabled: values.enabled };
+async function save(opened: Overrides, values: Values): Promise<Overrides> {
+  const body: Overrides = { enabled: values.enabled };
   for (const { field } of LIMITS) body[field] = values[field] === "" ? null : Number(values[field]);
-  return bodyOf(api.PUT("/api/artifact-cache/settings", { body }));
+  return (await saveRecord("/api/artifact-cache/settings", opened, body)).overrides;
 }
 
 export function CacheSettings({ settings }: { settings: InForce }) {
   return (
     <Panel
       title="Settings"
+      actions={<HistoryButton id="artifact cache" />}
       description="Changes reach every replica within seconds. An empty field uses its default."
     >
-      {/* A change made elsewhere starts the form afresh. */}
-      <SettingsForm key={JSON.stringify(settings.overrides)} settings={settings} />
+      <SettingsForm settings={settings} />
     </Panel>
   );
 }
@@ -50,13 +55,14 @@ export function CacheSettings({ settings }: { settings: InForce }) {
 function SettingsForm({ settings }: { settings: InForce }) {
   const { defaults } = settings;
   const readOnly = !useCanEdit() || !!settings.managedBy;
-  const form = useForm({ initialValues: valuesOf(settings) });
+  const form = useForm({ initialValues: valuesOf(settings.overrides) });
+  const { opened, reopen } = useOpened(settings.overrides, form, valuesOf);
   const { enabled } = form.values;
   const byDefault = defaults.enabled ? "on" : "off";
   return (
     <Form
       form={form}
-      submit={save}
+      submit={(values) => save(opened(), values).then(reopen)}
       readOnly={readOnly}
       submitLabel="Save settings"
       onDone={() => notifyDone("The cache settings are saved.")}
@@ -81,14 +87,12 @@ function SettingsForm({ settings }: { settings: InForce }) {
         </Group>
         <SimpleGrid cols={{ base: 1, xs: 2, md: 3 }}>
           {LIMITS.map(({ field, label, hint }) => (
-            <NumberInput
+            <NumberField
               key={field}
               label={label}
               description={`${defaults[field] == null ? "No default" : `Default: ${formatCount(defaults[field])}`}. ${hint}`}
               placeholder={defaults[field]?.toString()}
-              allowDecimal={field === "maxSizeGb"}
-              allowNegative={false}
-              hideControls
+              whole={field !== "maxSizeGb"}
               {...form.getInputProps(field)}
             />
           ))}

@@ -5,6 +5,7 @@ import { $api } from "@/api/client";
 import { keepRows } from "@/api/queries";
 import { PackageName } from "@/components/PackageName";
 import { Page } from "@/components/Page";
+import { Prose } from "@/components/Prose";
 import { Empty } from "@/components/QueryState";
 import { Time } from "@/components/Time";
 import { useUrlFilters } from "@/lib/useUrlFilters";
@@ -84,12 +85,15 @@ export default function ChangesPage() {
             cell: ({ status, decidedBy, note }) => (
               <>
                 <State of={status} among={STATUSES} />
-                <Note>{decidedBy && `by ${decidedBy}${note ? `: ${note}` : ""}`}</Note>
+                <Prose size="xs" c="dimmed">
+                  {decidedBy && `by ${decidedBy}${note ? `: ${note}` : ""}`}
+                </Prose>
               </>
             ),
           },
           menuColumn((row) => ({
             name: `${row.packageName} ${row.version}`,
+            id: row.id,
             actions: [
               row.status !== "accepted" && { label: "Accept", run: () => decide("accept", row) },
               row.status === "open" && {

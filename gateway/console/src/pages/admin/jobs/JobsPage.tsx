@@ -35,7 +35,7 @@ function discard(job: Job): void {
 }
 
 function useSchedules() {
-  return $api.useQuery("get", "/api/admin/jobs/schedules");
+  return $api.useQuery("get", "/api/admin/jobs/schedules", {}, FOLLOW);
 }
 
 export default function JobsPage() {
@@ -181,6 +181,7 @@ function History() {
       />
       <Details
         item={readable(jobs.data?.items ?? []).find(({ id }) => id === openId)}
+        isOpen={!!openId}
         title={(job) => kindName(job.kind)}
         onClose={() => setOpenId(undefined)}
       >

@@ -1,14 +1,18 @@
-import { Text } from "@mantine/core";
+import { Anchor, Pill, Text } from "@mantine/core";
+import { Link } from "react-router";
 
-import { api, bodyOf, type Schemas } from "@/api/client";
+import { $api, api, bodyOf, type Schemas } from "@/api/client";
 import { DataTable } from "@/components/DataTable";
 import { Facts } from "@/components/Facts";
+import { fieldName } from "@/components/fieldName";
 import { Time } from "@/components/Time";
+import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { useCatalog } from "../receivers/shared";
+import { historyPath } from "../shared/actions";
 import { listed, Name, Note } from "../shared/cells";
 import { flatten, inWords } from "../shared/Details";
-import { ChoiceFilter, TextFilter } from "../shared/filters";
+import { ChoiceFilter, SearchFilter } from "../shared/filters";
 import { LogPage } from "./LogPage";
 
 type Event = Schemas["AuditEvent"];
@@ -25,12 +29,20 @@ const ACTORS: Record<Event["actorKind"], string> = {
 /** Every change has these, and the entry's own time and target say the same. */
 const BOOKKEEPING = ["id", "createdAt", "updatedAt"];
 
+const ID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+
 function changesOf(event: Event) {
+  const named = (text: string) => text.replace(ID, (id) => event.names?.[id] ?? id);
   const before = new Map(flatten(event.before));
   const after = new Map(flatten(event.after));
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .map((field) => ({ field, before: before.get(field) ?? "", after: after.get(field) ?? "" }))
-    .filter((change) => change.before !== change.after && !BOOKKEEPING.includes(change.field));
+  return (
+    [...new Set([...before.keys(), ...after.keys()])]
+      .map((field) => ({ field, before: before.get(field) ?? "", after: after.get(field) ?? "" }))
+      .filter((change) => change.before !== change.after && !BOOKKEEPING.includes(change.field))
+      // An item's name stands beside its id.
+      .filter(({ field }) => !field.endsWith("].id") || !after.has(field.replace(/id$/, "name")))
+      .map((change) => ({ ...change, before: named(change.before), after: named(change.after) }))
+  );
 }
 
 function isEdit({ before, after }: Event): boolean {
@@ -39,22 +51,26 @@ function isEdit({ before, after }: Event): boolean {
 
 function changedFields(event: Event): string {
   const fields = new Set(changesOf(event).map(({ field }) => field.replace(/[.[].*/, "")));
-  return fields.size > 0 ? `Changed: ${listed([...fields])}` : "";
+  return fields.size > 0 ? `Changed: ${listed([...fields].map(fieldName))}` : "";
 }
 
 export default function AuditPage() {
   const types = useCatalog().data?.items.filter(({ feature }) => feature !== "downloads") ?? [];
   const features = [...new Set(types.map(({ feature }) => feature))];
+  const [{ target, actor }] = useUrlFilters(["target", "actor"]);
   return (
     <LogPage<Event>
+      // Following a link in an entry's drawer closes the drawer.
+      key={target}
       title="Audit Log"
       description="Every administrative change, with who made it and what it was before."
       exportPath="/api/admin/audit-events/export"
       read={(query) => bodyOf(api.GET("/api/admin/audit-events", { params: { query } }))}
       filters={
         <>
-          <TextFilter name="actor" label="Who" />
-          <TextFilter name="target" label="Target" />
+          {target && <HistoryOf target={target} />}
+          {actor && <Narrowed name="actor" text={`By ${actor}`} />}
+          <SearchFilter label="Search by person, record or value" />
           <ChoiceFilter
             name="feature"
             label="Area"
@@ -89,6 +105,29 @@ export default function AuditPage() {
   );
 }
 
+/** A filter that came with a link, and has no input. */
+function Narrowed({ name, text }: { name: string; text: string }) {
+  const [, setFilters] = useUrlFilters([name]);
+  return (
+    <Pill
+      size="lg"
+      maw="100%"
+      withRemoveButton
+      removeButtonProps={{ "aria-label": `Remove “${text}”`, "aria-hidden": false, tabIndex: 0 }}
+      onRemove={() => setFilters({ [name]: null })}
+    >
+      {text}
+    </Pill>
+  );
+}
+
+function HistoryOf({ target }: { target: string }) {
+  const params = { query: { target, limit: 1 } };
+  const [last] = $api.useQuery("get", "/api/admin/audit-events", { params }).data?.items ?? [];
+  const name = last?.target ?? target.replace(ID, "one record");
+  return <Narrowed name="target" text={`History of ${name}`} />;
+}
+
 function Change({ event }: { event: Event }) {
   const value = (text: string) => (
     <Text inherit c={text ? undefined : "dimmed"} style={{ overflowWrap: "anywhere" }}>
@@ -110,13 +149,18 @@ function Change({ event }: { event: Event }) {
           Type: event.type,
         }}
       />
+      {event.targetId && (
+        <Anchor component={Link} to={historyPath(event.targetId)} size="sm">
+          The whole history of this record
+        </Anchor>
+      )}
       <DataTable
         label="What changed"
         rows={changesOf(event)}
         rowKey={(change) => change.field}
         empty={null}
         columns={[
-          { header: "Field", cell: (change) => <Name>{change.field}</Name> },
+          { header: "Field", cell: (change) => <Name>{fieldName(change.field)}</Name> },
           event.before != null && { header: "Before", cell: (change) => value(change.before) },
           event.after != null && { header: "After", cell: (change) => value(change.after) },
         ]}

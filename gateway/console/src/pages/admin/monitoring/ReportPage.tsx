@@ -10,6 +10,7 @@ import { Page } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
+import { useUnsaved } from "@/components/unsaved";
 import { asEcosystem } from "@/lib/ecosystems";
 import { plural } from "@/lib/format";
 import { isUnreadable } from "@/lib/unreadable";
@@ -27,6 +28,7 @@ import { at, PagedTable, useListing } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
 import { PolicyState } from "../shared/states";
 import { UnreadableRecords } from "../shared/unreadable";
+import { RuleChange, usePeriod } from "./period";
 import {
   EnforceButton,
   ReportedPackage,
@@ -37,6 +39,9 @@ import {
 } from "./report";
 
 const GROUPS = { package: "Packages", consumer: "Consumers", repository: "Repositories" };
+
+/** As many as the gateway approves at once. */
+const MAX_APPROVALS = 200;
 
 const COLUMNS: Record<keyof typeof GROUPS, Column<ReportRow>[]> = {
   package: [
@@ -71,9 +76,10 @@ const COLUMNS: Record<keyof typeof GROUPS, Column<ReportRow>[]> = {
 
 export default function ReportPage() {
   const { id = "" } = useParams();
-  const [days] = useUrlFilters(["from", "to"]);
+  const [{ by, search }] = useUrlFilters(["by", "search"]);
+  const exported = { ...usePeriod(), groupBy: keyIn(GROUPS, by), search };
   const query = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }));
-  const totals = useMonitored(days).data?.items.find(({ policyId }) => policyId === id);
+  const totals = useMonitored().data?.items.find(({ policyId }) => policyId === id);
   const policy = isUnreadable(query.data) ? undefined : query.data;
   return (
     <Page
@@ -93,19 +99,20 @@ export default function ReportPage() {
       actions={
         policy && (
           <>
-            <ExportButton href={apiUrl(`/api/admin/monitor/${policy.id}/export`, days)} />
+            <ExportButton href={apiUrl(`/api/admin/monitor/${policy.id}/export`, exported)} />
             <EnforceButton policy={policy} totals={totals} />
           </>
         )
       }
     >
+      <RuleChange at={totals?.ruleChangedAt} />
       {totals && <ReportTotals totals={totals} />}
       <QueryState query={query}>
         {(loaded) =>
           isUnreadable(loaded) ? (
             <UnreadableRecords among={[loaded]} kind="policy" />
           ) : (
-            <Matches policy={loaded} />
+            <Matches key={loaded.id} policy={loaded} />
           )
         }
       </QueryState>
@@ -114,28 +121,31 @@ export default function ReportPage() {
 }
 
 function Matches({ policy }: { policy: Policy }) {
-  const [{ by, ...days }, setFilters] = useUrlFilters(["by", "from", "to"]);
+  const [{ by }, setFilters] = useUrlFilters(["by"]);
+  const days = usePeriod();
   const groupBy = keyIn(GROUPS, by) ?? "package";
   const listing = useListing();
   const report = $api.useQuery("get", "/api/admin/monitor/{policyId}", {
     params: { path: { policyId: policy.id }, query: { ...listing.query, ...days, groupBy } },
   });
   const mayApprove = useCanEdit() && groupBy === "package" && policy.decision !== "ALLOW";
-  const [chosen, setChosen] = useState<string[]>([]);
+  // Whole rows, since they stay ticked while another page or search is shown.
+  const [selected, setSelected] = useState<ReportRow[]>([]);
+  useUnsaved(selected.length > 0, "The versions that you ticked are not approved yet.");
   const open = report.data?.items.filter((row) => !row.exceptionId && row.version) ?? [];
-  const selected = open.filter((row) => chosen.includes(reportKey(row)));
   const approving = selected.length > 0 ? selected : open;
 
   const approval = (row: ReportRow) => {
     if (row.exceptionId) return <Status tone="good">Approved</Status>;
     if (!mayApprove || !open.includes(row)) return null;
-    const key = reportKey(row);
+    const others = selected.filter((it) => reportKey(it) !== reportKey(row));
     return (
       <Checkbox
         aria-label={`Select ${row.packageName ?? ""} ${row.version ?? ""}`}
-        checked={chosen.includes(key)}
+        checked={others.length < selected.length}
+        disabled={others.length >= MAX_APPROVALS}
         onChange={({ currentTarget }) =>
-          setChosen(currentTarget.checked ? [...chosen, key] : chosen.filter((it) => it !== key))
+          setSelected(currentTarget.checked ? [...others, row] : others)
         }
       />
     );
@@ -170,13 +180,23 @@ function Matches({ policy }: { policy: Policy }) {
           groupBy === "package" && { header: "Approval", cell: approval },
         ]}
       />
-      {mayApprove && open.length > 0 && (
-        <Group justify="flex-end">
+      {mayApprove && approving.length > 0 && (
+        <Group justify="flex-end" gap="xs">
+          {selected.length > 0 && (
+            <Button variant="subtle" onClick={() => setSelected([])}>
+              Untick all
+            </Button>
+          )}
           <Button
             variant="default"
             onClick={() =>
               openDialog(`Approve ${plural(approving.length, "version")}`, (close) => (
-                <ApprovalForm policy={policy} rows={approving} close={close} />
+                <ApprovalForm
+                  policy={policy}
+                  rows={approving}
+                  close={close}
+                  onDone={() => setSelected([])}
+                />
               ))
             }
           >
@@ -190,11 +210,13 @@ function Matches({ policy }: { policy: Policy }) {
   );
 }
 
-function ApprovalForm({
-  policy,
-  rows,
-  close,
-}: DialogProps & { policy: Policy; rows: ReportRow[] }) {
+interface ApprovalFormProps extends DialogProps {
+  policy: Policy;
+  rows: ReportRow[];
+  onDone: () => void;
+}
+
+function ApprovalForm({ policy, rows, close, onDone }: ApprovalFormProps) {
   const form = useForm({ initialValues: { reason: "", expiresAt: daysFromNow(30) } });
   const packages = rows.flatMap(({ packageName, version, ...row }) => {
     const ecosystem = asEcosystem(row.ecosystem);
@@ -204,6 +226,7 @@ function ApprovalForm({
     <RecordForm
       form={form}
       submitLabel="Approve"
+      onDone={onDone}
       close={close}
       submit={(values) =>
         api.POST("/api/admin/monitor/{policyId}/approvals", {

@@ -1,4 +1,4 @@
-import { Code, TextInput } from "@mantine/core";
+import { Checkbox, Code, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { AtSign } from "lucide-react";
 
@@ -7,12 +7,13 @@ import { keepRows } from "@/api/queries";
 import { confirm } from "@/components/confirm";
 import { Page } from "@/components/Page";
 import { Empty } from "@/components/QueryState";
+import { saveRecord } from "@/components/saveRecord";
 import { SecurityOnly } from "@/components/SecurityOnly";
 import { Time } from "@/components/Time";
 import { ECOSYSTEMS } from "@/lib/ecosystems";
 
 import { AddButton, menuColumn } from "../shared/actions";
-import { Name } from "../shared/cells";
+import { Name, Warnings } from "../shared/cells";
 import { type DialogProps, openDialog } from "../shared/dialog";
 import { EcosystemSelect } from "../shared/inputs";
 import { at, byId, PagedTable, useListing } from "../shared/PagedTable";
@@ -35,6 +36,12 @@ function release(namespace: Namespace): void {
     action: () => api.DELETE("/api/admin/namespaces/{id}", at(namespace)),
     done: "The names are released.",
   });
+}
+
+/** The gateway refuses such a pattern, but an earlier release may have stored one. */
+function gapIn({ ecosystem, pattern }: Namespace): string | false {
+  const hasGap = ecosystem === "npm" && /^@[^/]*[A-Z]|[A-Z].*\*|\*.*[A-Z]/.test(pattern);
+  return hasGap && `It leaves ${pattern.toLowerCase()} open. Write it in lower case.`;
 }
 
 export default function NamespacesPage() {
@@ -66,7 +73,7 @@ export default function NamespacesPage() {
           {
             header: "Pattern",
             cell: (row) => (
-              <Name managedBy={row.managedBy}>
+              <Name managedBy={row.managedBy} note={gapIn(row)}>
                 <Code>{row.pattern}</Code>
               </Name>
             ),
@@ -75,6 +82,7 @@ export default function NamespacesPage() {
           { header: "Reserved", cell: (row) => <Time at={row.createdAt} /> },
           menuColumn((row) => ({
             name: row.pattern,
+            id: row.id,
             locked: !!row.managedBy,
             actions: [
               { label: "Edit", run: () => edit(row) },
@@ -95,15 +103,17 @@ function NamespaceForm({ namespace, close }: DialogProps & { namespace?: Namespa
   const form = useForm<Schemas["NamespaceSpec"]>({
     initialValues: { ecosystem: namespace?.ecosystem ?? "npm", pattern: namespace?.pattern ?? "" },
   });
+  const { ecosystem, pattern } = form.values;
+  const isSweeping = pattern.includes("*") && !/[\p{L}\p{N}]/u.test(pattern);
   return (
     <RecordForm
       form={form}
       close={close}
       submitLabel="Save"
       done="The names are reserved."
-      submit={(body) =>
+      submit={(body): Promise<unknown> =>
         namespace
-          ? api.PUT("/api/admin/namespaces/{id}", { ...at(namespace), body })
+          ? saveRecord("/api/admin/namespaces/{id}", namespace, body)
           : api.POST("/api/admin/namespaces", { body })
       }
     >
@@ -113,9 +123,19 @@ function NamespaceForm({ namespace, close }: DialogProps & { namespace?: Namespa
         description="A name, in which * stands for any text."
         required
         data-autofocus
-        placeholder={ECOSYSTEMS[form.values.ecosystem].examplePattern}
+        placeholder={ECOSYSTEMS[ecosystem].examplePattern}
         {...form.getInputProps("pattern")}
       />
+      {isSweeping && (
+        <>
+          <Warnings
+            items={[
+              `This names nothing of yours, so it also reserves everyone else’s ${ECOSYSTEMS[ecosystem].label} packages. No public registry will supply a package that it matches.`,
+            ]}
+          />
+          <Checkbox label="Block those public packages for everyone" required />
+        </>
+      )}
     </RecordForm>
   );
 }

@@ -1,10 +1,11 @@
-import { Alert, Code, Stack, TagsInput, TextInput } from "@mantine/core";
+import { Alert, Code, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { useState } from "react";
 
+import { useUntilChanged } from "@/api/changes";
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { DataTable } from "@/components/DataTable";
 import { Form } from "@/components/Form";
+import { ListInput } from "@/components/ListInput";
 import { Panel } from "@/components/Page";
 import { Status } from "@/components/Status";
 import type { Ecosystem } from "@/lib/ecosystems";
@@ -14,7 +15,7 @@ import { listed, Name, Warnings } from "../shared/cells";
 import { EcosystemSelect, Row } from "../shared/inputs";
 
 export function NameCheck() {
-  const [answer, setAnswer] = useState<Schemas["Reservation"]>();
+  const [answer, setAnswer] = useUntilChanged<Schemas["Reservation"]>();
   const form = useForm<{ ecosystem: Ecosystem; packageName: string }>({
     initialValues: { ecosystem: "npm", packageName: "" },
     onValuesChange: () => setAnswer(undefined),
@@ -22,6 +23,7 @@ export function NameCheck() {
   return (
     <Panel title="Is a name reserved?">
       <Form
+        transient
         form={form}
         submitLabel="Check the name"
         onDone={setAnswer}
@@ -45,7 +47,7 @@ export function NameCheck() {
 }
 
 export function CollisionCheck() {
-  const [report, setReport] = useState<Schemas["CollisionReport"]>();
+  const [report, setReport] = useUntilChanged<Schemas["CollisionReport"]>();
   const form = useForm<{ ecosystem: Ecosystem; packageNames: string[] }>({
     initialValues: { ecosystem: "npm", packageNames: [] },
     onValuesChange: () => setReport(undefined),
@@ -56,6 +58,7 @@ export function CollisionCheck() {
       description="Has somebody published one of your names? This sends the names to the public registries, and the Audit Log records that."
     >
       <Form
+        transient
         form={form}
         submitLabel="Look for collisions"
         onDone={setReport}
@@ -69,9 +72,8 @@ export function CollisionCheck() {
       >
         <Row>
           <EcosystemSelect {...form.getInputProps("ecosystem")} />
-          <TagsInput
+          <ListInput
             label="Names"
-            splitChars={[",", " ", "\n"]}
             placeholder={
               form.values.packageNames.length > 0 ? undefined : "All that are known to be yours"
             }

@@ -35,7 +35,7 @@ export default function CiTokensPage() {
       title="CI tokens"
       description="The tokens that build jobs hold now. Each lasts a day at most."
     >
-      <SearchFilter label="Search by name" />
+      <SearchFilter label="Search by name, account or build" />
       <PagedTable<Schemas["CiToken"]>
         label="CI tokens"
         query={tokens}
@@ -53,6 +53,7 @@ export default function CiTokensPage() {
           { header: "Expires", cell: (row) => <Time at={row.expiresAt} /> },
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             actions: [{ label: "Revoke", danger: true, run: () => revoke(row) }],
           })),
         ]}

@@ -43,6 +43,7 @@ export default function ServiceAccountPage() {
           <ActionMenu
             prominent
             name={query.data.name}
+            id={query.data.id}
             locked={!!query.data.managedBy}
             actions={accountActions(query.data, leave)}
           />
@@ -126,6 +127,7 @@ function TrustRules({ account }: { account: Account }) {
           },
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             locked: !!(row.managedBy ?? account.managedBy),
             actions: [
               { label: "Edit", run: () => editTrustRule(account, row) },

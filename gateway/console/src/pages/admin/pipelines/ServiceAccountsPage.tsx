@@ -58,6 +58,7 @@ export default function ServiceAccountsPage() {
           { header: "Key rotated", cell: (row) => <KeyAge account={row} /> },
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             locked: !!row.managedBy,
             actions: accountActions(row),
           })),

@@ -13,13 +13,13 @@ import {
 import { useForm, type UseFormReturnType } from "@mantine/form";
 
 import { api, type Schemas } from "@/api/client";
+import { saveRecord } from "@/components/saveRecord";
 import { plural } from "@/lib/format";
 
 import { gatewayAddress } from "../shared/address";
 import { type DialogProps, openDialog } from "../shared/dialog";
 import { optionsOf } from "../shared/filters";
 import { AddRow } from "../shared/inputs";
-import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
 import type { Account } from "./accountActions";
 
@@ -108,13 +108,13 @@ function TrustRuleForm({
     return field.startsWith("claims") ? `claims.${Math.max(0, row)}.value` : undefined;
   }
 
-  function save({ name, issuer, audience, jwks, enabled, ...values }: Values) {
+  function save({ name, issuer, audience, jwks, enabled, ...values }: Values): Promise<unknown> {
     const claims = Object.fromEntries(
       values.claims.map((claim) => [claim.name.trim(), claim.value.trim()]),
     );
     const body = { serviceAccountId: account.id, name, issuer, audience, claims, jwks, enabled };
     return rule
-      ? api.PUT("/api/admin/trust-rules/{id}", { ...at(rule), body })
+      ? saveRecord("/api/admin/trust-rules/{id}", rule, body)
       : api.POST("/api/admin/trust-rules", { body });
   }
 

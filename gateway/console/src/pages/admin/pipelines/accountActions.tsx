@@ -1,9 +1,12 @@
-import { TextInput } from "@mantine/core";
+import { Checkbox, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { confirm } from "@/components/confirm";
+import { notifyDone } from "@/components/notify";
+import { saveRecord } from "@/components/saveRecord";
 import { Time } from "@/components/Time";
+import { plural } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 
 import type { Action } from "../shared/actions";
@@ -16,7 +19,7 @@ import { RecordForm } from "../shared/RecordForm";
 export type Account = Schemas["ShownServiceAccount"];
 
 const OVERLAPS = {
-  "0s": { label: "At once", explanation: "After a leak. Revoke its CI tokens too." },
+  "0s": { label: "At once", explanation: "After a leak." },
   "1h": { label: "In an hour", explanation: "Time to replace one secret." },
   "1d": { label: "In a day", explanation: "Time for running builds to finish." },
   "7d": { label: "In a week", explanation: "For a key that many pipelines hold." },
@@ -85,7 +88,7 @@ export function accountActions(account: Account, afterDeletion?: () => unknown):
 function NameForm({ account, close }: DialogProps & { account?: Account }) {
   const form = useForm({ initialValues: { name: account?.name ?? "" } });
   async function save(body: { name: string }): Promise<void> {
-    if (account) await api.PUT("/api/admin/service-accounts/{id}", { ...at(account), body });
+    if (account) await saveRecord("/api/admin/service-accounts/{id}", account, body);
     else showKey(await bodyOf(api.POST("/api/admin/service-accounts", { body })));
   }
   return (
@@ -102,22 +105,38 @@ function NameForm({ account, close }: DialogProps & { account?: Account }) {
 }
 
 function Rotation({ account, close }: DialogProps & { account: Account }) {
-  const form = useForm({ initialValues: { overlap: "1d" } });
+  const form = useForm({ initialValues: { overlap: "1d", revokeCiTokens: false } });
+  const { overlap, revokeCiTokens } = form.values;
+  const isAtOnce = overlap === "0s";
   return (
     <RecordForm
       form={form}
       close={close}
       submitLabel="Rotate"
-      onDone={showKey}
-      submit={(body) =>
-        bodyOf(api.POST("/api/admin/service-accounts/{id}/rotate-key", { ...at(account), body }))
-      }
+      onDone={(rotated) => {
+        showKey(rotated);
+        if (rotated.revokedCiTokens != null)
+          notifyDone(`Revoked ${plural(rotated.revokedCiTokens, "CI token")}.`);
+      }}
+      submit={() => {
+        const body = { overlap, revokeCiTokens: isAtOnce && revokeCiTokens };
+        return bodyOf(
+          api.POST("/api/admin/service-accounts/{id}/rotate-key", { ...at(account), body }),
+        );
+      }}
     >
       <Choice
         label="The old key stops working"
         options={OVERLAPS}
         {...form.getInputProps("overlap")}
       />
+      {isAtOnce && (
+        <Checkbox
+          label="Revoke its CI tokens too"
+          description="Running builds then fail. Otherwise the tokens work until they expire, a day at most."
+          {...form.getInputProps("revokeCiTokens", { type: "checkbox" })}
+        />
+      )}
     </RecordForm>
   );
 }

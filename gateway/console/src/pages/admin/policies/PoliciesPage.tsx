@@ -6,12 +6,15 @@ import { useNavigate } from "react-router";
 import { api } from "@/api/client";
 import { DataTable } from "@/components/DataTable";
 import { Page, Panel } from "@/components/Page";
+import { Pager, usePaging } from "@/components/Pager";
 import { Empty, QueryState } from "@/components/QueryState";
+import { useUnsaved } from "@/components/unsaved";
+import { readable } from "@/lib/unreadable";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useCanEdit, useLedTeamIds, useSeesAll } from "@/session/session";
 
 import { AddButton, useAct } from "../shared/actions";
-import { SearchFilter } from "../shared/filters";
+import { SearchFilter, TextFilter } from "../shared/filters";
 import { byId, LongTable, NoMatch } from "../shared/PagedTable";
 import { TeamFilter, usePolicies } from "../shared/references";
 import { UnreadableRecords } from "../shared/unreadable";
@@ -21,6 +24,9 @@ import { follows, type Policy } from "./draft";
 
 const ABOUT_TEAM_POLICIES =
   "They follow a team’s members to every address, and can only block or warn. They are tried after the company’s policies, even if one of those allows the version.";
+
+const REORDERED =
+  "Someone else has changed the order meanwhile. Discard yours to see it, or save again to replace it.";
 
 export default function PoliciesPage() {
   const navigate = useNavigate();
@@ -104,13 +110,17 @@ function TeamPolicies({ all }: { all: Policy[] }) {
 /** Moves are saved together, so that no download meets a half-made order. */
 function useOrder(saved: Policy[]) {
   const [ids, setIds] = useState<string[]>([]);
+  /** The saved order that the person has seen. */
+  const [basis, setBasis] = useState<string[]>([]);
   const [announcement, setAnnouncement] = useState("");
   const place = ({ id }: Policy) => (ids.includes(id) ? ids.indexOf(id) : ids.length);
   const rows = saved.toSorted((a, b) => place(a) - place(b));
+  const isMoved = (policy: Policy) => rows.indexOf(policy) !== saved.indexOf(policy);
 
   function move(policy: Policy, step: number): void {
     const to = rows.indexOf(policy) + step;
     if (!rows[to]) return;
+    if (!rows.some(isMoved)) setBasis(saved.map(byId));
     setIds(
       rows
         .filter((row) => row !== policy)
@@ -120,8 +130,22 @@ function useOrder(saved: Policy[]) {
     setAnnouncement(`${policy.name} is now ${to + 1} of ${rows.length}.`);
   }
 
-  const isMoved = (policy: Policy) => rows.indexOf(policy) !== saved.indexOf(policy);
-  return { rows, move, isMoved, announcement, discard: () => setIds([]) };
+  async function save(): Promise<void> {
+    const { data, response } = await api.GET("/api/admin/policies");
+    const now = readable(data?.items ?? []).map(byId);
+    const shared = (these: string[], those: string[]) => these.filter((id) => those.includes(id));
+    if (shared(now, basis).join() !== shared(basis, now).join()) {
+      setBasis(now);
+      throw new Error(REORDERED);
+    }
+    await api.POST("/api/admin/policies/reorder", {
+      headers: { "If-Match": response.headers.get("ETag") },
+      body: { ids: rows.map(byId) },
+    });
+  }
+
+  useUnsaved(rows.some(isMoved), "The new order is not saved.");
+  return { rows, move, isMoved, announcement, save, discard: () => setIds([]) };
 }
 
 function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise<unknown> }) {
@@ -129,12 +153,21 @@ function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise
   const canEdit = useCanEdit();
   const columns = usePolicyColumns();
   const { act, isActing } = useAct();
-  const { rows, move, isMoved, announcement, discard } = useOrder(saved);
+  const { rows, move, isMoved, announcement, save, discard } = useOrder(saved);
+  const paging = usePaging(25, "companyPage");
+  const { limit, offset } = paging.query;
+  const [{ name = "" }] = useUrlFilters(["name"]);
+  const found = rows.filter((it) => it.name.toLowerCase().includes(name.trim().toLowerCase()));
 
   async function saveOrder(): Promise<void> {
-    await api.POST("/api/admin/policies/reorder", { body: { ids: rows.map(byId) } });
-    await reload();
+    await save().finally(reload);
     discard();
+  }
+
+  function moveAndFollow(policy: Policy, step: number): void {
+    move(policy, step);
+    const page = Math.floor((rows.indexOf(policy) + step) / limit) + 1;
+    if (page !== paging.page) paging.setPage(page);
   }
 
   const moveButton = (policy: Policy, step: 1 | -1) => {
@@ -148,7 +181,7 @@ function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise
         aria-label={`Move ${policy.name} ${step < 0 ? "up" : "down"}`}
         aria-disabled={atEnd}
         opacity={atEnd ? 0.3 : 1}
-        onClick={() => move(policy, step)}
+        onClick={atEnd ? undefined : () => moveAndFollow(policy, step)}
       >
         {step < 0 ? <ArrowUp size={15} /> : <ArrowDown size={15} />}
       </ActionIcon>
@@ -157,17 +190,22 @@ function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise
 
   return (
     <>
+      {(rows.length > limit || name) && <TextFilter name="name" label="Find a company policy" />}
       <DataTable<Policy>
         label="Policies"
-        rows={rows}
+        rows={found.slice(offset, offset + limit)}
         rowKey={byId}
         isMarked={isMoved}
         onOpen={({ id }) => void navigate(`/admin/policies/${id}`)}
         empty={
-          <Empty title="No policies yet" icon={ShieldCheck}>
-            Everything but malware, changed files and reserved names is served. Start with the
-            baseline, or with a policy that only monitors.
-          </Empty>
+          name ? (
+            <NoMatch />
+          ) : (
+            <Empty title="No policies yet" icon={ShieldCheck}>
+              Everything but malware, changed files and reserved names is served. Start with the
+              baseline, or with a policy that only monitors.
+            </Empty>
+          )
         }
         columns={[
           {
@@ -178,7 +216,7 @@ function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise
                 <Text span inherit c="dimmed" miw={24} title={`Priority ${policy.priority ?? ""}`}>
                   {rows.indexOf(policy) + 1}
                 </Text>
-                {canEdit && !policy.managedBy && (
+                {canEdit && !policy.managedBy && !name && (
                   <>
                     {moveButton(policy, -1)}
                     {moveButton(policy, 1)}
@@ -190,6 +228,7 @@ function PolicyTable({ saved, reload }: { saved: Policy[]; reload: () => Promise
           ...columns,
         ]}
       />
+      <Pager paging={paging} total={found.length} />
       <VisuallyHidden role="status">{announcement}</VisuallyHidden>
       {rows.some(isMoved) && (
         <Alert

@@ -2,7 +2,6 @@ import {
   Button,
   Grid,
   MultiSelect,
-  NumberInput,
   Select,
   Stack,
   Switch,
@@ -17,15 +16,17 @@ import { $api, api, bodyOf } from "@/api/client";
 import { seedsForm } from "@/api/queries";
 import { Form } from "@/components/Form";
 import { notifyDone } from "@/components/notify";
+import { NumberField } from "@/components/NumberField";
 import { Page, Panel } from "@/components/Page";
 import { QueryState } from "@/components/QueryState";
+import { useOpened } from "@/components/useOpened";
 import { ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
-import { plural } from "@/lib/format";
 import { isUnreadable } from "@/lib/unreadable";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useCanEdit, useLedTeamIds, useSeesAll } from "@/session/session";
 
 import { ReportSummary } from "../monitoring/ReportSummary";
+import { HistoryButton } from "../shared/actions";
 import { ManagedNotice, Note } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
 import { Choice, Fields, Row } from "../shared/inputs";
@@ -84,11 +85,8 @@ export default function PolicyPage() {
 }
 
 function SavedPolicy({ id }: { id: string }) {
-  // A new copy starts the form afresh: neither an old one nor a return to the tab may do that.
-  const once = { ...seedsForm, refetchOnWindowFocus: false };
-  const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), once);
-  if (policy.data && !isUnreadable(policy.data))
-    return <Editor key={policy.data.updatedAt} policy={policy.data} />;
+  const policy = $api.useQuery("get", "/api/admin/policies/{id}", at({ id }), seedsForm);
+  if (policy.data && !isUnreadable(policy.data)) return <Editor policy={policy.data} />;
   return (
     <Page title="Policy" back={BACK}>
       <QueryState query={policy}>
@@ -116,6 +114,13 @@ function Editor({ policy }: { policy?: Policy }) {
     },
   });
 
+  const { opened, reopen } = useOpened(policy, form, draftOf);
+
+  function save(draft: PolicyDraft): Promise<unknown> {
+    const before = opened();
+    return before ? saveChanges(before, changesOf(before, draft), reopen) : create(draft);
+  }
+
   async function create(draft: PolicyDraft): Promise<void> {
     const created = await bodyOf(api.POST("/api/admin/policies", { body: specOf(draft) }));
     notifyDone("The policy is saved.");
@@ -130,13 +135,16 @@ function Editor({ policy }: { policy?: Policy }) {
       description={policy && <PolicyState enabled={policy.enabled} mode={policy.mode} />}
       actions={
         seesAll && (
-          <Button
-            variant="default"
-            leftSection={<FileCode size={16} />}
-            onClick={() => showPolicyManifest(specOf(form.values), names)}
-          >
-            Copy as manifest
-          </Button>
+          <>
+            {policy && <HistoryButton id={policy.id} />}
+            <Button
+              variant="default"
+              leftSection={<FileCode size={16} />}
+              onClick={() => showPolicyManifest(specOf(form.values), names)}
+            >
+              Copy as manifest
+            </Button>
+          </>
         )
       }
     >
@@ -148,9 +156,7 @@ function Editor({ policy }: { policy?: Policy }) {
         <Grid.Col span={{ base: 12, lg: 6.5 }}>
           <Form
             form={form}
-            submit={(draft) =>
-              policy ? saveChanges(policy, changesOf(policy, draft)) : create(draft)
-            }
+            submit={save}
             fieldFor={ruleField}
             readOnly={readOnly}
             submitLabel={policy ? "Save policy" : "Create policy"}
@@ -182,10 +188,9 @@ function Editor({ policy }: { policy?: Policy }) {
 }
 
 function PolicyFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean }) {
-  const seesAll = useSeesAll();
   const led = useLedTeamIds();
   const among = useCanEdit() || readOnly ? undefined : led;
-  const { repositoryIds, teamIds, decision } = form.values;
+  const { teamIds, decision } = form.values;
   const isForTeams = !!among || (teamIds.length > 0 && decision !== "ALLOW");
   return (
     <>
@@ -205,12 +210,10 @@ function PolicyFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean 
             placeholder={form.values.ecosystems.length > 0 ? undefined : "All ecosystems"}
             {...form.getInputProps("ecosystems")}
           />
-          {seesAll && (
-            <RepositorySelect
-              ecosystems={form.values.ecosystems}
-              {...form.getInputProps("repositoryIds")}
-            />
-          )}
+          <RepositorySelect
+            ecosystems={form.values.ecosystems}
+            {...form.getInputProps("repositoryIds")}
+          />
           <Select
             label="Packages from"
             data={optionsOf(SOURCES)}
@@ -230,11 +233,6 @@ function PolicyFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean 
             />
           )}
         </Row>
-        {!seesAll && repositoryIds.length > 0 && (
-          <Note>
-            It is limited to {plural(repositoryIds.length, "repository", "repositories")}.
-          </Note>
-        )}
       </Panel>
       <Panel title="Then">
         <Row>
@@ -250,11 +248,11 @@ function PolicyFields({ form, readOnly }: { form: PolicyForm; readOnly: boolean 
             {...form.getInputProps("onUnknown")}
           />
           <Stack>
-            <NumberInput
+            <NumberField
               label="Priority"
               description="The lowest is tried first."
               required
-              allowDecimal={false}
+              whole
               {...form.getInputProps("priority")}
             />
             <Switch label="Enabled" {...form.getInputProps("enabled", { type: "checkbox" })} />

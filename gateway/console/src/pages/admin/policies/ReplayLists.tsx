@@ -1,19 +1,23 @@
-import { Tabs } from "@mantine/core";
+import { Stack, Tabs, TextInput } from "@mantine/core";
+import { type ComponentProps, useState } from "react";
 
 import type { Schemas } from "@/api/client";
 import { DataTable } from "@/components/DataTable";
 import { PackageName } from "@/components/PackageName";
+import { Pager } from "@/components/Pager";
 import { formatCount } from "@/lib/format";
 
 import { countColumn, Lines, Name, Note } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
+import { NoMatch } from "../shared/PagedTable";
 import { State, type States } from "../shared/states";
 
 type Hit = Schemas["ReplayedPackage"];
 type Consumer = Schemas["ReplayedConsumer"];
 
-/** How many rows to ask for in each list. */
-export const ROWS = 25;
+/** How many rows to ask for in each list: all that the gateway gives. */
+export const ROWS = 10_000;
+const PAGE_SIZE = 25;
 
 const OUTCOMES: States<Hit["outcome"]> = {
   block: { label: "Blocked", tone: "bad" },
@@ -40,15 +44,46 @@ export function ReplayLists({ result }: { result: Schemas["ReplayReport"] }) {
         </Tabs.Panel>
       </Tabs>
       {Math.max(packagesTotal, consumersTotal) > ROWS && (
-        <Note>Each list shows its first {ROWS}.</Note>
+        <Note>Each list shows its first {formatCount(ROWS)}.</Note>
       )}
     </>
   );
 }
 
+interface ListProps<Row> extends ComponentProps<typeof DataTable<Row>> {
+  /** What the search looks in. */
+  textOf: (row: Row) => string;
+}
+
+/** A replay is not in the address, so neither are its search and its page. */
+function List<Row>({ rows, textOf, ...table }: ListProps<Row>) {
+  const [search, setSearch] = useState("");
+  const [page, setPage] = useState(1);
+  if (rows.length <= PAGE_SIZE) return <DataTable {...table} rows={rows} />;
+  const wanted = search.trim().toLowerCase();
+  const found = rows.filter((row) => textOf(row).toLowerCase().includes(wanted));
+  const offset = (page - 1) * PAGE_SIZE;
+  return (
+    <Stack gap="xs">
+      <TextInput
+        aria-label="Search the replay"
+        placeholder="Search the replay"
+        value={search}
+        onChange={({ currentTarget }) => {
+          setSearch(currentTarget.value);
+          setPage(1);
+        }}
+      />
+      <DataTable {...table} rows={found.slice(offset, offset + PAGE_SIZE)} empty={<NoMatch />} />
+      <Pager paging={{ page, setPage, query: { limit: PAGE_SIZE, offset } }} total={found.length} />
+    </Stack>
+  );
+}
+
 function Hits({ rows }: { rows: Hit[] }) {
   return (
-    <DataTable<Hit>
+    <List<Hit>
+      textOf={(row) => `${row.packageName} ${row.version}`}
       label="Versions that it would hit"
       rows={rows}
       rowKey={(_, index) => index}
@@ -82,7 +117,8 @@ function Consumers({ rows }: { rows: Consumer[] }) {
   };
   const counted = optionsOf(columns).filter(({ value }) => rows.some((row) => row[value] > 0));
   return (
-    <DataTable<Consumer>
+    <List<Consumer>
+      textOf={(row) => `${row.actor} ${row.project ?? ""}`}
       label="Consumers that it would hit"
       rows={rows}
       rowKey={(_, index) => index}

@@ -15,6 +15,7 @@ import { SecurityOnly } from "@/components/SecurityOnly";
 import { Time } from "@/components/Time";
 import { capitalise, formatCount, plural } from "@/lib/format";
 import { isUnreadable, readable } from "@/lib/unreadable";
+import { useNow } from "@/lib/useNow";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { ActionMenu, menuColumn, useAct } from "../shared/actions";
@@ -65,6 +66,7 @@ export default function DeliveriesPage() {
   const { id = "" } = useParams();
   const actionsFor = useWebhookActions(useLeave("/admin/webhooks"));
   const query = $api.useQuery("get", "/api/admin/webhooks/{id}", at({ id }), LIVE);
+  const now = useNow();
   const loaded = isUnreadable(query.data) ? undefined : query.data;
   return (
     <Page
@@ -74,6 +76,7 @@ export default function DeliveriesPage() {
         loaded && (
           <ActionMenu
             name={nameOf(loaded)}
+            id={loaded.id}
             locked={!!loaded.managedBy}
             actions={actionsFor(loaded)}
             prominent
@@ -94,7 +97,7 @@ export default function DeliveriesPage() {
                     Address: webhook.url,
                     Events: <Tags items={webhook.events} />,
                     Health: <Health receiver={webhook} />,
-                    "Paused until": webhook.health.retryAt && (
+                    "Paused until": Date.parse(webhook.health.retryAt ?? "") > now && (
                       <Time at={webhook.health.retryAt} exact />
                     ),
                     Totals: `${formatCount(webhook.health.delivered)} delivered, ${formatCount(webhook.health.pending)} waiting, ${formatCount(webhook.health.dropped)} given up`,
@@ -179,6 +182,7 @@ function Deliveries({ webhook }: { webhook: Webhook }) {
       />
       <Details
         item={readable(deliveries.data?.items ?? []).find(({ id }) => id === openId)}
+        isOpen={!!openId}
         title={typeOf}
         onClose={() => setOpenId(undefined)}
       >

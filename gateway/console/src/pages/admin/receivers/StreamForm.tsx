@@ -2,12 +2,12 @@ import { Select, Switch, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
 import { api, type Schemas } from "@/api/client";
+import { saveRecord } from "@/components/saveRecord";
 
 import { authField, authOf, Credentials, initialAuth } from "../shared/Credentials";
 import { type DialogProps, openDialog } from "../shared/dialog";
 import { optionsOf } from "../shared/filters";
 import { Row } from "../shared/inputs";
-import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
 import { DEFAULT_QUEUE_LIMIT, EventSelect, QueueLimitInput } from "./shared";
 
@@ -68,7 +68,7 @@ function StreamForm({ stream, close }: DialogProps & { stream?: Stream }) {
   });
   const type = STREAM_TYPES[form.values.type];
 
-  function save({ url, index, auth, ...values }: typeof form.values) {
+  function save({ url, index, auth, ...values }: typeof form.values): Promise<unknown> {
     const body = {
       ...values,
       url: type.exampleUrl && url,
@@ -76,7 +76,7 @@ function StreamForm({ stream, close }: DialogProps & { stream?: Stream }) {
       auth: type.auth && authOf(auth),
     };
     return stream
-      ? api.PUT("/api/admin/stream-destinations/{id}", { ...at(stream), body })
+      ? saveRecord("/api/admin/stream-destinations/{id}", stream, body)
       : api.POST("/api/admin/stream-destinations", { body });
   }
 

@@ -61,6 +61,7 @@ export default function StreamsPage() {
           ...RECEIVER_COLUMNS,
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             locked: !!row.managedBy,
             actions: [
               { label: "Edit", run: () => editStream(row) },

@@ -56,6 +56,7 @@ export default function WebhooksPage() {
           ...RECEIVER_COLUMNS,
           menuColumn((row) => ({
             name: nameOf(row),
+            id: row.id,
             locked: !!row.managedBy,
             actions: actionsFor(row),
           })),

@@ -3,6 +3,7 @@ import { useForm } from "@mantine/form";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { confirm } from "@/components/confirm";
+import { saveRecord } from "@/components/saveRecord";
 
 import { type Action, useAct } from "../shared/actions";
 import { authField, authOf, Credentials, initialAuth } from "../shared/Credentials";
@@ -91,7 +92,7 @@ function WebhookForm({ webhook, close }: DialogProps & { webhook?: Webhook }) {
   async function save({ name, auth, ...values }: typeof form.values): Promise<void> {
     const body = { ...values, name: name.trim() || null, auth: authOf(auth) };
     if (webhook) {
-      await api.PUT("/api/admin/webhooks/{id}", { ...at(webhook), body });
+      await saveRecord("/api/admin/webhooks/{id}", webhook, body);
     } else {
       const created = await bodyOf(api.POST("/api/admin/webhooks", { body }));
       // Slack checks no signature.

@@ -72,7 +72,9 @@ export default function RepositoriesPage() {
   const matches = (it: Repository) =>
     (!ecosystem || it.ecosystem === ecosystem) &&
     (!teamId || !!it.teamIds?.includes(teamId)) &&
-    `${it.ecosystem}/${it.key} ${it.url ?? ""}`.includes(search.trim().toLowerCase());
+    [`${it.ecosystem}/${it.key}`, it.url ?? "", ...(it.aliases ?? []), ...(it.names ?? [])].some(
+      (text) => text.toLowerCase().includes(search.trim().toLowerCase()),
+    );
   return (
     <Page
       title="Repositories"
@@ -113,6 +115,7 @@ export default function RepositoriesPage() {
               },
               menuColumn((row) => ({
                 name: `${row.ecosystem}/${row.key}`,
+                id: row.id,
                 locked: !!row.managedBy,
                 actions: [
                   { label: "Edit", run: () => open(row) },

@@ -1,10 +1,12 @@
-import { MultiSelect, Select, Switch, TagsInput, TextInput } from "@mantine/core";
+import { MultiSelect, Select, Switch, TextInput } from "@mantine/core";
 import { useForm, type UseFormReturnType } from "@mantine/form";
 
 import { api } from "@/api/client";
 import { ApiError } from "@/api/error";
 import { Form } from "@/components/Form";
+import { ListInput } from "@/components/ListInput";
 import { notifyDone } from "@/components/notify";
+import { saveRecord } from "@/components/saveRecord";
 import { ECOSYSTEMS } from "@/lib/ecosystems";
 import { useCanEdit } from "@/session/session";
 
@@ -13,7 +15,6 @@ import { Credentials } from "../shared/Credentials";
 import { type DialogProps, openDialog } from "../shared/dialog";
 import { optionsOf } from "../shared/filters";
 import { Choice, EcosystemSelect, Fields, Row } from "../shared/inputs";
-import { at } from "../shared/PagedTable";
 import { TeamSelect, useRepositories } from "../shared/references";
 import { ConnectionTest, useConnectionTest } from "./ConnectionTest";
 import { OtherHosts } from "./OtherHosts";
@@ -79,7 +80,7 @@ function RepositoryForm({ repository, close }: DialogProps & { repository?: Repo
     }
     const body = specOf(values);
     await (repository
-      ? api.PUT("/api/admin/repositories/{id}", { ...at(repository), body })
+      ? saveRecord("/api/admin/repositories/{id}", repository, body)
       : api.POST("/api/admin/repositories", { body }));
     return true;
   }
@@ -173,16 +174,14 @@ function RemoteFields({ form, hasAuth, readOnly }: RemoteFieldsProps) {
       />
       <Credentials form={form} hasAuth={hasAuth} withFile />
       <OtherHosts form={form} readOnly={readOnly} />
-      <TagsInput
+      <ListInput
         label="Aliases"
         description="Other base URLs that the agent treats as this remote, such as that of a former mirror."
-        splitChars={[",", " ", "\n"]}
         {...form.getInputProps("aliases")}
       />
-      <TagsInput
+      <ListInput
         label="Package names"
         description={`It is asked for no other name. In a pattern such as ${examplePattern}, * stands for any text.`}
-        splitChars={[",", " ", "\n"]}
         placeholder={form.values.names.length > 0 ? undefined : "Any name"}
         {...form.getInputProps("names")}
       />

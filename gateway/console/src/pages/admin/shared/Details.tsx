@@ -1,5 +1,5 @@
-import { Drawer, Stack } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Alert, Drawer, Stack } from "@mantine/core";
+import { type ReactNode, useState } from "react";
 
 import { Facts } from "@/components/Facts";
 import { capitalise } from "@/lib/format";
@@ -7,16 +7,31 @@ import { capitalise } from "@/lib/format";
 interface DetailsProps<Item> {
   /** The drawer is open while there is one. */
   item: Item | undefined;
+  /** For an item that is looked up in a list: keeps the drawer open when it leaves that list. */
+  isOpen?: boolean;
   title: (item: Item) => string;
   onClose: () => void;
   children: (item: Item) => ReactNode;
 }
 
 /** A row's details, beside the list that it is in. */
-export function Details<Item>({ item, title, onClose, children }: DetailsProps<Item>) {
+export function Details<Item>(props: DetailsProps<Item>) {
+  const { item: listed, isOpen, title, onClose, children } = props;
+  const [last, setLast] = useState(listed);
+  if (isOpen && listed !== undefined && listed !== last) setLast(listed);
+  const item = listed ?? (isOpen ? last : undefined);
   return (
     <Drawer opened={item !== undefined} onClose={onClose} title={item && title(item)}>
-      {item && <Stack>{children(item)}</Stack>}
+      {item && (
+        <Stack>
+          {!listed && (
+            <Alert color="gray" role="status">
+              It has left the list. This is how it was last seen there.
+            </Alert>
+          )}
+          {children(item)}
+        </Stack>
+      )}
     </Drawer>
   );
 }

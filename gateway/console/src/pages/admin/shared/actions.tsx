@@ -1,10 +1,11 @@
 import { ActionIcon, Button, Menu } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { ChevronDown, Download, Ellipsis, Plus } from "lucide-react";
+import { ChevronDown, Download, Ellipsis, History, Plus } from "lucide-react";
+import { Link } from "react-router";
 
 import type { Column } from "@/components/DataTable";
 import { notifyDone, notifyError } from "@/components/notify";
-import { useCanEdit } from "@/session/session";
+import { useCanEdit, useSeesAll } from "@/session/session";
 
 export interface Action {
   label: string;
@@ -19,6 +20,8 @@ export interface Action {
 interface ActionMenuProps {
   /** What the actions are for. */
   name: string;
+  /** The record's id, for the link to its history. */
+  id?: string;
   actions: (Action | false)[];
   locked?: boolean;
   /** Whether this person may change the record. Left out: only Security may. */
@@ -27,11 +30,32 @@ interface ActionMenuProps {
   prominent?: boolean;
 }
 
-export function ActionMenu({ name, actions, locked, permitted, prominent }: ActionMenuProps) {
+/** The record's entries in the Audit Log. Settings have no id, and go by their name there. */
+export function historyPath(id: string): string {
+  return `/admin/audit?target=${encodeURIComponent(id)}`;
+}
+
+/** For the head of a record's page. A lead cannot read the Audit Log, and gets none. */
+export function HistoryButton({ id }: { id: string }) {
+  if (!useSeesAll()) return null;
+  return (
+    <Button
+      component={Link}
+      to={historyPath(id)}
+      variant="default"
+      leftSection={<History size={16} />}
+    >
+      History
+    </Button>
+  );
+}
+
+export function ActionMenu({ name, id, actions, locked, permitted, prominent }: ActionMenuProps) {
+  const history = useSeesAll() && id && historyPath(id);
   const canEdit = useCanEdit();
   const mayRun = (action: Action) => (permitted ?? canEdit) && (!locked || action.evenIfLocked);
   const offered = actions.filter((it) => it !== false).filter((it) => it.reads ?? mayRun(it));
-  if (offered.length === 0) return null;
+  if (offered.length === 0 && !history) return null;
   return (
     <Menu position="bottom-end" withInitialFocusPlaceholder={false}>
       <Menu.Target>
@@ -51,6 +75,12 @@ export function ActionMenu({ name, actions, locked, permitted, prominent }: Acti
             {label}
           </Menu.Item>
         ))}
+        {history && offered.length > 0 && <Menu.Divider />}
+        {history && (
+          <Menu.Item component={Link} to={history}>
+            History
+          </Menu.Item>
+        )}
       </Menu.Dropdown>
     </Menu>
   );

@@ -1,6 +1,6 @@
 import { Alert, Anchor, Badge, Code, Group, Stack, Text } from "@mantine/core";
 import { Lock, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
 import type { Column } from "@/components/DataTable";
@@ -81,16 +81,21 @@ export function Lines({ items }: { items: readonly string[] }) {
   );
 }
 
-/** Short values such as patterns. Beyond `max`, the rest are only counted. */
+/** Short values such as patterns. Beyond `max`, the rest show on request. */
 export function Tags({ items, max = Infinity }: { items: readonly string[]; max?: number }) {
+  const [showsAll, setShowsAll] = useState(false);
   return (
     <Group gap={4}>
-      {items.slice(0, max).map((item) => (
+      {(showsAll ? items : items.slice(0, max)).map((item) => (
         <Code key={item} style={{ overflowWrap: "anywhere" }}>
           {item}
         </Code>
       ))}
-      {items.length > max && <Note>and {formatCount(items.length - max)} more</Note>}
+      {items.length > max && (
+        <Anchor component="button" type="button" size="xs" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show fewer" : `and ${formatCount(items.length - max)} more`}
+        </Anchor>
+      )}
     </Group>
   );
 }

@@ -1,23 +1,13 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
-import { randomId } from "@mantine/hooks";
-import { modals } from "@mantine/modals";
 import type { ReactNode } from "react";
 
 import { SecretOnce } from "@/components/Copy";
+import { openDialog } from "@/components/DialogStack";
+
+export { openDialog };
 
 export interface DialogProps {
   close: () => void;
-}
-
-export function openDialog(
-  title: string,
-  content: (close: () => void) => ReactNode,
-  size: "lg" | "xl" = "lg",
-): void {
-  const modalId = randomId();
-  const children = content(() => modals.close(modalId));
-  // A stray click must not discard a filled-in form, or a key that is shown once.
-  modals.open({ modalId, title, size, children, closeOnClickOutside: false });
 }
 
 /** A dialog that only tells something. */

@@ -1,14 +1,21 @@
 import { MultiSelect, type MultiSelectProps } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 
-import { $api } from "@/api/client";
+import { $api, api, bodyOf, type Schemas } from "@/api/client";
 import { messageOf } from "@/api/error";
 import type { Ecosystem } from "@/lib/ecosystems";
-import { plural } from "@/lib/format";
 import { splitUnreadable, type Unreadable } from "@/lib/unreadable";
 import { useSeesAll, useSession } from "@/session/session";
 
+import { historyPath } from "./actions";
+import { Name } from "./cells";
 import { ChoiceFilter } from "./filters";
 import type { Bound } from "./inputs";
+
+interface Known<Item> {
+  items: Item[];
+  unreadable: Unreadable[];
+}
 
 export function usePolicies() {
   return $api.useQuery(
@@ -27,6 +34,20 @@ export function useRepositories() {
     {},
     { select: (page) => splitUnreadable(page), enabled: useSeesAll() },
   );
+}
+
+/** Those that the person can name in a policy. For a lead, that is those that they may read. */
+function useNameableRepositories() {
+  const all = useRepositories();
+  const seesAll = useSeesAll();
+  const readable = $api.useQuery(
+    "get",
+    "/api/me/rules",
+    {},
+    { select: (rules) => ({ items: rules.repositories, unreadable: [] }), enabled: !seesAll },
+  );
+  const data: Known<Schemas["ReadableRepository"]> | undefined = seesAll ? all.data : readable.data;
+  return { data, error: seesAll ? all.error : readable.error };
 }
 
 /** A lead gets the teams that they lead. */
@@ -51,19 +72,21 @@ export function useTeamNames(): NamesOf {
 export function useNames(): Names {
   const seesAll = useSeesAll();
   const policies = usePolicies().data;
-  const repositories = useRepositories().data;
+  const repositories = useNameableRepositories().data;
   const stranger = seesAll ? DELETED : "a policy outside your teams";
   return {
     policies: namesAmong(policies, ({ name }) => name, stranger),
-    repositories: seesAll
-      ? namesAmong(repositories, ({ ecosystem, key }) => `${ecosystem}/${key}`, DELETED)
-      : (ids = []) => (ids.length > 0 ? [plural(ids.length, "repository", "repositories")] : []),
+    repositories: namesAmong(
+      repositories,
+      ({ ecosystem, key }) => `${ecosystem}/${key}`,
+      seesAll ? DELETED : "a restricted repository",
+    ),
     teams: useTeamNames(),
   };
 }
 
 function namesAmong<Item extends { id: string }>(
-  known: { items: Item[]; unreadable: Unreadable[] } | undefined,
+  known: Known<Item> | undefined,
   nameOf: (item: Item) => string,
   unknown: string,
 ): NamesOf {
@@ -72,6 +95,34 @@ function namesAmong<Item extends { id: string }>(
     ...(known?.unreadable ?? []).map(({ id, label }) => [id, label] as const),
   ]);
   return (ids = []) => ids.map((id) => names.get(id) ?? (known ? unknown : "…"));
+}
+
+/** The exception as it is, or as the Audit Log last saw it. */
+async function findException(id: string) {
+  const query = { target: id, limit: 1 };
+  const [last] = (await bodyOf(api.GET("/api/admin/audit-events", { params: { query } }))).items;
+  const found =
+    last?.after ??
+    last?.before ??
+    // Those of a rollout are audited as one.
+    (await bodyOf(api.GET("/api/admin/exceptions/{id}", { params: { path: { id } } })));
+  return { ...(found as Partial<Schemas["Exception"]>), isDeleted: !!last && !last.after };
+}
+
+/** What an exception is for and why it was made. Only Security and auditors can read that. */
+export function ExceptionName({ id }: { id: string }) {
+  const { data } = useQuery({
+    queryKey: ["exception", id],
+    queryFn: () => findException(id),
+    enabled: useSeesAll(),
+  });
+  if (!data?.packageName) return "An exception";
+  const { packageName, version, reason, rolloutId, isDeleted } = data;
+  return (
+    <Name to={rolloutId ? `/admin/rollouts/${rolloutId}` : historyPath(id)} note={reason}>
+      Exception for {packageName} {version} {isDeleted && DELETED}
+    </Name>
+  );
 }
 
 /** What is chosen keeps its name even when it is no longer offered, or was deleted. */
@@ -115,7 +166,7 @@ export function PolicySelect({ error, among, ...input }: PolicySelectProps) {
 /** Offers the repositories of `ecosystems`, or of all if that is empty. */
 export function RepositorySelect(props: Bound<string[]> & { ecosystems: readonly Ecosystem[] }) {
   const { ecosystems, error, ...input } = props;
-  const repositories = useRepositories();
+  const repositories = useNameableRepositories();
   const names = useNames();
   const offered = repositories.data?.items.filter(
     ({ ecosystem }) => ecosystems.length === 0 || ecosystems.includes(ecosystem),

@@ -4,6 +4,7 @@ import { FileQuestion } from "lucide-react";
 
 import { api } from "@/api/client";
 import { confirm } from "@/components/confirm";
+import { saveRecord } from "@/components/saveRecord";
 import { SecurityOnly } from "@/components/SecurityOnly";
 import { isUnreadable, type Unreadable } from "@/lib/unreadable";
 
@@ -79,7 +80,6 @@ function ReplaceForm(props: DialogProps & { record: Unreadable; kind: RecordKind
     initialValues: { text: storedText(record) },
     validate: { text: whyNotJson },
   });
-  const params = { path: { id: record.id } };
   return (
     <RecordForm
       form={form}
@@ -87,7 +87,7 @@ function ReplaceForm(props: DialogProps & { record: Unreadable; kind: RecordKind
       submitLabel="Replace"
       done="The record is replaced."
       // The gateway checks the fields.
-      submit={({ text }) => api.PUT(KINDS[kind].path, { params, body: JSON.parse(text) as never })}
+      submit={({ text }) => saveRecord(KINDS[kind].path, record, JSON.parse(text) as never)}
     >
       <JsonInput
         label="The whole record"

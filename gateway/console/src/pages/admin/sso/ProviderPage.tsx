@@ -6,23 +6,26 @@ import {
   Select,
   Stack,
   Switch,
-  TagsInput,
   Text,
   TextInput,
 } from "@mantine/core";
 import { useForm } from "@mantine/form";
+import { useState } from "react";
 import { useNavigate, useParams } from "react-router";
 
 import { $api, api } from "@/api/client";
 import { seedsForm } from "@/api/queries";
 import { CodeBlock } from "@/components/Copy";
 import { Form } from "@/components/Form";
+import { ListInput } from "@/components/ListInput";
 import { notifyDone } from "@/components/notify";
 import { Page, Panel } from "@/components/Page";
 import { QueryState } from "@/components/QueryState";
+import { saveRecord } from "@/components/saveRecord";
 import { isUnreadable } from "@/lib/unreadable";
 import { useCanEdit } from "@/session/session";
 
+import { HistoryButton } from "../shared/actions";
 import { gatewayAddress } from "../shared/address";
 import { ManagedNotice } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
@@ -54,7 +57,11 @@ function ProviderOrNew({ id }: { id?: string }) {
   });
   const name = isUnreadable(query.data) ? query.data.label : query.data?.name;
   return (
-    <Page title={id ? (name ?? "Provider") : "New provider"} back={BACK}>
+    <Page
+      title={id ? (name ?? "Provider") : "New provider"}
+      back={BACK}
+      actions={id && <HistoryButton id={id} />}
+    >
       <Stack maw="48rem">
         {id ? (
           <QueryState query={query}>
@@ -78,12 +85,13 @@ function Editor({ provider }: { provider?: Provider }) {
   const navigate = useNavigate();
   const readOnly = !useCanEdit() || !!provider?.managedBy;
   const form = useForm({ initialValues: valuesOf(provider) });
+  const [opened] = useState(provider);
   const leave = () => void navigate(BACK.to);
 
-  function save(values: ProviderValues) {
+  function save(values: ProviderValues): Promise<unknown> {
     const body = specOf(values);
-    return provider
-      ? api.PUT("/api/admin/sso-providers/{id}", { ...at(provider), body })
+    return opened
+      ? saveRecord("/api/admin/sso-providers/{id}", opened, body)
       : api.POST("/api/admin/sso-providers", { body });
   }
 
@@ -183,10 +191,9 @@ function Admission({ form }: { form: ProviderForm }) {
   const toggle = (field: keyof ProviderValues) => form.getInputProps(field, { type: "checkbox" });
   return (
     <Panel title="Who gets in">
-      <TagsInput
+      <ListInput
         label="E-mail domains"
         description="Empty: those of the sign-in settings. * allows any."
-        splitChars={[",", " "]}
         {...form.getInputProps("allowedDomains")}
       />
       <Switch

@@ -1,4 +1,4 @@
-import { Anchor, Code, Select, Switch, TagsInput, Text } from "@mantine/core";
+import { Anchor, Code, Select, Switch, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useDebouncedValue } from "@mantine/hooks";
 import { LogIn } from "lucide-react";
@@ -11,15 +11,18 @@ import { confirm } from "@/components/confirm";
 import { CodeBlock } from "@/components/Copy";
 import { DataTable } from "@/components/DataTable";
 import { Form } from "@/components/Form";
+import { ListInput } from "@/components/ListInput";
 import { notifyDone } from "@/components/notify";
 import { Page, Panel } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
+import { saveRecord } from "@/components/saveRecord";
 import { Status } from "@/components/Status";
+import { useOpened } from "@/components/useOpened";
 import { plural } from "@/lib/format";
 import { readable } from "@/lib/unreadable";
 import { useCanEdit } from "@/session/session";
 
-import { AddButton, menuColumn } from "../shared/actions";
+import { AddButton, HistoryButton, menuColumn } from "../shared/actions";
 import { gatewayAddress } from "../shared/address";
 import { countColumn, listed, ManagedNotice, Name } from "../shared/cells";
 import { type Bound, Fields, Row } from "../shared/inputs";
@@ -88,6 +91,7 @@ export default function SsoPage() {
               countColumn("Users", (row) => row.linkedUsers),
               menuColumn((row) => ({
                 name: row.name,
+                id: row.id,
                 locked: !!row.managedBy,
                 actions: [
                   { label: "Edit", run: () => open(row) },
@@ -98,10 +102,8 @@ export default function SsoPage() {
           />
         )}
       </QueryState>
-      <Panel title="Sign-in settings">
-        <QueryState query={settings}>
-          {(loaded) => <SettingsForm key={JSON.stringify(loaded)} settings={loaded} />}
-        </QueryState>
+      <Panel title="Sign-in settings" actions={<HistoryButton id="sign-in settings" />}>
+        <QueryState query={settings}>{(loaded) => <SettingsForm settings={loaded} />}</QueryState>
       </Panel>
       <Provisioning />
     </Page>
@@ -126,25 +128,30 @@ function Provisioning() {
   );
 }
 
-function SettingsForm({ settings }: { settings: Schemas["StoredSignInSettings"] }) {
+type Settings = Schemas["StoredSignInSettings"];
+
+function valuesOf({ allowedDomains, passwordSignIn, breakGlassUserId = null }: Settings) {
+  return { allowedDomains, passwordSignIn, breakGlassUserId };
+}
+
+function SettingsForm({ settings }: { settings: Settings }) {
   const readOnly = !useCanEdit() || !!settings.managedBy;
-  const { allowedDomains, passwordSignIn, breakGlassUserId = null } = settings;
-  const form = useForm({ initialValues: { allowedDomains, passwordSignIn, breakGlassUserId } });
+  const form = useForm({ initialValues: valuesOf(settings) });
+  const { opened, reopen } = useOpened(settings, form, valuesOf);
   return (
     <Form
       form={form}
       readOnly={readOnly}
       submitLabel="Save settings"
-      submit={(body) => api.PUT("/api/admin/signin-settings", { body })}
+      submit={(body) => saveRecord("/api/admin/signin-settings", opened(), body).then(reopen)}
       onDone={() => notifyDone("The sign-in settings are saved.")}
     >
       <ManagedNotice by={settings.managedBy} />
       <Fields readOnly={readOnly}>
         <Row>
-          <TagsInput
+          <ListInput
             label="E-mail domains"
             description="For providers that name none of their own."
-            splitChars={[",", " "]}
             {...form.getInputProps("allowedDomains")}
           />
           <BreakGlassSelect {...form.getInputProps("breakGlassUserId")} />

@@ -50,6 +50,7 @@ export default function TeamPage() {
             <ActionMenu
               prominent
               name={loaded.name}
+              id={loaded.id}
               locked={!!loaded.managedBy}
               actions={teamActions(loaded, leave)}
             />

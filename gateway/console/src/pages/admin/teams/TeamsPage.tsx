@@ -62,6 +62,7 @@ export default function TeamsPage() {
           ),
           menuColumn((row) => ({
             name: row.name,
+            id: row.id,
             locked: !!row.managedBy,
             actions: teamActions(row),
           })),

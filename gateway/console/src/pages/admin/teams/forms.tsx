@@ -1,11 +1,14 @@
-import { TagsInput, Textarea, TextInput } from "@mantine/core";
+import { Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
 import { refreshRights, seedsForm } from "@/api/queries";
+import { ListInput } from "@/components/ListInput";
 import { confirm } from "@/components/confirm";
 import { QueryState } from "@/components/QueryState";
+import { saveRecord } from "@/components/saveRecord";
 import { isUnreadable } from "@/lib/unreadable";
 
 import type { Action } from "../shared/actions";
@@ -76,16 +79,14 @@ function TeamForm({ team, close }: DialogProps & { team?: TeamWithMembers }) {
     },
   });
 
-  function save(values: Values) {
-    if (!team) return api.POST("/api/admin/teams", { body: values });
-    // Only what was edited, so that a save does not undo what somebody else has changed meanwhile.
-    const edited = Object.entries(values).filter(([field]) => form.isDirty(field));
-    return api.PUT("/api/admin/teams/{id}", { ...at(team), body: Object.fromEntries(edited) });
-  }
+  const [opened] = useState(team);
+  const save = (body: Values): Promise<unknown> =>
+    opened
+      ? saveRecord("/api/admin/teams/{id}", opened, body)
+      : api.POST("/api/admin/teams", { body });
 
   const addresses = (field: "pendingLeads" | "pendingMembers") => ({
     ...form.getInputProps(field),
-    splitChars: [",", " ", "\n"],
     placeholder: "E-mail addresses",
     description: "They join when their account is made.",
     onChange: (typed: string[]) =>
@@ -119,7 +120,7 @@ function TeamForm({ team, close }: DialogProps & { team?: TeamWithMembers }) {
         known={known}
         {...form.getInputProps("memberIds")}
       />
-      <TagsInput
+      <ListInput
         label="Groups"
         description="Everyone in one of these groups of your identity provider is a member. Letter case counts."
         placeholder="Type, then press Enter"
@@ -128,8 +129,8 @@ function TeamForm({ team, close }: DialogProps & { team?: TeamWithMembers }) {
         {...form.getInputProps("groups")}
       />
       <Row>
-        <TagsInput label="Leads without an account" {...addresses("pendingLeads")} />
-        <TagsInput label="Members without an account" {...addresses("pendingMembers")} />
+        <ListInput label="Leads without an account" {...addresses("pendingLeads")} />
+        <ListInput label="Members without an account" {...addresses("pendingMembers")} />
       </Row>
     </RecordForm>
   );

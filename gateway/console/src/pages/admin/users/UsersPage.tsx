@@ -55,6 +55,7 @@ function remove(user: User): void {
 function UserState({ user }: { user: User }) {
   if (user.disabled) return <Status tone="neutral">Disabled</Status>;
   if (!user.invited) return <Status tone="good">Active</Status>;
+  if (user.invitationExpired) return <Status tone="warn">Invitation expired</Status>;
   return <Status tone="info">{user.provisioned ? "Not signed in yet" : "Invited"}</Status>;
 }
 
@@ -100,6 +101,7 @@ export default function UsersPage() {
           },
           menuColumn((row) => ({
             name: row.email,
+            id: row.id,
             actions: [
               {
                 label: "Linked identities",

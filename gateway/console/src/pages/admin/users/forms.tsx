@@ -2,16 +2,15 @@ import { Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
-import { refreshRights } from "@/api/queries";
 import { CodeBlock } from "@/components/Copy";
 import { notifyDone } from "@/components/notify";
+import { saveRecord } from "@/components/saveRecord";
 import { formatMoment } from "@/lib/format";
-import { type Role, useSession } from "@/session/session";
+import type { Role } from "@/session/session";
 
 import { Warnings } from "../shared/cells";
 import { type DialogProps, openDialog, showNotice } from "../shared/dialog";
 import { Choice } from "../shared/inputs";
-import { at } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
 
 export type User = Schemas["User"];
@@ -77,7 +76,6 @@ function Invitation({ close }: DialogProps) {
 }
 
 function RoleForm({ user, close }: DialogProps & { user: User }) {
-  const isSelf = useSession().id === user.id;
   const form = useForm({ initialValues: { role: user.role } });
   return (
     <RecordForm
@@ -85,10 +83,7 @@ function RoleForm({ user, close }: DialogProps & { user: User }) {
       close={close}
       submitLabel="Save"
       done="The role is saved."
-      submit={(body) => api.PUT("/api/admin/users/{id}", { ...at(user), body })}
-      onDone={() => {
-        if (isSelf) refreshRights();
-      }}
+      submit={(body) => saveRecord("/api/admin/users/{id}", user, body)}
     >
       <Choice
         label="Role"
