@@ -1,7 +1,8 @@
 //! The gateway's resident memory.
 
-use std::{pin::pin, time::Duration};
+use std::{cell::Cell, pin::pin, time::Duration};
 
+use futures::future::join;
 use tokio::time::{sleep, timeout};
 
 use crate::{Note, load::Work, ours::Ours};
@@ -22,7 +23,21 @@ pub async fn crowded(ours: &Ours, work: &Work) -> Note {
     ours.target.warm(work).await;
     let mut work = work.clone();
     work.connections = CONNECTIONS;
-    let mut load = pin!(ours.target.load(&work, SECONDS));
+    let path = &work.paths[0];
+    let expected = ours.gateway.upstream.reply(&format!("/npm/{path}")).bytes();
+    let is_loaded = Cell::new(true);
+    // wrk counts the bytes, but does not compare them.
+    let compare = async {
+        while is_loaded.get() {
+            let download = ours.target.caller.get(&[ours.target.prefix, path].concat());
+            assert!(download.await.expect(200).body == expected, "other bytes");
+        }
+    };
+    let load = async {
+        ours.target.load(&work, SECONDS).await;
+        is_loaded.set(false);
+    };
+    let mut load = pin!(join(load, compare));
     let mut most = 0;
     while timeout(SAMPLE_INTERVAL, &mut load).await.is_err() {
         most = ours.gateway.resident_bytes().max(most);
@@ -32,6 +47,6 @@ pub async fn crowded(ours: &Ours, work: &Work) -> Note {
     (measurement, format!("{} at most", megabytes(most)))
 }
 
-fn megabytes(bytes: u64) -> String {
+pub fn megabytes(bytes: u64) -> String {
     format!("{} MB", bytes.div_ceil(1_000_000))
 }

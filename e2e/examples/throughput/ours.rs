@@ -5,7 +5,9 @@ use std::path::Path;
 use gateway_e2e::{Gateway, Postgres, eventually, generated_feeds};
 use serde_json::json;
 
-use crate::{load::Target, process::AS_SERVER, registry::Registry, rules::RuleSet};
+use crate::{
+    cgroup::MemoryLimit, load::Target, process::AS_SERVER, registry::Registry, rules::RuleSet,
+};
 
 pub struct Ours {
     pub title: &'static str,
@@ -21,12 +23,20 @@ pub struct Counts {
 }
 
 impl Ours {
-    pub async fn start(program: &Path, registry: &Registry, feeds: &Path, rules: RuleSet) -> Self {
+    pub async fn start(
+        program: &Path,
+        registry: &Registry,
+        feeds: &Path,
+        rules: RuleSet,
+        limit: Option<&MemoryLimit>,
+    ) -> Self {
+        let mut wrapper = limit.map(MemoryLimit::wrapper).unwrap_or_default();
+        wrapper.extend(AS_SERVER.map(String::from));
         let postgres = Postgres::start_durable().await;
         let feed = |file| format!("file://{}", feeds.join(file).display());
         let gateway = Gateway::builder()
             .program(program.to_owned())
-            .wrapped_in(AS_SERVER.map(String::from).into())
+            .wrapped_in(wrapper)
             .database(postgres.create_database().await)
             .upstream(&registry.0)
             .cache()

@@ -33,6 +33,11 @@ impl Cache {
         Ok(Arc::new(Self { storage }))
     }
 
+    /// The bytes that the memory tier holds, and the most that it may.
+    pub fn memory_use(&self) -> (u64, u64) {
+        (self.storage.memory.weight(), self.storage.memory.capacity())
+    }
+
     pub fn limits(&self) -> Limits {
         self.storage.limits()
     }

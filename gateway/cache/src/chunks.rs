@@ -95,7 +95,9 @@ fn check_length(handle: &File, expected: u64) -> io::Result<()> {
 
 /// A range of a large file, to be read in order. After an error the file has left the cache.
 pub struct Chunks {
-    source: LargeFile,
+    handle: Arc<File>,
+    /// `None` for a file that is not in the cache.
+    source: Option<LargeFile>,
     /// Read from the file but not yet returned. It comes before `unread`.
     buffered: Option<Bytes>,
     unread: Range<u64>,
@@ -103,16 +105,27 @@ pub struct Chunks {
     checksum: Option<crc32fast::Hasher>,
 }
 
+impl From<Extent> for Chunks {
+    fn from(extent: Extent) -> Self {
+        Self {
+            unread: extent.range(),
+            handle: extent.into_file(),
+            source: None,
+            buffered: None,
+            checksum: None,
+        }
+    }
+}
+
 impl Chunks {
     /// The longest extent that [`Self::next_extent`] returns.
     pub const MAX_EXTENT: u64 = 4 << 20;
 
     fn new(source: LargeFile, range: Range<u64>) -> Self {
+        let extent = Extent::new(Arc::clone(&source.handle), range);
         Self {
-            source,
-            buffered: None,
-            unread: range,
-            checksum: None,
+            source: Some(source),
+            ..extent.into()
         }
     }
 
@@ -128,9 +141,10 @@ impl Chunks {
             return Ok(self.buffered.take());
         }
         let chunk = self.read_chunk().await;
-        let LargeFile { storage, file, .. } = &self.source;
-        let chunk = chunk.inspect_err(|error| storage.remove_unreadable(file, error))?;
-        Ok(Some(chunk))
+        if let (Err(error), Some(LargeFile { storage, file, .. })) = (&chunk, &self.source) {
+            storage.remove_unreadable(file, error);
+        }
+        chunk.map(Some)
     }
 
     /// Takes the next bytes without reading them, for a caller that can send straight from the file.
@@ -140,7 +154,7 @@ impl Chunks {
     pub fn next_extent(&mut self) -> Option<Extent> {
         let range = self.resident(Self::MAX_EXTENT)?;
         self.unread.start = range.end;
-        Some(Extent::new(Arc::clone(&self.source.handle), range))
+        Some(Extent::new(Arc::clone(&self.handle), range))
     }
 
     /// The stream ends after an error.
@@ -169,22 +183,24 @@ impl Chunks {
             return None;
         }
         let Range { start, end } = self.unread;
-        resident_prefix(&self.source.handle, start..end.min(start + max_length))
+        resident_prefix(&self.handle, start..end.min(start + max_length))
     }
 
     async fn read_chunk(&mut self) -> io::Result<Bytes> {
         // Reads from the page cache never wait, so this lets other tasks run.
         tokio::task::consume_budget().await;
         let length = self.remaining().min(CHUNK);
-        let chunk = read_at(&self.source.handle, self.unread.start, length).await?;
+        let chunk = read_at(&self.handle, self.unread.start, length).await?;
         self.unread.start += length;
         if let Some(checksum) = &mut self.checksum {
             checksum.update(&chunk);
         }
-        if let Some(checksum) = self.checksum.take_if(|_| self.unread.is_empty()) {
-            self.source.file.verify(checksum.finalize())?;
+        if let Some(checksum) = self.checksum.take_if(|_| self.unread.is_empty())
+            && let Some(source) = &self.source
+        {
+            source.file.verify(checksum.finalize())?;
             // This fails if `verify_once` has recorded a result, or is about to.
-            self.source.verification.set(Ok(())).ok();
+            source.verification.set(Ok(())).ok();
         }
         Ok(chunk)
     }

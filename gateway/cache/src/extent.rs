@@ -2,7 +2,7 @@ use std::{fs::File, io, ops::Range, sync::Arc};
 
 use bytes::Bytes;
 
-use crate::read::read_at;
+use crate::read::{CHUNK, read_at};
 
 /// A byte range of one of the cache's files. It keeps the file open, so it stays readable after the
 /// file has been committed, evicted or abandoned.
@@ -22,6 +22,10 @@ impl Extent {
         &self.file
     }
 
+    pub(crate) fn into_file(self) -> Arc<File> {
+        self.file
+    }
+
     pub fn range(&self) -> Range<u64> {
         self.range.clone()
     }
@@ -32,6 +36,12 @@ impl Extent {
 
     pub fn is_empty(&self) -> bool {
         self.range.is_empty()
+    }
+
+    /// Reads up to 64 KiB, from `offset` within the extent.
+    pub async fn read_chunk(&self, offset: u64) -> io::Result<Bytes> {
+        let length = self.len().saturating_sub(offset).min(CHUNK);
+        read_at(&self.file, self.range.start + offset, length).await
     }
 
     /// Reads the whole extent into memory.

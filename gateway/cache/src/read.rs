@@ -10,7 +10,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
-/// How much of a large file is read at once. A connection holds up to three of these.
+/// How much of a large file is read at once. A connection holds one of these.
 pub(crate) const CHUNK: u64 = BUFFER_LENGTH as u64;
 const PROBE_SPACING: u64 = 1 << 20;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
 use url::Url;
 
@@ -70,6 +70,11 @@ pub struct Sighting {
     pub package_key: String,
     pub seen_at: DateTime<Utc>,
     pub versions: Vec<String>,
+}
+
+impl Sighting {
+    /// For a name that has never had a version.
+    pub const EMPTY_KEPT_FOR: TimeDelta = TimeDelta::days(30);
 }
 
 #[cfg(test)]

@@ -80,6 +80,11 @@ impl FactReader {
         }
     }
 
+    /// The counted size of the facts in memory.
+    pub fn bytes(&self) -> u64 {
+        self.settled.weighted_size() + self.reads.bytes()
+    }
+
     /// Reads `kind`, along with any other facts that are found in the same place.
     pub async fn read(
         self: &Arc<Self>,

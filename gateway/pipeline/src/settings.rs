@@ -8,9 +8,13 @@ pub struct Settings {
     pub public_url: Url,
     /// Memory for metadata as clients get it.
     pub reply_bytes: u64,
+    /// Disk space for the replies that are too large for memory.
+    pub reply_disk_bytes: u64,
     /// Memory for facts.
     pub fact_bytes: u64,
-    /// An existing directory, for files on their way to clients that the cache does not keep.
+    pub ruling_bytes: u64,
+    pub pin_bytes: u64,
+    /// An existing directory, for large replies and for downloads that the cache does not keep.
     pub temporary_dir: PathBuf,
     pub temporary_bytes: u64,
     /// Where the cache follows the listing, a hit waits for a listing that is older than this.

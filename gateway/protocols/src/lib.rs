@@ -13,6 +13,7 @@ mod catalogue;
 mod composer;
 mod error;
 mod go;
+mod json_stream;
 mod license_name;
 mod listing;
 mod maven;
@@ -47,7 +48,7 @@ pub use crate::{
     request::{ClientRequest, RouteError},
     route::{PackageFile, PackageView, Repository, Route, Service},
     setup::{ClientSetup, SetupFile},
-    upstream::{Archives, Document, Exchange, Upstream, under},
+    upstream::{Archives, Document, DocumentStream, Exchange, Upstream, under},
 };
 
 #[async_trait]

@@ -3,7 +3,11 @@
 //! A registry's document can run to a hundred megabytes, of which we change a few fields. The rest
 //! stays a slice of the original text, which also carries unknown fields through untouched.
 
-use std::{borrow::Cow, fmt};
+use std::{
+    borrow::Cow,
+    fmt,
+    io::{self, BufWriter, Write},
+};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
@@ -108,6 +112,68 @@ impl Serialize for Object<'_> {
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(ObjectVisitor)
+    }
+}
+
+/// Writes an object field by field. After a failure it writes nothing, and `finish` reports it.
+pub(crate) struct ObjectWriter<'w> {
+    out: BufWriter<&'w mut dyn Write>,
+    /// The innermost object has no field yet.
+    is_empty: bool,
+    outcome: io::Result<()>,
+}
+
+impl<'w> ObjectWriter<'w> {
+    pub fn new(out: &'w mut dyn Write) -> Self {
+        let mut out = BufWriter::new(out);
+        Self {
+            outcome: out.write_all(b"{"),
+            out,
+            is_empty: true,
+        }
+    }
+
+    pub fn field(&mut self, key: &str, value: &impl Serialize) {
+        self.key(key);
+        self.json(value);
+    }
+
+    /// Starts a field that is an object. Until [`Self::close`], fields go into that.
+    pub fn open(&mut self, key: &str) {
+        self.key(key);
+        self.text("{");
+        self.is_empty = true;
+    }
+
+    pub fn close(&mut self) {
+        self.text("}");
+        self.is_empty = false;
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.close();
+        self.outcome?;
+        self.out.flush()
+    }
+
+    fn key(&mut self, key: &str) {
+        if !std::mem::take(&mut self.is_empty) {
+            self.text(",");
+        }
+        self.json(&key);
+        self.text(":");
+    }
+
+    fn json(&mut self, value: &impl Serialize) {
+        if self.outcome.is_ok() {
+            self.outcome = serde_json::to_writer(&mut self.out, value).map_err(Into::into);
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        if self.outcome.is_ok() {
+            self.outcome = self.out.write_all(text.as_bytes());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a request can be for.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, io::Write, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -43,6 +43,16 @@ pub trait PackageView: Send + Sync {
 
     /// `None` is answered 404.
     async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError>;
+
+    /// As [`Self::render`], for a view that can be too large for memory. The body is what it has
+    /// written to `out`, followed by the reply's own.
+    async fn render_to(
+        &self,
+        catalogue: &Catalogue,
+        _out: &mut (dyn Write + Send),
+    ) -> Result<Option<Reply>, UpstreamError> {
+        self.render(catalogue).await
+    }
 
     /// Whether [`Self::render_unlisted`] gives the answer of the first upstream that has one, and
     /// merges nothing.

@@ -1,6 +1,9 @@
 //! The traits through which a protocol reads a registry.
 
-use std::sync::Arc;
+use std::{
+    io::{Cursor, Read},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -40,6 +43,15 @@ pub trait Upstream: Send + Sync {
         url: Url,
         accept: &'static str,
     ) -> Result<Option<Document>, UpstreamError>;
+
+    /// As [`Self::document`], for a reader that needs only a part of it in memory at a time.
+    async fn document_stream(
+        &self,
+        url: Url,
+        accept: &'static str,
+    ) -> Result<Option<DocumentStream>, UpstreamError> {
+        Ok(self.document(url, accept).await?.map(Into::into))
+    }
 
     /// A document that many registries lack. A refusal counts as its absence, but an outage does not.
     async fn optional_document(
@@ -149,6 +161,34 @@ impl Document {
 
     pub fn unreadable(&self, cause: impl Into<Cause>) -> UpstreamError {
         UpstreamError::unreadable(&self.url, cause)
+    }
+}
+
+/// A document whose body can be read from its start any number of times.
+pub struct DocumentStream {
+    /// The document with an empty body.
+    pub head: Document,
+    open: Box<dyn Fn() -> Box<dyn Read + Send> + Send + Sync>,
+}
+
+impl DocumentStream {
+    pub fn new(
+        head: Document,
+        open: impl Fn() -> Box<dyn Read + Send> + Send + Sync + 'static,
+    ) -> Self {
+        let open = Box::new(open);
+        Self { head, open }
+    }
+
+    pub fn open(&self) -> Box<dyn Read + Send> {
+        (self.open)()
+    }
+}
+
+impl From<Document> for DocumentStream {
+    fn from(mut document: Document) -> Self {
+        let body = std::mem::take(&mut document.body);
+        Self::new(document, move || Box::new(Cursor::new(body.clone())))
     }
 }
 

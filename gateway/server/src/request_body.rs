@@ -1,6 +1,7 @@
 //! Reading a request's body, within limits of size and time.
 
 use std::{
+    future::ready,
     mem,
     pin::Pin,
     task::{Context, Poll},
@@ -11,7 +12,7 @@ use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http::StatusCode;
 use http_body::{Frame, SizeHint};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 
 use crate::Problem;
 
@@ -23,32 +24,63 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, Problem> {
 }
 
 pub fn too_large(limit: usize) -> Problem {
-    let message = format!("The body is over {limit} bytes.");
+    let size = match limit.trailing_zeros() {
+        20.. => format!("{} MiB", limit >> 20),
+        10.. => format!("{} KiB", limit >> 10),
+        _ => format!("{limit} bytes"),
+    };
+    let message = format!("The request is larger than the {size} that the gateway takes.");
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
 }
 
-async fn read_within(mut body: Body, limit: usize, timeout: Duration) -> Result<Bytes, Problem> {
-    let refuse = |body| {
-        tokio::spawn(discard(body));
-        Err(too_large(limit))
+/// As [`read`], but gives each piece to `add` as it arrives.
+pub async fn fold<T, F: Future<Output = Result<T, Problem>>>(
+    body: Body,
+    limit: usize,
+    start: T,
+    add: impl Fn(T, Bytes) -> F,
+) -> Result<T, Problem> {
+    within(TIMEOUT, read_pieces(body, limit, start, add)).await
+}
+
+async fn read_within(body: Body, limit: usize, timeout: Duration) -> Result<Bytes, Problem> {
+    let add = |mut whole: Vec<u8>, piece: Bytes| {
+        whole.extend_from_slice(&piece);
+        ready(Ok(whole))
     };
-    if body.size_hint().lower() > limit as u64 {
-        return refuse(body);
+    let whole = within(timeout, read_pieces(body, limit, Vec::new(), add)).await?;
+    Ok(whole.into())
+}
+
+async fn read_pieces<T, F: Future<Output = Result<T, Problem>>>(
+    mut body: Body,
+    limit: usize,
+    mut gathered: T,
+    add: impl Fn(T, Bytes) -> F,
+) -> Result<T, Problem> {
+    let mut length = 0;
+    while length + body.size_hint().lower() <= limit as u64 {
+        let Some(frame) = body.frame().await else {
+            return Ok(gathered);
+        };
+        let frame = frame.map_err(|_| Problem::bad_request("The body was cut short."))?;
+        let piece = frame.into_data().unwrap_or_default();
+        length += piece.len() as u64;
+        gathered = add(gathered, piece).await?;
     }
-    let read = tokio::time::timeout(timeout, Limited::new(&mut body, limit).collect()).await;
-    match read {
-        Ok(Ok(whole)) => Ok(whole.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => refuse(body),
-        Ok(Err(_)) => Err(Problem::bad_request("The body was cut short.")),
-        Err(_) => {
-            let message = format!("The body did not arrive within {timeout:?}.");
-            Err(Problem::new(
-                StatusCode::REQUEST_TIMEOUT,
-                "request_timeout",
-                message,
-            ))
-        }
-    }
+    tokio::spawn(discard(body));
+    Err(too_large(limit))
+}
+
+async fn within<T>(
+    timeout: Duration,
+    read: impl Future<Output = Result<T, Problem>>,
+) -> Result<T, Problem> {
+    let outcome = tokio::time::timeout(timeout, read).await;
+    outcome.map_err(|_| {
+        let message = format!("The body did not arrive within {timeout:?}.");
+        Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message)
+    })?
 }
 
 /// Many clients read no answer until they have sent all, and would see only a reset if we closed.

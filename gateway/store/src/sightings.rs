@@ -1,3 +1,4 @@
+use chrono::{DateTime, Utc};
 use futures::TryStreamExt;
 use gateway_model::Sighting;
 use sqlx::types::Json;
@@ -24,6 +25,22 @@ impl Store {
         .execute(transaction.sql())
         .await?;
         transaction.commit().await
+    }
+
+    /// Deletes the old sightings of names that have never had a version, and counts them.
+    pub async fn prune_sightings(&self, before: DateTime<Utc>) -> Result<u64> {
+        let mut transaction = self.bulk().await?;
+        let deleted = sqlx::query(
+            "DELETE FROM sightings AS bare
+             WHERE versions = '{}' AND seen_at < $1 AND NOT EXISTS (
+                 SELECT FROM sightings
+                 WHERE (registry, package_key) = (bare.registry, bare.package_key)
+                     AND versions <> '{}'
+             )",
+        );
+        let deleted = deleted.bind(before).execute(transaction.sql()).await?;
+        transaction.commit().await?;
+        Ok(deleted.rows_affected())
     }
 
     /// Visits the sightings added since generation `known`, and returns the latest generation.

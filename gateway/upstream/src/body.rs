@@ -1,39 +1,40 @@
-//! Reading a whole answer within limits of size and time.
+//! A registry's answer as it was sent.
 
-use std::io::Read;
+use std::{
+    fs::File,
+    io::{self, Cursor, Read},
+    ops::Range,
+    os::unix::fs::FileExt,
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use flate2::read::MultiGzDecoder;
 use gateway_model::WithoutBom;
-use gateway_protocols::Document;
 use http::{HeaderName, header};
 use reqwest::Response;
 use serde::{Deserialize, Serialize};
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    task::spawn_blocking,
-};
 use url::Url;
 
-use crate::{
-    fault::{Failure, Fault},
-    limits::Limits,
-    transport::Transport,
-};
-
-/// Past this size a document waits for a permit before it grows any further. Otherwise a registry
-/// could make every concurrent request hold the largest document that is allowed.
+/// A document of up to this size is kept in memory.
+pub(crate) const SMALL: usize = 256 << 10;
+/// Past this size, what has to arrive in memory waits for a permit before it grows any further.
 pub(crate) const LARGE: usize = 4 << 20;
 pub(crate) const LARGE_AT_ONCE: usize = 2;
 
-pub(crate) type LargePermit<'t> = Option<SemaphorePermit<'t>>;
-
-/// An answer as it came, compressed or not.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub(crate) struct Answer {
     pub head: Head,
-    pub body: Bytes,
+    pub body: Sent,
+}
+
+/// A body, compressed or not.
+#[derive(Debug, Clone)]
+pub(crate) enum Sent {
+    Memory(Bytes),
+    /// It stays readable if the file is replaced or deleted.
+    File(Arc<File>, Range<u64>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ pub enum DecodeError {
     #[error("it is over {0} bytes when decompressed")]
     TooLarge(u64),
     #[error("it is not valid gzip: {0}")]
-    Corrupt(#[from] std::io::Error),
+    Corrupt(#[from] io::Error),
 }
 
 pub fn gunzip(compressed: &[u8], limit: u64) -> Result<Bytes, DecodeError> {
@@ -90,80 +91,37 @@ impl Head {
     }
 }
 
-impl Answer {
-    /// A large answer comes with its permit, to be held for as long as it is.
-    pub async fn read<'t>(
-        transport: &Transport,
-        mut response: Response,
-        limits: &Limits,
-        large_permits: &'t Semaphore,
-    ) -> Result<(Self, LargePermit<'t>), Failure> {
-        let head = Head::of(&response);
-        let (limit, deadline) = (limits.document_bytes, limits.deadline());
-        let too_large = || transport.failure(Fault::TooLarge(limit));
-        if response
-            .content_length()
-            .is_some_and(|length| length > limit)
-        {
-            return Err(too_large());
+impl Sent {
+    pub fn length(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::File(_, range) => range.end - range.start,
         }
-        let read = async {
-            let (mut body, mut permit) = (Vec::new(), None);
-            while let Some(chunk) = transport.chunk(&mut response).await? {
-                if (body.len() + chunk.len()) as u64 > limit {
-                    return Err(too_large());
-                }
-                if body.len() > LARGE && permit.is_none() {
-                    permit = large_permits.acquire().await.ok();
-                }
-                body.extend_from_slice(&chunk);
+    }
+
+    pub fn reader(&self) -> Box<dyn Read + Send> {
+        match self.clone() {
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Self::File(file, range) => {
+                let position = range.start;
+                Box::new(FileReader { file, position }.take(self.length()))
             }
-            Ok((body.into_boxed_slice().into(), permit))
-        };
-        let too_slow = |_| transport.failure(Fault::SlowDocument(deadline));
-        let (body, permit) = tokio::time::timeout(deadline, read)
-            .await
-            .map_err(too_slow)??;
-        Ok((Self { head, body }, permit))
-    }
-
-    pub async fn decode(self, limit: u64, large_permits: &Semaphore) -> Result<Document, Fault> {
-        let Self { head, mut body } = self;
-        if head.gzipped && !body.is_empty() {
-            body = match inflate(body, limit, large_permits).await {
-                Ok(plain) => plain,
-                Err(DecodeError::TooLarge(_)) => return Err(Fault::TooLarge(limit)),
-                Err(DecodeError::Corrupt(error)) => return Err(Fault::BadGzip(error)),
-            };
         }
-        let Head {
-            url,
-            content_type,
-            last_modified,
-            ..
-        } = head;
-        Ok(Document {
-            url,
-            content_type,
-            last_modified,
-            body,
-        })
     }
 }
 
-async fn inflate(body: Bytes, limit: u64, large_permits: &Semaphore) -> Result<Bytes, DecodeError> {
-    match gunzip_aside(body.clone(), limit.min(LARGE as u64)).await {
-        Err(DecodeError::TooLarge(tried)) if tried < limit => {
-            let _permit = large_permits.acquire().await;
-            gunzip_aside(body, limit).await
-        }
-        outcome => outcome,
-    }
+/// Reads at explicit offsets, because others share the file.
+struct FileReader {
+    file: Arc<File>,
+    position: u64,
 }
 
-async fn gunzip_aside(body: Bytes, limit: u64) -> Result<Bytes, DecodeError> {
-    let decoded = spawn_blocking(move || gunzip(&body, limit)).await;
-    decoded.unwrap_or_else(|error| Err(DecodeError::Corrupt(error.into())))
+impl Read for FileReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read_at(buffer, self.position)?;
+        self.position += read as u64;
+        Ok(read)
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Fetching metadata from one remote.
 
 mod append;
+mod receive;
 
 use std::{
     io,
@@ -16,10 +17,12 @@ use reqwest::Response;
 use tokio::task::spawn_blocking;
 use url::Url;
 
+use self::receive::receive;
 use crate::{
-    body::{Answer, LargePermit, is_web_page},
+    body::{Answer, SMALL, Sent},
     dependencies::{Dated, Lifetime, Source},
     fault::{Failure, Fault},
+    held::Held,
     last_good::{DocumentId, Kept, LastGood, OpenCopy},
     limits::RECHECK_INTERVAL,
     remote::Remote,
@@ -41,7 +44,7 @@ pub(crate) async fn fetch(
     url: Url,
     accept: &'static str,
     purpose: Purpose,
-) -> Result<Dated<Option<Document>>, UpstreamError> {
+) -> Result<Dated<Option<Held>>, UpstreamError> {
     let ((_, id), ttl) = (
         key(&remote, &url, accept),
         remote.shared.limits.metadata_ttl,
@@ -82,7 +85,7 @@ pub(crate) async fn kept(
     remote: &Remote,
     url: &Url,
     accept: &'static str,
-) -> Option<Dated<Option<Document>>> {
+) -> Option<Dated<Option<Held>>> {
     let (document, confirmed) = read_copy(remote, key(remote, url, accept).1).await?;
     let lifetime = Lifetime {
         confirmed,
@@ -117,17 +120,16 @@ pub(crate) async fn exchange(
         Err(failure) if failure.is_outage || !is_optional => return Err(failure.into()),
         Ok(None) | Err(_) => return Ok(None),
     };
-    let (answer, _large_permit) = read(&remote, response).await?;
-    Ok(Some(decode(&remote, answer).await?))
+    Ok(Some(read_whole(&remote, response).await?))
 }
 
 fn dated(
     remote: &Remote,
     url: Url,
     accept: &'static str,
-    document: Option<Document>,
+    document: Option<Held>,
     mut lifetime: Lifetime,
-) -> Dated<Option<Document>> {
+) -> Dated<Option<Held>> {
     if document.is_none() && remote.visibility() == Visibility::Internal {
         lifetime.kept_until = Some(lifetime.confirmed + remote.shared.limits.absence_kept_for);
     }
@@ -135,7 +137,7 @@ fn dated(
         remote: remote.serial,
         url,
         accept,
-        content: document.as_ref().map(|it| remote.shared.hash(it)),
+        content: document.as_ref().map(|it| it.hash),
     };
     Dated {
         value: document,
@@ -148,7 +150,7 @@ async fn revalidate(
     remote: &Remote,
     id: DocumentId,
     mut request: Request,
-) -> Result<Option<Document>, Failure> {
+) -> Result<Option<Held>, Failure> {
     let accept = request.headers.get(header::ACCEPT).map(HeaderValue::to_str);
     let wants_page = matches!(accept, Some(Ok(types)) if types.contains("text/html"));
     remote.transport.pace(&request).await;
@@ -163,7 +165,7 @@ async fn revalidate(
     };
     if response.status() == StatusCode::NOT_MODIFIED {
         let confirmed = match on_disk(remote, move |_| copy?.confirm()).await {
-            Some(answer) => decode(remote, answer).await,
+            Some(answer) => inspect(remote, answer).await,
             None => Err(remote.transport.failure(Fault::LostCopy)),
         };
         if confirmed.is_err() {
@@ -171,12 +173,13 @@ async fn revalidate(
         }
         return confirmed.map(Some);
     }
-    let (answer, _large_permit) = read(remote, response).await?;
-    let document = decode(remote, answer.clone()).await?;
-    if !wants_page && is_web_page(&document.body) {
+    let received = receive(remote, response).await?;
+    let (answer, draft) = (received.answer, received.draft);
+    let document = inspect(remote, answer.clone()).await?;
+    if !wants_page && document.is_web_page {
         return Err(remote.transport.failure(Fault::WebPage("document")));
     }
-    write_copy(remote, move |copies| copies.keep(id, &answer)).await;
+    write_copy(remote, move |copies| copies.keep(id, answer, draft)).await;
     Ok(Some(document))
 }
 
@@ -191,6 +194,7 @@ async fn send_for_changes(
     if request.method == Method::GET
         && transport.habits().is_appended_to(&request.url)
         && let Some((Some(copy), _)) = read_copy(remote, id).await
+        && let Ok(copy) = copy.load(&remote.shared.work_memory).await
         && let Some(for_end) = append::request_end(&request, &copy.body)
     {
         match transport.send(for_end).await {
@@ -209,16 +213,16 @@ async fn send_for_changes(
 
 async fn joined(remote: &Remote, copy: Bytes, end: Response) -> Result<Option<Response>, Failure> {
     let (url, headers) = (end.url().clone(), end.headers().clone());
-    let (end, _large_permit) = read(remote, end).await?;
+    let end = read_whole(remote, end).await?;
     let join = move || append::join(&copy, &end.body, url, headers);
     Ok(spawn_blocking(join).await.ok().flatten())
 }
 
 /// The last answer, which may be that there is no such document, and when it was given.
-async fn read_copy(remote: &Remote, id: DocumentId) -> Option<(Option<Document>, SystemTime)> {
+async fn read_copy(remote: &Remote, id: DocumentId) -> Option<(Option<Held>, SystemTime)> {
     let Kept { answer, confirmed } = on_disk(remote, move |copies| copies.read(id)).await?;
     let document = match answer {
-        Some(answer) => Some(decode(remote, answer).await.ok()?),
+        Some(answer) => Some(inspect(remote, answer).await.ok()?),
         None => None,
     };
     Some((document, confirmed))
@@ -233,15 +237,32 @@ async fn write_copy(
     }
 }
 
-async fn read(remote: &Remote, response: Response) -> Result<(Answer, LargePermit<'_>), Failure> {
-    let limits = &remote.shared.limits;
-    Answer::read(&remote.transport, response, limits, &remote.large_permits).await
+/// For an answer that is not kept.
+async fn read_whole(remote: &Remote, response: Response) -> Result<Document, Failure> {
+    let received = receive(remote, response).await?;
+    let document = inspect(remote, received.answer).await?;
+    let loaded = document.load(&remote.shared.work_memory).await;
+    loaded.map_err(|error| Failure {
+        error,
+        is_outage: false,
+    })
 }
 
-async fn decode(remote: &Remote, answer: Answer) -> Result<Document, Failure> {
-    let shared = &remote.shared;
-    let decoded = answer.decode(shared.limits.document_bytes, &shared.inflation_permits);
-    (decoded.await).map_err(|fault| remote.transport.failure(fault))
+async fn inspect(remote: &Remote, answer: Answer) -> Result<Held, Failure> {
+    let is_quick = !answer.head.gzipped && answer.body.length() <= SMALL as u64;
+    let _permit = match answer.body {
+        Sent::File(..) => remote.shared.inspection_permits.acquire().await.ok(),
+        Sent::Memory(_) => None,
+    };
+    let shared = Arc::clone(&remote.shared);
+    let work = move || Held::inspect(answer, shared.limits.document_bytes, &shared.hasher);
+    let held = if is_quick {
+        work()
+    } else {
+        let held = spawn_blocking(work).await;
+        held.unwrap_or_else(|panic| Err(Fault::Disk(panic.into())))
+    };
+    held.map_err(|fault| remote.transport.failure(fault))
 }
 
 async fn on_disk<T: Send + 'static>(

@@ -8,6 +8,7 @@
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Write},
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::SystemTime,
@@ -16,9 +17,9 @@ use std::{
 use aws_lc_rs::digest::{Context, SHA256};
 use moka::{notification::RemovalCause, policy::EvictionPolicy, sync::Cache};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
-use crate::body::{Answer, Head};
+use crate::body::{Answer, Head, SMALL, Sent};
 
 const FORMAT: &str = "v1";
 const PARTIAL: &str = "partial-";
@@ -60,7 +61,6 @@ struct Label {
 }
 
 /// A registry's last answer.
-#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Kept {
     /// `None` if it had no such document.
     pub answer: Option<Answer>,
@@ -71,6 +71,15 @@ pub(crate) struct Kept {
 pub(crate) struct OpenCopy {
     label: Label,
     file: BufReader<File>,
+}
+
+/// A copy that is being written. It is deleted unless it is kept.
+pub(crate) struct Draft {
+    label: Label,
+    file: Arc<File>,
+    path: TempPath,
+    /// The first line has room for any length.
+    line_length: u64,
 }
 
 impl LastGood {
@@ -128,20 +137,44 @@ impl LastGood {
         Some(Kept { answer, confirmed })
     }
 
-    pub fn keep(&self, id: DocumentId, answer: &Answer) -> io::Result<()> {
-        let label = Label {
-            head: answer.head.clone(),
-            length: answer.body.len() as u64,
+    pub fn draft(&self, head: Head) -> io::Result<Draft> {
+        let mut label = Label {
+            head,
+            length: u64::MAX,
         };
-        let mut line = serde_json::to_vec(&label)?;
-        line.push(b'\n');
-        self.write(id, &line, &answer.body)
+        let line_length = serde_json::to_vec(&label)?.len() as u64 + 1;
+        label.length = 0;
+        let (file, path) = self.partial()?.into_parts();
+        Ok(Draft {
+            label,
+            file: Arc::new(file),
+            path,
+            line_length,
+        })
+    }
+
+    /// `draft` holds the answer's body, if that has been written already.
+    pub fn keep(&self, id: DocumentId, answer: Answer, draft: Option<Draft>) -> io::Result<()> {
+        self.replace(id, |path| {
+            if let Some(draft) = draft {
+                return draft.persist(path);
+            }
+            let mut draft = self.draft(answer.head)?;
+            let mut body = BufReader::with_capacity(64 << 10, answer.body.reader());
+            io::copy(&mut body, &mut draft)?;
+            draft.persist(path)
+        })
     }
 
     pub fn keep_absence(&self, id: DocumentId) -> io::Result<()> {
         match self.first_line(id) {
             Some((line, file)) if line == ABSENT => file.get_ref().set_modified(SystemTime::now()),
-            _ => self.write(id, ABSENT, &[]),
+            _ => self.replace(id, |path| {
+                let mut file = self.partial()?;
+                file.write_all(ABSENT)?;
+                file.persist(path)?;
+                Ok(ABSENT.len() as u64)
+            }),
         }
     }
 
@@ -162,19 +195,52 @@ impl LastGood {
         Some((line, file))
     }
 
-    /// If it fails, the earlier answer goes too: the registry has said otherwise since.
-    fn write(&self, id: DocumentId, line: &[u8], body: &[u8]) -> io::Result<()> {
-        let replace = || {
-            fs::create_dir_all(&self.directory)?;
-            let mut file = NamedTempFile::with_prefix_in(PARTIAL, &self.directory)?;
-            file.write_all(line)?;
-            file.write_all(body)?;
-            file.persist(id.path(&self.directory))?;
-            io::Result::Ok(())
-        };
-        replace().inspect_err(|_| drop(self.forget(id)))?;
-        self.sizes.insert(id, (line.len() + body.len()) as u64);
+    fn partial(&self) -> io::Result<NamedTempFile> {
+        fs::create_dir_all(&self.directory)?;
+        NamedTempFile::with_prefix_in(PARTIAL, &self.directory)
+    }
+
+    /// `write` returns the file's size. If it fails, the earlier answer goes too: the registry has
+    /// said otherwise since.
+    fn replace(
+        &self,
+        id: DocumentId,
+        write: impl FnOnce(&Path) -> io::Result<u64>,
+    ) -> io::Result<()> {
+        let size = write(&id.path(&self.directory)).inspect_err(|_| drop(self.forget(id)))?;
+        self.sizes.insert(id, size);
         self.sizes.run_pending_tasks();
+        Ok(())
+    }
+}
+
+impl Draft {
+    /// What has been written.
+    pub fn body(&self) -> Sent {
+        let range = self.line_length..self.line_length + self.label.length;
+        Sent::File(Arc::clone(&self.file), range)
+    }
+
+    fn persist(self, path: &Path) -> io::Result<u64> {
+        let mut line = serde_json::to_vec(&self.label)?;
+        let padded = usize::try_from(self.line_length - 1).map_err(io::Error::other)?;
+        line.resize(padded, b' ');
+        line.push(b'\n');
+        self.file.write_all_at(&line, 0)?;
+        self.path.persist(path)?;
+        Ok(self.line_length + self.label.length)
+    }
+}
+
+/// A write that fails adds nothing to [`Draft::body`].
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        (self.file).write_all_at(bytes, self.line_length + self.label.length)?;
+        self.label.length += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
@@ -197,12 +263,16 @@ impl OpenCopy {
     }
 
     fn read(mut self) -> Option<Answer> {
-        let mut body = Vec::with_capacity(usize::try_from(self.label.length).ok()?);
-        self.file.read_to_end(&mut body).ok()?;
-        Some(Answer {
-            head: self.label.head,
-            body: body.into(),
-        })
+        let Label { head, length } = self.label;
+        let body = if length > SMALL as u64 {
+            let end = self.file.get_ref().metadata().ok()?.len();
+            Sent::File(self.file.into_inner().into(), end.checked_sub(length)?..end)
+        } else {
+            let mut body = Vec::with_capacity(usize::try_from(length).ok()?);
+            self.file.read_to_end(&mut body).ok()?;
+            Sent::Memory(body.into())
+        };
+        Some(Answer { head, body })
     }
 }
 
@@ -220,8 +290,31 @@ mod tests {
         };
         Answer {
             head,
-            body: "one\ntwo\n".into(),
+            body: Sent::Memory("one\ntwo\n".into()),
         }
+    }
+
+    fn text(answer: &Answer) -> String {
+        io::read_to_string(answer.body.reader()).unwrap()
+    }
+
+    #[test]
+    fn a_large_copy_stays_on_disk_and_readable_after_it_is_replaced() {
+        let directory = tempfile::tempdir().unwrap();
+        let (copies, id) = (
+            LastGood::new(directory.path(), 1 << 24),
+            DocumentId::of(&[]),
+        );
+        let body = "line\n".repeat(SMALL / 2);
+        let mut draft = copies.draft(answer().head).unwrap();
+        draft.write_all(body.as_bytes()).unwrap();
+        copies.keep(id, answer(), Some(draft)).unwrap();
+
+        let large = copies.read(id).unwrap().answer.unwrap();
+        copies.keep_absence(id).unwrap();
+        assert!(matches!(large.body, Sent::File(..)));
+        assert_eq!(large.head, answer().head);
+        assert!(text(&large) == body);
     }
 
     #[test]
@@ -230,21 +323,22 @@ mod tests {
         let ids = [b"a", b"b", b"c"].map(|name| DocumentId::of(&[name]));
         let first = LastGood::new(directory.path(), 2 * BLOCK);
         for id in ids {
-            first.keep(id, &answer()).unwrap();
+            first.keep(id, answer(), None).unwrap();
         }
         let second = LastGood::new(directory.path(), 2 * BLOCK);
         second.index_existing().unwrap();
-        let read = ids.map(|id| second.open(id).and_then(OpenCopy::read));
-        assert_eq!(read, [None, Some(answer()), Some(answer())]);
+        let read = ids.map(|id| Some(text(&second.open(id)?.read()?)));
+        let kept = Some(text(&answer()));
+        assert_eq!(read, [None, kept.clone(), kept]);
     }
 
     #[test]
     fn an_absence_replaces_the_copy_and_is_no_copy_itself() {
         let directory = tempfile::tempdir().unwrap();
         let (copies, id) = (LastGood::new(directory.path(), BLOCK), DocumentId::of(&[]));
-        copies.keep(id, &answer()).unwrap();
+        copies.keep(id, answer(), None).unwrap();
         copies.keep_absence(id).unwrap();
-        assert_eq!(copies.read(id).unwrap().answer, None);
+        assert!(copies.read(id).unwrap().answer.is_none());
         assert!(copies.open(id).is_none());
     }
 
@@ -252,14 +346,14 @@ mod tests {
     fn a_copy_that_was_cut_short_is_passed_over() {
         let directory = tempfile::tempdir().unwrap();
         let (copies, id) = (LastGood::new(directory.path(), BLOCK), DocumentId::of(&[]));
-        copies.keep(id, &answer()).unwrap();
+        copies.keep(id, answer(), None).unwrap();
         let file = File::options()
             .write(true)
             .open(id.path(&copies.directory))
             .unwrap();
         file.set_len(file.metadata().unwrap().len() - 1).unwrap();
-        assert_eq!(copies.read(id), None);
+        assert!(copies.read(id).is_none());
         file.set_len(0).unwrap();
-        assert_eq!(copies.read(id), None);
+        assert!(copies.read(id).is_none());
     }
 }

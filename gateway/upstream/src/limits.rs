@@ -15,8 +15,11 @@ pub struct Limits {
     pub absence_kept_for: Duration,
     /// The largest document, decompressed.
     pub document_bytes: u64,
-    /// For documents and listings together.
-    pub memory_bytes: u64,
+    /// Memory for the documents that are cached.
+    pub document_cache_bytes: u64,
+    pub listing_cache_bytes: u64,
+    /// Memory for parsing and rendering.
+    pub work_bytes: u64,
     pub disk_bytes: u64,
 }
 

@@ -22,6 +22,7 @@ use crate::{
 
 /// Covers the key and the cache's own bookkeeping.
 const ENTRY_OVERHEAD: usize = 400;
+const EVICT_AT_ONCE_FOR: usize = 256 << 10;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) type Entry<V> = Result<Arc<Dated<V>>, UpstreamError>;
@@ -65,11 +66,15 @@ impl<K, V> Clone for Memo<K, V> {
 impl<K: Hash + Eq + Clone + Send + Sync + 'static, V: Memoizable> Memo<K, V> {
     /// Entries are made on `workers`.
     pub fn new(capacity: u64, workers: Workers) -> Self {
+        // An entry that did not fit would be made again for every request. It pushes out most others.
+        let heaviest = u32::try_from(capacity / 4 * 3).unwrap_or(u32::MAX);
         let entries = Cache::builder()
             .max_capacity(capacity)
             // What was just fetched is about to be read again, however rarely it was before.
             .eviction_policy(EvictionPolicy::lru())
-            .weigher(|_, dated: &Arc<Dated<V>>| weight(dated).try_into().unwrap_or(u32::MAX))
+            .weigher(move |_, dated: &Arc<Dated<V>>| {
+                u32::try_from(weight(dated)).map_or(heaviest, |weight| weight.min(heaviest))
+            })
             .expire_after(Retention)
             .build();
         let state = Arc::new(State {
@@ -153,6 +158,10 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static, V: Memoizable> Memo<K, V> {
                 |other: Arc<Dated<V>>| other.lifetime.confirmed >= entry.lifetime.confirmed;
             if *inputs == Inputs::Current || !state.entries.get(key).is_some_and(is_newer) {
                 state.entries.insert(key.clone(), Arc::clone(&entry));
+                // The cache evicts only now and then, which is too late for large entries.
+                if entry.value.weight() > EVICT_AT_ONCE_FOR {
+                    state.entries.run_pending_tasks();
+                }
             }
             Ok(entry)
         });

@@ -1,7 +1,6 @@
 //! What all remotes share.
 
 use std::{
-    hash::BuildHasher,
     path::Path,
     sync::{
         Arc,
@@ -11,17 +10,19 @@ use std::{
 };
 
 use gateway_model::{RepositorySpec, Visibility};
-use gateway_protocols::{Document, Listing};
+use gateway_protocols::Listing;
 use tokio::sync::Semaphore;
 
 use crate::{
     dependencies::LONGEST_RENEWAL,
+    held::Held,
     last_good::{DocumentId, LastGood},
     limits::Limits,
     memo::{Memo, Memoizable},
     public::PublicRegistries,
     recent::Recent,
     transport::Clients,
+    work_memory::WorkMemory,
     workers::Workers,
 };
 
@@ -29,14 +30,15 @@ use crate::{
 /// asked.
 pub(crate) struct Shared {
     pub limits: Limits,
-    pub documents: Memo<(u64, DocumentId), Option<Document>>,
+    pub documents: Memo<(u64, DocumentId), Option<Held>>,
     pub listings: Memo<(u64, Box<str>), Option<Arc<Listing>>>,
     pub last_good: LastGood,
     pub recent: Recent,
     /// The only place from which token files are read.
     pub token_dir: Option<Arc<Path>>,
-    /// For decompressing large documents.
-    pub inflation_permits: Semaphore,
+    /// For the first reading of documents that are on disk, which takes a thread each.
+    pub inspection_permits: Semaphore,
+    pub work_memory: Arc<WorkMemory>,
     /// Connections belong to the runtime that opens them, so none is opened on the parsing threads.
     pub network: Workers,
     pub parsing: Workers,
@@ -63,31 +65,6 @@ impl Shared {
 
     pub fn next_serial(&self) -> u64 {
         self.serials.fetch_add(1, Ordering::Relaxed)
-    }
-
-    /// `Last-Modified` is part of it, since some facts are read from there.
-    pub fn hash(&self, document: &Document) -> u64 {
-        let Document {
-            url,
-            content_type,
-            last_modified,
-            body,
-        } = document;
-        BuildHasher::hash_one(&self.hasher, (url, content_type, last_modified, body))
-    }
-}
-
-impl Memoizable for Option<Document> {
-    fn weight(&self) -> usize {
-        self.as_ref().map_or(0, |document| document.body.len())
-    }
-
-    /// An expired document is read from its copy on disk.
-    fn retention(&self) -> Duration {
-        match self {
-            Some(_) => Duration::ZERO,
-            None => LONGEST_RENEWAL,
-        }
     }
 }
 

@@ -9,10 +9,12 @@ use tokio::{
 };
 use tracing::Instrument;
 
+use crate::work_memory::as_job;
+
 #[derive(Debug, Clone)]
 pub struct Workers {
     handle: Handle,
-    _owned: Option<Arc<Owned>>,
+    owned: Option<Arc<Owned>>,
 }
 
 /// A runtime that may be dropped from within another.
@@ -36,7 +38,7 @@ impl Workers {
         let handle = runtime.handle().clone();
         Ok(Self {
             handle,
-            _owned: Some(Arc::new(Owned(Some(runtime)))),
+            owned: Some(Arc::new(Owned(Some(runtime)))),
         })
     }
 
@@ -44,16 +46,17 @@ impl Workers {
     pub(crate) fn current() -> Self {
         Self {
             handle: Handle::current(),
-            _owned: None,
+            owned: None,
         }
     }
 
-    /// Starts `work` at once, and runs it to its end even if the caller stops waiting.
+    /// Starts `work` at once, as a job, and runs it to its end even if the caller stops waiting.
     pub fn run<F>(&self, work: F) -> impl Future<Output = F::Output> + Send + use<F>
     where
         F: Future<Output: Send + 'static> + Send + 'static,
     {
-        let task = self.handle.spawn(work.in_current_span());
+        let job = as_job(work.in_current_span(), self.owned.is_some());
+        let task = self.handle.spawn(job);
         async move {
             match task.await.map_err(JoinError::try_into_panic) {
                 Ok(outcome) => return outcome,

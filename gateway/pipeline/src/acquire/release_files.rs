@@ -3,17 +3,20 @@
 use std::{future::ready, io};
 
 use async_trait::async_trait;
-use bytes::{Bytes, BytesMut};
-use gateway_cache::Content;
+use bytes::Bytes;
+use gateway_cache::{Content, Spill};
 use gateway_model::{PackageName, Version};
 use gateway_protocols::{Archives, Document, FileSource, UpstreamError};
-use gateway_upstream::{Hashers, Piece, Session};
+use gateway_upstream::{Hashers, Piece, Session, Stage};
 
 use super::{
     acquirer::{Acquirer, Intent},
     target::Target,
     transfer::TransferError,
 };
+
+/// A larger file waits on disk until all of it has come, so that a slow registry holds no memory.
+const ARRIVES_IN_MEMORY: usize = 256 << 10;
 
 /// The files of one release, from the cache or from the transfer that a download would share.
 pub(crate) struct ReleaseFiles<'a> {
@@ -90,7 +93,7 @@ impl ReleaseFiles<'_> {
         self.files.copies.drop_if_outdated(&target).await;
         if let Some(hit) = self.files.storage.lookup(target.id()) {
             self.check_length(file, hit.length())?;
-            let _permit = remote.memory_permit(hit.length()).await;
+            (remote.work_memory().hold(hit.length(), Stage::Starting)).await;
             if let Ok(bytes) = hit.read_all().await {
                 return Ok(Some(bytes));
             }
@@ -106,18 +109,21 @@ impl ReleaseFiles<'_> {
         };
         let announced = head.length.unwrap_or(0);
         self.check_length(file, announced)?;
-        let (mut whole, mut permit) = (BytesMut::new(), remote.memory_permit(announced).await);
+        let mut permit = remote.archive_permit(announced).await;
+        let mut whole = Spill::new(&self.files.temporary_dir, ARRIVES_IN_MEMORY);
+        let broken = |error: io::Error| TransferError::Disk(error.into());
         loop {
             let piece = transfer.next().await?;
             let (Piece::More(bytes) | Piece::Last(bytes, _)) = &piece;
             let length = (whole.len() + bytes.len()) as u64;
             self.check_length(file, length)?;
             if permit.is_none() {
-                permit = remote.memory_permit(length).await;
+                permit = remote.archive_permit(length).await;
             }
-            whole.extend_from_slice(bytes);
+            whole = whole.append(bytes.clone()).await.map_err(broken)?;
             if let Piece::Last(..) = piece {
-                return Ok(Some(whole.freeze()));
+                remote.work_memory().hold(length, Stage::Starting).await;
+                return whole.into_bytes().await.map(Some).map_err(broken);
             }
         }
     }

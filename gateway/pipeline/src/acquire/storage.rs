@@ -15,10 +15,10 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
-    pub(super) fn new(ports: &Ports) -> Self {
+    pub(super) fn new(ports: &Ports, pin_bytes: u64) -> Self {
         Self {
             cache: Arc::clone(&ports.cache),
-            pins: Pins::new(Arc::clone(&ports.pins)),
+            pins: Pins::new(Arc::clone(&ports.pins), pin_bytes),
         }
     }
 
@@ -40,7 +40,7 @@ impl Storage {
         is_of(target, self.pins.find(&target.served_as()).await)
     }
 
-    pub(super) fn cache(&self) -> Option<&Cache> {
+    pub fn cache(&self) -> Option<&Cache> {
         self.cache.get().map(Arc::as_ref)
     }
 

@@ -84,7 +84,7 @@ fn hash_of(agent: &AgentView) -> [u8; 32] {
 /// Whether any two callers can have different keys for the package.
 pub(super) fn differs_by_caller(context: &Context, name: &PackageName) -> bool {
     let mut members = context.endpoint.members.iter();
-    context.table.rulebook.has_team_rules(name)
+    context.table.rulebook.differs_by_caller(name)
         || members.any(|it| !it.readers.is_everyone() && it.may_have(name))
 }
 

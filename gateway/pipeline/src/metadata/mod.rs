@@ -22,7 +22,6 @@ use http::{Response, request::Parts};
 use self::{
     key::ReplyKey,
     outcome::{Outcome, Remembered},
-    rendered::Rendered,
     repository::ServiceView,
 };
 use crate::{
@@ -169,7 +168,7 @@ async fn render_service(
         is_shared,
     };
     let reply = service.answer(&repository, body).await?;
-    Ok(Outcome::from(reply.map(Rendered::new)).into())
+    Ok(Outcome::of(&repository.context.services.settings, reply)?.into())
 }
 
 fn respond(

@@ -3,9 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use gateway_model::Finding;
+use gateway_protocols::{Reply, UpstreamError};
 use gateway_upstream::Memoizable;
 
 use super::{key::Fingerprint, rendered::Rendered};
+use crate::settings::Settings;
 
 /// For this long an expired reply is used again if its documents turn out to be unchanged.
 const RETENTION: Duration = Duration::from_mins(10);
@@ -23,6 +25,13 @@ pub(super) enum Outcome {
     Absent,
     /// The name is reserved, or the caller may not read the remote that has it.
     Refused(Finding),
+}
+
+impl Outcome {
+    pub fn of(settings: &Settings, reply: Option<Reply>) -> Result<Self, UpstreamError> {
+        let rendered = reply.map(|reply| Rendered::new(settings, reply));
+        Ok(rendered.transpose()?.into())
+    }
 }
 
 impl From<Option<Rendered>> for Outcome {

@@ -10,8 +10,8 @@ use gateway_model::{FileKey, FilePin, PackageName};
 use moka::{policy::EvictionPolicy, sync::Cache};
 use parking_lot::Mutex;
 
-/// Beyond this many pins, the database is asked again.
-const CAPACITY: u64 = 50_000;
+/// Roughly what a pin takes.
+const PIN_BYTES: u64 = 512;
 
 pub(super) struct Memory {
     packages: Cache<PackageName, Arc<Package>>,
@@ -25,10 +25,11 @@ struct Package {
     loaded_at: Option<Instant>,
 }
 
-impl Default for Memory {
-    fn default() -> Self {
+impl Memory {
+    /// Beyond `capacity` bytes, the database is asked again.
+    pub fn new(capacity: u64) -> Self {
         let packages = Cache::builder()
-            .max_capacity(CAPACITY)
+            .max_capacity(capacity / PIN_BYTES)
             // A pin that has just been made may not be in the database yet.
             .eviction_policy(EvictionPolicy::lru())
             .weigher(|_, it: &Arc<Package>| (it.pins.len() + 1).try_into().unwrap_or(u32::MAX));
@@ -37,9 +38,11 @@ impl Default for Memory {
             writing: Mutex::default(),
         }
     }
-}
 
-impl Memory {
+    pub fn bytes(&self) -> u64 {
+        self.packages.weighted_size() * PIN_BYTES
+    }
+
     pub fn get(&self, file: &FileKey) -> Option<Arc<FilePin>> {
         let package = self.packages.get(&file.release.name)?;
         package.pins.iter().find(|pin| pin.file == *file).cloned()

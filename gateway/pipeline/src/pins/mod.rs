@@ -39,13 +39,18 @@ pub struct Pins {
 }
 
 impl Pins {
-    pub(crate) fn new(store: Arc<dyn PinStore>) -> Self {
+    pub(crate) fn new(store: Arc<dyn PinStore>, memory_bytes: u64) -> Self {
         Self {
             store,
-            memory: Memory::default(),
+            memory: Memory::new(memory_bytes),
             disputes: Disputes::default(),
             pinning: Mutex::default(),
         }
+    }
+
+    /// The counted size of the pins in memory.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.memory.bytes()
     }
 
     /// Takes in a disputed pin from the database. They may come in any order, and more than once.

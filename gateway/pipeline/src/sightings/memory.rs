@@ -8,12 +8,17 @@ use std::{
 use chrono::{DateTime, Utc};
 use gateway_model::Sighting;
 
+const MOST_EMPTY: usize = 10_000;
+
 /// Sightings may be added in any order, and more than once.
 #[derive(Default)]
 pub(super) struct Memory {
     /// Seeded at random, so nobody can craft a version that passes for an older one.
     hasher: RandomState,
     packages: HashMap<u64, Package>,
+    /// When each name that has never had a version was first listed. Some registries answer any
+    /// name with an empty list.
+    empty: HashMap<u64, i64>,
 }
 
 struct Package {
@@ -35,12 +40,17 @@ impl Memory {
         let id = self
             .hasher
             .hash_one((&*sighting.registry, &*sighting.package_key));
+        let known_since = self.empty.remove(&id).map_or(at, |since| since.min(at));
+        if sighting.versions.is_empty() && !self.packages.contains_key(&id) {
+            self.empty.insert(id, known_since);
+            return;
+        }
         let new = Package {
-            known_since: at,
+            known_since,
             versions: Vec::new(),
         };
         let package = self.packages.entry(id).or_insert(new);
-        package.known_since = package.known_since.min(at);
+        package.known_since = package.known_since.min(known_since);
         let versions = sighting.versions.iter();
         package
             .versions
@@ -51,8 +61,17 @@ impl Memory {
     }
 
     pub fn knows(&self, registry: &str, package_key: &str) -> bool {
-        self.packages
-            .contains_key(&self.hasher.hash_one((registry, package_key)))
+        let id = self.hasher.hash_one((registry, package_key));
+        self.packages.contains_key(&id) || self.empty.contains_key(&id)
+    }
+
+    /// Whether another name without versions may be noted. It forgets those that are too old.
+    pub fn make_room_for_empty(&mut self, now: DateTime<Utc>) -> bool {
+        if self.empty.len() >= MOST_EMPTY {
+            let oldest = (now - Sighting::EMPTY_KEPT_FOR).timestamp_micros();
+            self.empty.retain(|_, since| *since >= oldest);
+        }
+        self.empty.len() < MOST_EMPTY
     }
 
     pub fn first_sight(
@@ -80,6 +99,26 @@ impl Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_without_versions_are_bounded_and_still_date_a_first_version() {
+        let (mut memory, now) = (Memory::default(), Utc::now());
+        let sighting = |name: usize, seen_at, versions| Sighting {
+            registry: "r".to_owned(),
+            package_key: name.to_string(),
+            seen_at,
+            versions,
+        };
+        let later = now + Sighting::EMPTY_KEPT_FOR * 2;
+        for name in 0..=MOST_EMPTY {
+            memory.add(&sighting(name, now, Vec::new()));
+        }
+        memory.add(&sighting(0, later, vec!["1".to_owned()]));
+
+        assert!(!memory.make_room_for_empty(now) && memory.knows("r", "1"));
+        assert!(memory.make_room_for_empty(later) && !memory.knows("r", "1"));
+        assert!(memory.first_sight("r", "0", "1").unwrap().appeared);
+    }
 
     #[test]
     fn the_earliest_sighting_counts_in_whatever_order_they_arrive() {

@@ -81,6 +81,9 @@ impl Sightings {
         drop(memory);
         // The database keeps microseconds, and a sighting has to equal its own copy.
         let seen_at = Utc::now().trunc_subsecs(6);
+        if versions.is_empty() && !self.memory.write().make_room_for_empty(seen_at) {
+            return;
+        }
         let sighting = Sighting {
             registry: registry.to_owned(),
             package_key: package_key.to_owned(),

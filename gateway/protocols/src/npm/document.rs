@@ -1,16 +1,24 @@
 //! Writes package, version and tag documents for clients.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+    io::Write,
+};
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use serde_json::json;
 
 use super::{
-    ABBREVIATED,
-    package::{PRIVATE_FIELDS, Package, fetch_documents},
+    ABBREVIATED, JSON,
+    package::{Package, fetch_sources},
     steering::{self, Resolver},
 };
-use crate::{Catalogue, PackageView, Reply, UpstreamError, raw_json::Object};
+use crate::{
+    Catalogue, Offer, PackageView, Reply, UpstreamError,
+    raw_json::{Object, ObjectWriter},
+};
 
 /// `/<name>`
 pub(super) struct PackageDocument {
@@ -26,80 +34,105 @@ impl PackageView for PackageDocument {
     }
 
     async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError> {
-        let documents = fetch_documents(catalogue).await?;
-        let package = Package::read(catalogue, &documents)?;
-        let mut document = self.versions_and_tags(&package);
-        if self.abbreviated {
-            document.push("name", catalogue.name.as_str());
-            if let Some(modified) = package.first().object("time").field("modified") {
-                document.push("modified", modified.clone());
-            }
-            return Ok(Some(Reply::json(&document).with_content_type(ABBREVIATED)));
-        }
-        document.push("time", package.times());
-        for (key, field) in package.first().fields() {
-            if !matches!(key, "versions" | "dist-tags" | "time") && !PRIVATE_FIELDS.contains(&key) {
-                document.push(key, field.clone());
-            }
-        }
-        Ok(Some(Reply::json(&document)))
+        let mut body = Vec::new();
+        let reply = self.render_to(catalogue, &mut body).await?;
+        Ok(reply.map(|reply| Reply {
+            body: body.into(),
+            ..reply
+        }))
+    }
+
+    async fn render_to(
+        &self,
+        catalogue: &Catalogue,
+        out: &mut (dyn Write + Send),
+    ) -> Result<Option<Reply>, UpstreamError> {
+        let sources = fetch_sources(catalogue).await?;
+        self.write(&Package::read(catalogue, &sources)?, out)?;
+        let content_type = if self.abbreviated { ABBREVIATED } else { JSON };
+        Ok(Some(Reply::new(content_type, Bytes::new())))
     }
 }
 
 impl PackageDocument {
-    fn versions_and_tags<'a>(&self, package: &Package<'a>) -> Object<'a> {
+    fn write(&self, package: &Package<'_>, out: &mut dyn Write) -> Result<(), UpstreamError> {
         let tagged = package.tags();
         let latest = tagged.get("latest").copied();
         let aside = self.resolver.to_set_aside(package.catalogue, latest);
-        let [mut versions, mut restricted, mut tags] = <[Object<'_>; 3]>::default();
-        let mut reasons = Vec::new();
+        let mut document = ObjectWriter::new(out);
 
         // Where each version can be found in `versions`.
-        let mut keys = HashMap::new();
-        for (offer, manifest) in package.manifests(self.abbreviated) {
+        let (mut keys, mut tags) = (HashMap::new(), Object::default());
+        document.open("versions");
+        let is_wanted = |_: &str| true;
+        package.each_manifest(self.abbreviated, is_wanted, |offer, manifest| {
             let number = offer.release.version.as_str();
-            if !aside.contains(number) {
-                keys.insert(number, Cow::from(number));
-                versions.push(number, manifest);
-                continue;
-            }
-            let reason = format!(
-                "{number} is {}",
-                offer.standing.reason().unwrap_or_default()
-            );
-            match self.resolver {
-                Resolver::Standard => {
-                    reasons.push(reason);
-                    restricted.push(number, manifest);
-                }
-                Resolver::Pnpm => tags.push(reason, number),
+            let key = match self.resolver {
+                _ if !aside.contains(number) => Cow::from(number),
                 Resolver::YarnClassic => {
                     let out_of_any_range = format!("0.0.0-blocked-{number}");
                     tags.push(number, out_of_any_range.as_str());
-                    keys.insert(number, out_of_any_range.clone().into());
-                    versions.push(out_of_any_range, manifest);
+                    out_of_any_range.into()
                 }
-                Resolver::Bun => {}
-            }
-        }
+                Resolver::Pnpm => return tags.push(why_set_aside(offer), number),
+                Resolver::Standard | Resolver::Bun => return,
+            };
+            document.field(&key, &manifest);
+            keys.insert(number, key);
+        })?;
+        document.close();
+
         for (tag, offer) in tagged {
             if let Some(key) = keys.get(offer.release.version.as_str()) {
                 tags.push(tag, &**key);
             }
         }
-
-        let mut document = Object::default();
-        document.push("dist-tags", tags);
-        document.push("versions", versions);
-        if !restricted.is_empty() {
-            // npm prints this message when nothing else matches; other clients ignore the field.
-            let mut restrictions = Object::default();
-            restrictions.push("message", reasons.join("\n").as_str());
-            restrictions.push("versions", restricted);
-            document.push("policyRestrictions", restrictions);
+        document.field("dist-tags", &tags);
+        if self.resolver == Resolver::Standard && !aside.is_empty() {
+            self.write_restrictions(package, &aside, &mut document)?;
         }
-        document
+        if self.abbreviated {
+            document.field("name", &package.catalogue.name.as_str());
+            if let Some(modified) = package.first().object("time").field("modified") {
+                document.field("modified", modified);
+            }
+        } else {
+            document.field("time", &package.times());
+            for (key, field) in package.first().fields() {
+                if !matches!(key, "versions" | "dist-tags" | "time") {
+                    document.field(key, field);
+                }
+            }
+        }
+        let unwritten = |error| UpstreamError::unreadable(&package.catalogue.address, error);
+        document.finish().map_err(unwritten)
     }
+
+    /// npm prints the message when nothing else matches; other clients ignore the field.
+    fn write_restrictions(
+        &self,
+        package: &Package<'_>,
+        aside: &HashSet<&str>,
+        document: &mut ObjectWriter<'_>,
+    ) -> Result<(), UpstreamError> {
+        let mut reasons = Vec::new();
+        document.open("policyRestrictions");
+        document.open("versions");
+        let is_aside = |number: &str| aside.contains(number);
+        package.each_manifest(self.abbreviated, is_aside, |offer, manifest| {
+            reasons.push(why_set_aside(offer));
+            document.field(offer.release.version.as_str(), &manifest);
+        })?;
+        document.close();
+        document.field("message", &reasons.join("\n"));
+        document.close();
+        Ok(())
+    }
+}
+
+fn why_set_aside(offer: &Offer) -> String {
+    let reason = offer.standing.reason().unwrap_or_default();
+    format!("{} is {reason}", offer.release.version.as_str())
 }
 
 /// `/<name>/<version or tag>`
@@ -112,19 +145,16 @@ impl PackageView for VersionDocument {
     }
 
     async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError> {
-        let documents = fetch_documents(catalogue).await?;
-        let package = Package::read(catalogue, &documents)?;
+        let sources = fetch_sources(catalogue).await?;
+        let package = Package::read(catalogue, &sources)?;
         let tagged = package.tags().remove(&self.0);
-        let offer = tagged.or_else(|| steering::find(catalogue, &self.0));
-        let manifest = offer.and_then(|offer| {
-            let versions = package.sources[offer.source].object("versions");
-            package.manifest(
-                offer,
-                versions.field(offer.release.version.as_str())?,
-                false,
-            )
-        });
-        Ok(manifest.map(|manifest| Reply::json(&manifest)))
+        let Some(offer) = tagged.or_else(|| steering::find(catalogue, &self.0)) else {
+            return Ok(None);
+        };
+        let mut reply = None;
+        let is_it = |number: &str| number == offer.release.version.as_str();
+        package.each_manifest(false, is_it, |_, it| reply = Some(Reply::json(&it)))?;
+        Ok(reply)
     }
 }
 
@@ -138,9 +168,9 @@ impl PackageView for Tags {
     }
 
     async fn render(&self, catalogue: &Catalogue) -> Result<Option<Reply>, UpstreamError> {
-        let documents = fetch_documents(catalogue).await?;
+        let sources = fetch_sources(catalogue).await?;
         let mut tags = json!({});
-        for (tag, offer) in Package::read(catalogue, &documents)?.tags() {
+        for (tag, offer) in Package::read(catalogue, &sources)?.tags() {
             tags[tag] = offer.release.version.as_str().into();
         }
         Ok(Some(Reply::json(&tags)))

@@ -3,18 +3,25 @@
 use std::{collections::HashMap, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use chrono::{DateTime, Utc};
 use gateway_model::{Digest, DigestAlgorithm, Ecosystem, Fact, Facts, PackageName, Version};
 use serde_json::Value;
 
-use super::{ABBREVIATED, path::tarball_name};
+use super::{
+    ABBREVIATED,
+    path::tarball_name,
+    scan::{parse_manifest, scan},
+};
 use crate::{
-    Document, FileSource, Listing, Release, UpstreamError,
+    Document, DocumentStream, FileSource, Listing, Release, UpstreamError,
     publishers::{Publication, Publisher, newcomers, repository_path},
     raw_json::Object,
 };
 
-pub(super) fn read(name: &PackageName, document: &Document) -> Result<Listing, UpstreamError> {
+pub(super) fn read(name: &PackageName, stream: &DocumentStream) -> Result<Listing, UpstreamError> {
+    let mut releases = Vec::new();
+    let document = scan(stream, |number, manifest| {
+        releases.extend(release(name, &stream.head, number, manifest));
+    })?;
     let package: Object<'_> = document.json()?;
     // Some registries ignore case. A package would then have names that no policy or feed lists.
     let is_respelled =
@@ -24,32 +31,15 @@ pub(super) fn read(name: &PackageName, document: &Document) -> Result<Listing, U
     }
     let times = package.object("time");
     // An error page in JSON must not pass for a package whose versions were all removed.
-    let versions: Object<'_> = match package.get("versions") {
-        Some(versions) => versions,
-        None if times.field("unpublished").is_some() => Object::default(),
-        None => return Err(document.unreadable("it has no list of versions")),
-    };
+    if package.get::<Object<'_>>("versions").is_none() && times.field("unpublished").is_none() {
+        return Err(document.unreadable("it has no list of versions"));
+    }
     let times: HashMap<_, _> = times.fields().collect();
-
-    let releases = versions.fields().filter_map(|(number, manifest)| {
-        let version = Version::parse(Ecosystem::Npm, number).ok()?;
-        let manifest: Object<'_> = manifest.read()?;
-        let dist = manifest.object("dist");
-        let published_at = times.get(number).and_then(|time| time.read());
-        let tarball = FileSource {
-            file_name: tarball_name(name, &version),
-            url: document.link(&dist.get::<String>("tarball")?).ok()?,
-            digest: digest(&dist),
-            size: None,
-        };
-        let publication = publication(&manifest, published_at);
-        let mut facts = facts(&manifest, &dist, published_at);
-        if document.content_type.starts_with(ABBREVIATED) {
-            facts.license = Fact::unavailable("the registry sends only abbreviated documents");
-        }
-        Some((Release::new(version, facts, vec![tarball]), publication))
-    });
-    let mut releases: Vec<_> = releases.collect();
+    for (release, publication) in &mut releases {
+        let time = times.get(release.version.as_str());
+        publication.at = time.and_then(|time| time.read());
+        release.facts.published_at = publication.at.into();
+    }
     releases.sort_by(|(a, _), (b, _)| a.version.cmp(&b.version));
     let (mut releases, publications): (Vec<_>, Vec<_>) = releases.into_iter().unzip();
     for (release, newcomer) in releases.iter_mut().zip(newcomers(&publications)) {
@@ -58,8 +48,32 @@ pub(super) fn read(name: &PackageName, document: &Document) -> Result<Listing, U
     Ok(Listing::new(releases))
 }
 
+/// Without its time, which can come later in the document.
+fn release(
+    name: &PackageName,
+    document: &Document,
+    number: &str,
+    manifest: &str,
+) -> Option<(Release, Publication)> {
+    let version = Version::parse(Ecosystem::Npm, number).ok()?;
+    let manifest = parse_manifest(manifest)?;
+    let dist = manifest.object("dist");
+    let tarball = FileSource {
+        file_name: tarball_name(name, &version),
+        url: document.link(&dist.get::<String>("tarball")?).ok()?,
+        digest: digest(&dist),
+        size: None,
+    };
+    let mut facts = facts(&manifest, &dist);
+    if document.content_type.starts_with(ABBREVIATED) {
+        facts.license = Fact::unavailable("the registry sends only abbreviated documents");
+    }
+    let release = Release::new(version, facts, vec![tarball]);
+    Some((release, publication(&manifest)))
+}
+
 /// Under trusted publishing, the registry checks `repository` against the workflow's own.
-fn publication(manifest: &Object<'_>, at: Option<DateTime<Utc>>) -> Publication {
+fn publication(manifest: &Object<'_>) -> Publication {
     // Old manifests write a person as `name <address>`.
     let account = |person: &Value| {
         let name = person.as_str().or_else(|| person["name"].as_str())?;
@@ -76,17 +90,16 @@ fn publication(manifest: &Object<'_>, at: Option<DateTime<Utc>>) -> Publication 
     };
     let maintainers = maintainers.as_array().into_iter().flatten();
     Publication {
-        at,
+        at: None,
         by,
         maintainers: maintainers.filter_map(account).collect(),
         repository,
     }
 }
 
-fn facts(manifest: &Object<'_>, dist: &Object<'_>, published_at: Option<DateTime<Utc>>) -> Facts {
+fn facts(manifest: &Object<'_>, dist: &Object<'_>) -> Facts {
     let provenance = dist.object("attestations").field("provenance").is_some();
     Facts {
-        published_at: published_at.into(),
         license: Fact::Known(license(manifest).map(Arc::from)),
         deprecation: Fact::Known(deprecation(manifest).map(Arc::from)),
         install_scripts: Fact::Known(has_install_script(manifest)),

@@ -9,6 +9,7 @@ mod listing;
 mod package;
 mod path;
 mod route;
+mod scan;
 mod services;
 mod setup;
 mod steering;
@@ -22,8 +23,8 @@ use http::HeaderName;
 use url::Url;
 
 use crate::{
-    Archives, ClientRequest, ClientSetup, Document, FileSource, Listing, PackageFile, Protocol,
-    Route, RouteError, Upstream, UpstreamError, agent::folders_of_sample, under,
+    Archives, ClientRequest, ClientSetup, DocumentStream, FileSource, Listing, PackageFile,
+    Protocol, Route, RouteError, Upstream, UpstreamError, agent::folders_of_sample, under,
 };
 
 const JSON: &str = "application/json";
@@ -108,7 +109,7 @@ impl Protocol for Npm {
 async fn fetch_document(
     upstream: &dyn Upstream,
     name: &PackageName,
-) -> Result<Option<Document>, UpstreamError> {
+) -> Result<Option<DocumentStream>, UpstreamError> {
     let url = under(upstream.base(), [name.as_str()]);
-    upstream.document(url, JSON).await
+    upstream.document_stream(url, JSON).await
 }

@@ -11,12 +11,12 @@ use super::{
     fetch_document,
     listing::has_install_script,
     path::{attestations_url, tarball_url},
+    scan::{PRIVATE_FIELDS, parse_manifest, scan},
     steering, tarball,
 };
 use crate::{
-    Catalogue, Document, Offer, Standing, UpstreamError,
-    agent::leads_back,
-    raw_json::{Field, Object},
+    Catalogue, Document, DocumentStream, Offer, Standing, UpstreamError, agent::leads_back,
+    raw_json::Object,
 };
 
 /// What an installer needs of a version: the fields of the abbreviated document.
@@ -43,22 +43,26 @@ const INSTALL_FIELDS: &[&str] = &[
     "_hasShrinkwrap",
 ];
 
-/// Bookkeeping of registries and publishers that can hold links to tarballs.
-pub(super) const PRIVATE_FIELDS: &[&str] = &[
-    "_attachments",
-    "_distfiles",
-    "_uplinks",
-    "_resolved",
-    "_from",
-    "stagedVersions",
-    "policyRestrictions",
-];
+/// One source's document.
+pub(super) struct Source {
+    stream: DocumentStream,
+    /// All of it but the versions.
+    outline: Document,
+}
 
-pub(super) async fn fetch_documents(
+/// `None` for a source that no longer has the package.
+pub(super) async fn fetch_sources(
     catalogue: &Catalogue,
-) -> Result<Vec<Option<Document>>, UpstreamError> {
+) -> Result<Vec<Option<Source>>, UpstreamError> {
     let sources = catalogue.sources.iter();
-    try_join_all(sources.map(|source| fetch_document(&**source, &catalogue.name))).await
+    let streams = try_join_all(sources.map(|it| fetch_document(&**it, &catalogue.name))).await?;
+    let outlined = |stream: DocumentStream| {
+        let outline = scan(&stream, |_, _| {})?;
+        Ok(Source { stream, outline })
+    };
+    (streams.into_iter())
+        .map(|stream| stream.map(outlined).transpose())
+        .collect()
 }
 
 /// Signatures, sizes and attestations in `dist` are those of other bytes, so they go.
@@ -79,30 +83,34 @@ fn describe_pinned(dist: &mut Object<'_>, pinned: &FileContent) {
 /// The documents of a catalogue's sources, in their order.
 pub(super) struct Package<'a> {
     pub catalogue: &'a Catalogue,
-    pub sources: Vec<Object<'a>>,
+    sources: &'a [Option<Source>],
+    outlines: Vec<Object<'a>>,
 }
 
 impl<'a> Package<'a> {
     pub fn read(
         catalogue: &'a Catalogue,
-        documents: &'a [Option<Document>],
+        sources: &'a [Option<Source>],
     ) -> Result<Self, UpstreamError> {
-        let read = |document: &'a Option<Document>| match document {
-            Some(document) => document.json(),
+        let read = |source: &'a Option<Source>| match source {
+            Some(source) => source.outline.json(),
             None => Ok(Object::default()),
         };
-        let sources = documents.iter().map(read).collect::<Result<_, _>>()?;
-        Ok(Self { catalogue, sources })
+        Ok(Self {
+            catalogue,
+            sources,
+            outlines: sources.iter().map(read).collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn first(&self) -> &Object<'a> {
-        &self.sources[0]
+        &self.outlines[0]
     }
 
     /// The first source that has a tag defines it, but `latest` is the highest of all sources'.
     pub fn tags(&self) -> BTreeMap<String, &'a Offer> {
         let mut tags = BTreeMap::<String, &Offer>::new();
-        for source in &self.sources {
+        for source in &self.outlines {
             for (tag, version) in source.object("dist-tags").fields() {
                 let version = version.read::<String>().unwrap_or_default();
                 let Some(offer) = steering::find(self.catalogue, &version) else {
@@ -120,32 +128,33 @@ impl<'a> Package<'a> {
         tags
     }
 
-    /// The versions that are shown, each from the source that supplies it.
-    pub fn manifests(&self, abbreviated: bool) -> Vec<(&'a Offer, Object<'a>)> {
-        let mut manifests = Vec::new();
+    /// Visits the versions that are `wanted` and shown, each from the source that supplies it.
+    pub fn each_manifest(
+        &self,
+        abbreviated: bool,
+        wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&'a Offer, Object<'_>),
+    ) -> Result<(), UpstreamError> {
         for (position, source) in self.sources.iter().enumerate() {
-            for (number, field) in source.object("versions").fields() {
-                let offer = self.catalogue.offer_from(position, number);
-                if let Some(offer) = offer.filter(|offer| offer.release.version.as_str() == number)
-                    && let Some(manifest) = self.manifest(offer, field, abbreviated)
+            let Some(source) = source else { continue };
+            scan(&source.stream, |number, text| {
+                if wanted(number)
+                    && let Some(offer) = self.catalogue.offer_from(position, number)
+                    && offer.release.version.as_str() == number
+                    && let Some(manifest) = self.manifest(offer, text, abbreviated)
                 {
-                    manifests.push((offer, manifest));
+                    visit(offer, manifest);
                 }
-            }
+            })?;
         }
-        manifests
+        Ok(())
     }
 
-    pub fn manifest(
-        &self,
-        offer: &Offer,
-        field: &Field<'a>,
-        abbreviated: bool,
-    ) -> Option<Object<'a>> {
+    fn manifest<'t>(&self, offer: &Offer, text: &'t str, abbreviated: bool) -> Option<Object<'t>> {
         if offer.standing.is_hidden() {
             return None;
         }
-        let mut manifest: Object<'a> = field.read()?;
+        let mut manifest = parse_manifest(text)?;
         if abbreviated {
             let has_install_script = has_install_script(&manifest);
             manifest.retain(|key| INSTALL_FIELDS.contains(&key));
@@ -162,7 +171,7 @@ impl<'a> Package<'a> {
         Some(manifest)
     }
 
-    fn dist(&self, offer: &Offer, mut dist: Object<'a>) -> Object<'a> {
+    fn dist<'t>(&self, offer: &Offer, mut dist: Object<'t>) -> Object<'t> {
         let Catalogue { address, name, .. } = self.catalogue;
         let version = &offer.release.version;
         let link = self.listed_link(offer).cloned();
@@ -191,7 +200,7 @@ impl<'a> Package<'a> {
 
     pub fn times(&self) -> Object<'a> {
         let mut times = Object::default();
-        for (position, source) in self.sources.iter().enumerate() {
+        for (position, source) in self.outlines.iter().enumerate() {
             for (key, time) in source.object("time").fields() {
                 let is_shown = match key {
                     "created" | "modified" | "unpublished" => position == 0,

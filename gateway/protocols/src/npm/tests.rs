@@ -316,7 +316,7 @@ fn the_abbreviated_document_keeps_what_installers_need() {
 
     assert_eq!(
         keys(&document),
-        ["dist-tags", "versions", "name", "modified"]
+        ["versions", "dist-tags", "name", "modified"]
     );
     assert_eq!(
         keys(&document["versions"]["1.0.0"]),

@@ -55,7 +55,7 @@ pub struct ArtifactSettings {
     )]
     max_file_mb: Option<u32>,
 
-    /// Memory for small files that are asked for often, in MB; 0 keeps none.
+    /// The most memory for small files that are asked for often, in MB; 0 keeps none.
     #[arg(
         long = "artifact-cache-memory-mb",
         env = "ARTIFACT_CACHE_MEMORY_MB",

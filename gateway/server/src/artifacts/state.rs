@@ -22,6 +22,7 @@ use super::{
     metrics::{self, Requests},
     settings::ArtifactSettings,
 };
+use crate::memory::Budget;
 
 pub struct Artifacts {
     /// `ARTIFACT_CACHE_DIR`.
@@ -45,6 +46,7 @@ impl Artifacts {
     /// The cache stays off until [`start`](super::start) has opened it.
     pub fn new(
         settings: &ArtifactSettings,
+        budget: &Budget,
         data_dir: &Path,
         registry: &Registry,
     ) -> prometheus::Result<Self> {
@@ -52,7 +54,7 @@ impl Artifacts {
         Ok(Self {
             configured_dir: settings.dir.clone(),
             default_dir: data_dir.join("artifacts"),
-            memory_bytes: settings.memory_bytes(),
+            memory_bytes: settings.memory_bytes().min(budget.files),
             requests: metrics::register(registry, Arc::clone(&cache))?,
             cache,
             unavailable_reason: Mutex::new(Some("the cache directory is being read".to_owned())),

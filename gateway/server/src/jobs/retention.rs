@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use chrono::Utc;
+use gateway_model::Sighting;
 use gateway_store::{JobDefinition, Store};
 use serde_json::{Value, json};
 
@@ -51,6 +53,8 @@ impl Worker for Retention {
         let deliveries = self.keep.deliveries.cutoff();
         progress.report(step, 3, Some(4));
         self.store.prune_deliveries(deliveries).await?;
+        let before = Utc::now() - Sighting::EMPTY_KEPT_FOR;
+        self.store.prune_sightings(before).await?;
         Ok(json!({
             "ledgerKeptFrom": ledger,
             "auditKeptFrom": audit,

@@ -4,6 +4,7 @@
 //! and HTTP/2 has none.
 
 mod dispatch;
+mod one_frame;
 mod sendfile;
 mod socket;
 mod tls;
@@ -168,10 +169,11 @@ impl Connections {
         let (dispatcher, sendfile) = (&self.dispatcher, sendfile.as_ref());
         let service = service_fn(move |request: Request<Incoming>| {
             dispatcher.answer(request, peer).map(move |response| {
-                Ok::<_, Infallible>(match sendfile {
+                let response = match sendfile {
                     Some(sendfile) => sendfile.prepare(response),
                     None => response.map(Body::from),
-                })
+                };
+                Ok::<_, Infallible>(response.map(one_frame::at_a_time))
             })
         });
         let connection = self.http.serve_connection(TokioIo::new(stream), service);

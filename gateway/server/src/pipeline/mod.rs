@@ -7,7 +7,7 @@ mod releases;
 mod sightings;
 mod write_behind;
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, sync::Arc};
 
 use gateway_model::{Rulebook, ThreatData};
 use gateway_outbound::Outbound;
@@ -25,7 +25,7 @@ pub use self::{
     releases::StoredReleases,
     sightings::follow_sightings,
 };
-use crate::{InvalidSetting, settings::UpstreamSettings, snapshots::Snapshots, threats::Threats};
+use crate::{InvalidSetting, settings::Settings, snapshots::Snapshots, threats::Threats};
 
 /// The rules that this replica has loaded.
 pub struct LoadedRules {
@@ -44,12 +44,13 @@ impl Rules for LoadedRules {
 }
 
 pub fn start(
-    settings: &UpstreamSettings,
-    data_dir: &Path,
+    settings: &Settings,
     public_url: &Url,
     outbound: &Outbound,
     ports: Ports,
 ) -> anyhow::Result<Arc<Pipeline>> {
+    let (data_dir, budget) = (&settings.data_dir, settings.memory.budget());
+    let settings = &settings.upstream;
     let temporary_dir = data_dir.join("transfers");
     fs::create_dir_all(&temporary_dir).map_err(|error| {
         let reason = format!("cannot create {}: {error}", temporary_dir.display());
@@ -61,7 +62,7 @@ pub fn start(
         return Err(InvalidSetting::new("UPSTREAM_TOKEN_DIR", reason).into());
     }
     let metadata_dir = data_dir.join("metadata");
-    let upstreams = Upstreams::start(outbound, &metadata_dir, settings.limits(), token_dir)?;
-    let settings = settings.for_pipeline(public_url.clone(), temporary_dir);
+    let upstreams = Upstreams::start(outbound, &metadata_dir, settings.limits(&budget), token_dir)?;
+    let settings = settings.for_pipeline(&budget, public_url.clone(), temporary_dir);
     Ok(Arc::new(Pipeline::new(settings, upstreams, ports)))
 }

@@ -77,6 +77,9 @@ pub struct Settings {
     #[command(flatten)]
     pub ledger: LedgerSettings,
 
+    #[command(flatten)]
+    pub memory: crate::memory::MemorySettings,
+
     #[command(flatten, next_help_heading = "Listener")]
     pub listener: ListenerSettings,
 

@@ -6,6 +6,7 @@ use gateway_upstream::Limits;
 use url::Url;
 
 use super::values::duration as parse_duration;
+use crate::memory::Budget;
 
 /// How long an internal remote's "absent" counts for a public file that was served before.
 const ABSENCE_KEPT_FOR: Duration = Duration::from_hours(24);
@@ -34,7 +35,7 @@ pub struct UpstreamSettings {
     #[arg(long, env, default_value = "256", value_parser = value_parser!(u32).range(1..))]
     metadata_max_mb: u32,
 
-    /// Memory for cached metadata.
+    /// The most memory for cached metadata. The memory budget can allow less.
     #[arg(long, env, default_value = "256")]
     metadata_memory_mb: u32,
 
@@ -48,35 +49,41 @@ pub struct UpstreamSettings {
 }
 
 impl UpstreamSettings {
-    pub fn limits(&self) -> Limits {
+    pub fn limits(&self, budget: &Budget) -> Limits {
         Limits {
             timeout: self.upstream_timeout,
             concurrency: self.upstream_concurrency.into(),
             metadata_ttl: self.metadata_ttl,
             absence_kept_for: ABSENCE_KEPT_FOR,
             document_bytes: bytes(self.metadata_max_mb),
-            memory_bytes: bytes(self.metadata_memory_mb) - self.reply_bytes() - self.fact_bytes(),
+            document_cache_bytes: self.percent_of_memory(budget, 20),
+            listing_cache_bytes: self.percent_of_memory(budget, 45),
+            work_bytes: budget.work,
             disk_bytes: bytes(self.metadata_disk_mb),
         }
     }
 
-    pub fn for_pipeline(&self, public_url: Url, temporary_dir: PathBuf) -> Settings {
+    pub fn for_pipeline(
+        &self,
+        budget: &Budget,
+        public_url: Url,
+        temporary_dir: PathBuf,
+    ) -> Settings {
         Settings {
             public_url,
-            reply_bytes: self.reply_bytes(),
-            fact_bytes: self.fact_bytes(),
+            reply_bytes: self.percent_of_memory(budget, 25),
+            reply_disk_bytes: bytes(self.metadata_disk_mb) / 2,
+            fact_bytes: self.percent_of_memory(budget, 10),
+            ruling_bytes: budget.rulings,
+            pin_bytes: budget.pins,
             temporary_dir,
             temporary_bytes: bytes(self.transfer_disk_mb),
             listing_max_age: LISTING_MAX_AGE,
         }
     }
 
-    fn reply_bytes(&self) -> u64 {
-        bytes(self.metadata_memory_mb) / 4
-    }
-
-    fn fact_bytes(&self) -> u64 {
-        bytes(self.metadata_memory_mb) / 10
+    fn percent_of_memory(&self, budget: &Budget, percent: u64) -> u64 {
+        bytes(self.metadata_memory_mb).min(budget.metadata) * percent / 100
     }
 }
 

@@ -33,6 +33,7 @@ pub struct Options {
     pub absence_kept_for: Duration,
     pub listing_max_age: Duration,
     pub temporary_bytes: u64,
+    pub work_bytes: u64,
 }
 
 impl Options {
@@ -45,6 +46,7 @@ impl Options {
         absence_kept_for: LONG,
         listing_max_age: LONG,
         temporary_bytes: ROOMY,
+        work_bytes: ROOMY,
     };
     pub const NO_CACHE: Self = Self {
         cache: false,
@@ -92,6 +94,19 @@ impl Gateway {
 
     pub fn pipeline(&self) -> Arc<Pipeline> {
         self.running.lock().clone().unwrap().0
+    }
+
+    /// The counted bytes of those parts of the memory budget.
+    pub fn memory_of(&self, parts: &[&str]) -> u64 {
+        let all = self.pipeline().memory_use().into_iter();
+        (all.filter(|it| parts.contains(&it.part)).map(|it| it.used)).sum()
+    }
+
+    /// Puts a file where the folder of that name was, so that nothing can be written there.
+    pub fn break_folder(&self, name: &str) {
+        let path = self.directory.path().join(name);
+        fs::rename(&path, path.with_extension("gone")).unwrap();
+        fs::write(path, "").unwrap();
     }
 
     pub fn cached_files(&self) -> u64 {
@@ -155,13 +170,18 @@ impl Gateway {
             metadata_ttl: options.metadata_ttl,
             absence_kept_for: options.absence_kept_for,
             document_bytes: ROOMY,
-            memory_bytes: ROOMY,
+            document_cache_bytes: ROOMY,
+            listing_cache_bytes: ROOMY,
+            work_bytes: options.work_bytes,
             disk_bytes: ROOMY,
         };
         let settings = Settings {
             public_url: PUBLIC_URL.parse().unwrap(),
             reply_bytes: ROOMY,
+            reply_disk_bytes: 32 * ROOMY,
             fact_bytes: ROOMY,
+            ruling_bytes: ROOMY,
+            pin_bytes: ROOMY,
             temporary_dir: root.join("transfers"),
             temporary_bytes: options.temporary_bytes,
             listing_max_age: options.listing_max_age,

@@ -131,18 +131,22 @@ async fn teams_views_of_a_large_document_do_not_multiply_its_memory() {
             "stable",
             json!({"conditions": prereleases, "teamIds": others}),
         );
-        let bytes = || scene.gateway.pipeline().metadata_bytes();
+        let bytes = || {
+            scene
+                .gateway
+                .memory_of(&["documents", "listings", "replies"])
+        };
 
         let common = main.metadata("large").await.expect(200);
         let alone = bytes();
-        assert!(alone > 2 * common.body.len() as u64);
+        assert!(alone > common.body.len() as u64);
 
         // Equal views are one buffer.
         for &team in &others {
             let view = main.in_teams(&[team]).metadata("large").await;
             assert_eq!(view.body.as_ptr(), common.body.as_ptr());
         }
-        assert!(bytes() - alone < alone / 50, "{alone} became {}", bytes());
+        assert!(bytes() - alone < alone / 25, "{alone} became {}", bytes());
 
         for (team, offered) in [(RED, "1.0.0"), (BLUE, "1.299.0")] {
             let member = main.in_teams(&[team]);

@@ -24,7 +24,7 @@ use crate::{
         routes::Routes,
     },
     auth::Access,
-    request_body,
+    uploads,
 };
 
 const MAX_BODY_BYTES: usize = 16 << 20;
@@ -102,7 +102,7 @@ async fn apply_manifests(
     body: Body,
 ) -> Result<Json<Applied>, Problem> {
     let request: ApplyRequest = {
-        let body = request_body::read(body, MAX_BODY_BYTES).await?;
+        let (body, _reservation) = uploads::read(&gateway.pipeline, body, MAX_BODY_BYTES).await?;
         from_value(parse_object(body.without_bom())?)?
     };
     let actor = caller.actor();

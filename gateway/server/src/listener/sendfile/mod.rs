@@ -8,7 +8,7 @@
 //! 3. It gives hyper as many zeros. When hyper writes them, the socket sends the extent instead.
 //!
 //! This depends only on positions in the byte stream, so hyper may copy or split the zeros. No other
-//! code sees them, because [`Sendfile::prepare`] is the last step before hyper.
+//! code reads them, because nothing changes a body after [`Sendfile::prepare`].
 
 #[cfg(test)]
 #[cfg(target_os = "linux")]
