@@ -34,6 +34,30 @@ async fn assert_only_the_backdated_is_held(gateway: &Gateway) {
 }
 
 #[tokio::test]
+async fn package_check_takes_a_go_version_without_its_v_and_sees_nothing_new() {
+    let gateway = Gateway::start().await;
+    let release = Go.release("widget", "0.3.0");
+    gateway.upstream.publish(&Go, [&release]);
+    cooldown(&gateway, "3d").await;
+    for version in ["0.3.0", " 0.3.0 ", "v0.3.0"] {
+        let check = json!({"ecosystem": "go", "package": release.name, "versions": [version]});
+        let report = gateway.admin.post("/api/package-check", check).await;
+        let answer = report.expect(200).json()["versions"][0].take();
+        assert_eq!(
+            [&answer["version"], &answer["status"]],
+            ["v0.3.0", "allowed"],
+            "{answer}"
+        );
+        assert_eq!(answer["publishedAt"], json!(release.published));
+    }
+    let requests = gateway.upstream.requests();
+    assert!(
+        requests.iter().all(|it| !it.path.contains("/0.3.0")),
+        "{requests:?}"
+    );
+}
+
+#[tokio::test]
 async fn a_backdated_release_of_a_known_package_is_held_on_every_replica() {
     let mut gateway = Gateway::builder().env("METADATA_TTL", "1s").start().await;
     let running = gateway.replica().start().await;

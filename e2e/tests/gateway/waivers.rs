@@ -135,6 +135,30 @@ async fn a_request_is_decided_once_by_someone_else_and_as_it_was_read() {
 }
 
 #[tokio::test]
+async fn an_approved_request_shows_what_became_of_its_exception() {
+    let gateway = Gateway::start().await;
+    let ada = gateway.person("ada@example.org", "developer").await.session;
+    let request = pending(&ada, "wanted").await;
+    let approve = format!("{request}/approve");
+    let approved = gateway.admin.request("POST", &approve).await.expect(200);
+    let (exception, granted) = (approved.field("exceptionId"), approved.field("expiresAt"));
+    let effect = async || {
+        let listed = gateway.admin.get(REQUESTS).await.json()["items"][0]["effect"].take();
+        assert_eq!(ada.get(&request).await.json()["effect"], listed);
+        listed
+    };
+    assert_eq!(effect().await, json!({"inForce": 1, "endsAt": granted}));
+
+    let past = "2001-01-01T00:00:00Z";
+    gateway
+        .update("exceptions", &exception, json!({"expiresAt": past}))
+        .await;
+    assert_eq!(effect().await, json!({"inForce": 0, "endsAt": past}));
+    gateway.delete("exceptions", &exception).await;
+    assert_eq!(effect().await, json!({"inForce": 0, "endsAt": null}));
+}
+
+#[tokio::test]
 async fn an_approval_without_a_body_grants_the_request_for_thirty_days() {
     let gateway = Gateway::start().await;
     let ada = gateway.person("ada@example.org", "developer").await.session;

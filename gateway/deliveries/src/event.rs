@@ -54,6 +54,13 @@ pub(crate) fn summary(event: &Envelope) -> String {
         );
     } else if event.kind == "exposure.detected" {
         parts.push(exposure_summary(&event.data["after"]));
+    } else if event.kind == "exception.expiring" {
+        let end = event.data["after"]["expiresAt"]
+            .as_str()
+            .unwrap_or_default();
+        parts.push(format!("{}: {}, at {end}", text("title"), text("target")));
+    } else if event.kind.starts_with("waiver.") {
+        parts.push(waiver_summary(&event.data));
     } else if event.kind == "content.changed" {
         parts.push(change_summary(&event.data["after"]));
     } else {
@@ -66,6 +73,38 @@ pub(crate) fn summary(event: &Envelope) -> String {
     }
     let line = parts.concat().replace(char::is_control, " ");
     line.chars().take(MAX_SUMMARY_CHARS).collect()
+}
+
+/// Names whom it concerns: those who may decide a request, or its requester.
+fn waiver_summary(event: &Value) -> String {
+    let text = |name: &str| event[name].as_str().unwrap_or_default();
+    let request = &event["after"];
+    let mut parts = vec![format!(
+        "{}: {}, by {}",
+        text("title"),
+        text("target"),
+        text("actor")
+    )];
+    if request["decidedBy"].is_string() {
+        parts.extend(
+            request["requester"]
+                .as_str()
+                .map(|it| format!(", for {it}")),
+        );
+        parts.extend(
+            request["decisionReason"]
+                .as_str()
+                .map(|it| format!(": {it}")),
+        );
+    } else {
+        let deciders = request["deciders"].as_array().into_iter().flatten();
+        let deciders: Vec<_> = deciders.filter_map(Value::as_str).collect();
+        if !deciders.is_empty() {
+            parts.push(format!(", waits for {}", deciders.join(" or ")));
+        }
+        parts.extend(request["reason"].as_str().map(|it| format!(": {it}")));
+    }
+    parts.concat()
 }
 
 fn change_summary(change: &Value) -> String {
@@ -93,6 +132,14 @@ fn exposure_summary(alert: &Value) -> String {
             .collect::<Vec<_>>()
             .join(", ")
     };
+    if let Some(others) = alert["otherPackages"].as_u64().filter(|it| *it > 0) {
+        return format!(
+            "Exposure detected: {} packages of the incident \"{}\" were served to {}",
+            others + 1,
+            text("incidentName"),
+            list("actors")
+        );
+    }
     let threat = match text("cause") {
         "malware" => "is malware",
         _ => "has a known exploited vulnerability",
@@ -102,7 +149,7 @@ fn exposure_summary(alert: &Value) -> String {
         text("ecosystem"),
         text("packageName"),
         list("versions"),
-        text("advisory"),
+        alert["incidentName"].as_str().unwrap_or(text("advisory")),
         list("actors")
     )
 }

@@ -95,6 +95,25 @@ impl Store {
         Ok(row.map(|row| row.into_facts(build)))
     }
 
+    /// Those of `releases` whose licence is known, each with the licence if it declares one.
+    pub async fn release_licenses<'a>(
+        &self,
+        releases: &[&'a ReleaseId],
+    ) -> Result<HashMap<&'a ReleaseId, Option<String>>> {
+        let by_id: HashMap<_, _> = releases.iter().map(|&it| (row_id(it, None), it)).collect();
+        let rows: Vec<([u8; 32], Option<String>)> = sqlx::query_as(
+            "SELECT id, license FROM release_facts
+             WHERE id = ANY($1) AND declares_license IS NOT NULL",
+        )
+        .bind(by_id.keys().map(|id| id.to_vec()).collect::<Vec<_>>())
+        .fetch_all(self.read().await?.sql())
+        .await?;
+        let rows = rows.into_iter();
+        Ok(rows
+            .filter_map(|(id, license)| Some((*by_id.get(&id)?, license)))
+            .collect())
+    }
+
     /// Adds to what is stored of each release, or replaces that if the release's files have changed.
     pub async fn save_release_facts(&self, facts: &[(ReleaseId, SettledFacts)]) -> Result<()> {
         // One statement can change a row only once, so a release's second mention is in the next.

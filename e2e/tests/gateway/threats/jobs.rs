@@ -178,7 +178,11 @@ async fn a_request_cuts_a_backoff_short_and_a_paused_schedule_queues_nothing() {
     })
     .await;
     assert_eq!(list(&gateway, "jobs?kind=osv-sync").await.len(), 1);
-    let schedule = &list(&gateway, "jobs/schedules").await[0];
+    let schedules = list(&gateway, "jobs/schedules").await;
+    let schedule = schedules
+        .iter()
+        .find(|it| it["kind"] == "osv-sync")
+        .unwrap();
     assert_eq!(
         (&schedule["every"], &schedule["nextRunAt"]),
         (&json!("30m"), &Value::Null)

@@ -1,9 +1,11 @@
-//! Sends invitations and password resets by SMTP.
+//! Sends mail by SMTP: links to set a password at once, and notices through an outbox.
 
+mod notices;
+mod outbox;
 mod settings;
 mod templates;
 
-use std::{num::NonZeroU16, time::Duration};
+use std::{num::NonZeroU16, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use gateway_outbound::Outbound;
@@ -13,11 +15,11 @@ use lettre::{
     message::{Mailbox, SinglePart},
     transport::smtp::{authentication::Credentials, client::Tls, extension::ClientId},
 };
-use tokio::time::timeout;
+use tokio::{sync::Notify, time::timeout};
 use url::Url;
 use uuid::Uuid;
 
-pub use self::settings::MailSettings;
+pub use self::{notices::Notice, settings::MailSettings};
 use self::{settings::Encryption, templates::Content};
 use crate::{InvalidSetting, auth::LinkToken};
 
@@ -28,6 +30,8 @@ pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     from: Mailbox,
     public_url: Url,
+    /// Wakes the task that empties the outbox.
+    queued: Arc<Notify>,
 }
 
 impl Mailer {
@@ -65,6 +69,7 @@ impl Mailer {
             transport: transport.build(),
             from: from.clone(),
             public_url: public_url.clone(),
+            queued: Arc::default(),
         }))
     }
 
@@ -72,17 +77,19 @@ impl Mailer {
     pub async fn send_link(&self, link: &PasswordLink, token: &LinkToken) -> Result<(), String> {
         let url = token.url_for(link, &self.public_url);
         let content = Content::with_link(link, &url, &self.public_url);
-        self.send(&link.email, content).await.map_err(|error| {
-            // A spam filter's rejection may quote the link, and so the token.
-            let reason = error.to_string().replace(token.expose(), "…");
-            tracing::error!(to = link.email, error = reason, "could not send mail");
-            reason
-        })
+        self.send(Uuid::new_v4(), &link.email, content)
+            .await
+            .map_err(|error| {
+                // A spam filter's rejection may quote the link, and so the token.
+                let reason = error.to_string().replace(token.expose(), "…");
+                tracing::error!(to = link.email, error = reason, "could not send mail");
+                reason
+            })
     }
 
-    async fn send(&self, to: &str, content: Content) -> anyhow::Result<()> {
+    async fn send(&self, id: Uuid, to: &str, content: Content) -> anyhow::Result<()> {
         let to: Address = to.parse().context("mail cannot be sent to this address")?;
-        let id = format!("<{}@{}>", Uuid::new_v4(), self.from.email.domain());
+        let id = format!("<{id}@{}>", self.from.email.domain());
         let message = Message::builder()
             .message_id(Some(id))
             .from(self.from.clone())

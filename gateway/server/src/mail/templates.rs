@@ -1,10 +1,10 @@
-//! The text of each mail. It is plain text, and includes nothing that the requester wrote.
+//! The text of a mail with a link to set a password. It is plain text, and includes nothing that the requester wrote.
 
 use gateway_store::{LinkPurpose, PasswordLink};
 use url::Url;
 
 pub struct Content {
-    pub subject: &'static str,
+    pub subject: String,
     pub body: String,
 }
 
@@ -34,6 +34,7 @@ impl Content {
             email = link.email,
             end = link.expires_at.format("%Y-%m-%d %H:%M UTC"),
         );
+        let subject = subject.to_owned();
         Self { subject, body }
     }
 }

@@ -81,10 +81,10 @@ fn refusal(problem: &Problem, explanation: Option<&Explanation>) -> Refusal {
         }
         Some(it) => {
             let is_waivable = it.finding.guard == Guard::Policy && status == StatusCode::FORBIDDEN;
-            let advice = if is_waivable {
-                "Ask for a waiver at"
-            } else {
-                "See"
+            let advice = match &it.held_fix {
+                Some(fix) => format!("Ask for {} early at", fix.version),
+                None if is_waivable => "Ask for a waiver at".to_owned(),
+                None => "See".to_owned(),
             };
             format!("{}. {advice} {}", error.trim_end_matches('.'), it.check_url)
         }
@@ -97,9 +97,7 @@ fn refusal(problem: &Problem, explanation: Option<&Explanation>) -> Refusal {
         detail,
         code: problem.code(),
         policy_name: explanation.map(|it| it.finding.policy_name.to_string()),
-        reasons: explanation
-            .map(|it| it.finding.reasons.clone())
-            .unwrap_or_default(),
+        reasons: explanation.map(Explanation::reasons).unwrap_or_default(),
         check_url: explanation.map(|it| it.check_url.to_string()),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use chrono::Utc;
 use gateway_model::{Exception, Invalid, Policy, TeamSet, Unreadable};
+use serde_json::json;
 use sqlx::{AssertSqlSafe, types::Json};
 use uuid::Uuid;
 
@@ -31,11 +32,13 @@ impl Change {
             .await
     }
 
-    /// In the name of the change's actor, whose id is `requester_id`.
+    /// In the name of the change's actor, whose id is `requester_id`. The event names `deciders`,
+    /// so that a webhook can tell them.
     pub async fn request_waiver(
         &mut self,
         requester_id: Uuid,
         spec: WaiverSpec,
+        deciders: &[String],
     ) -> Result<WaiverRequest> {
         let id = Uuid::now_v7();
         self.admit_waiver(id, requester_id, &spec).await?;
@@ -49,7 +52,9 @@ impl Change {
         .bind(Json(spec))
         .fetch_one(self.sql())
         .await?;
-        self.audit(request.event(EventType::WaiverRequested).after(&request))
+        let mut announced = json!(request);
+        announced["deciders"] = json!(deciders);
+        self.audit(request.event(EventType::WaiverRequested).after(&announced))
             .await?;
         Ok(request)
     }

@@ -4,7 +4,10 @@
 mod changes;
 mod outgrown;
 
-use std::{collections::HashSet, iter};
+use std::{
+    collections::{HashMap, HashSet},
+    iter,
+};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Ecosystem, ExceptionSpec, Invalid, PackageName, TeamSet, Version};
@@ -172,26 +175,30 @@ impl WaiverSpec {
         iter::once((self.ecosystem, &self.package_name, &self.version))
             .chain(further.map(|it| (it.ecosystem, &it.package_name, &it.version)))
             .map(move |(ecosystem, package_name, version)| ExceptionSpec {
-                ecosystem,
-                package_name: package_name.clone(),
-                version: version.clone(),
-                expires_at,
-                reason: self.reason.clone(),
-                repository_ids: Vec::new(),
                 policy_ids: self.policy_ids.clone(),
-                team_ids: Vec::new(),
+                ..ExceptionSpec::new(
+                    ecosystem,
+                    package_name.clone(),
+                    version.clone(),
+                    expires_at,
+                    self.reason.clone(),
+                )
             })
     }
 }
 
 impl WaiverRequest {
-    fn event(&self, kind: EventType) -> Event {
+    /// The first package, and how many others there are.
+    pub fn label(&self) -> String {
         let first = format!("{}@{}", self.spec.package_name, self.spec.version);
-        let target = match self.spec.also_covers.len() {
+        match self.spec.also_covers.len() {
             0 => first,
             further => format!("{first} and {further} more"),
-        };
-        Event::new(kind, target).id(self.id)
+        }
+    }
+
+    fn event(&self, kind: EventType) -> Event {
+        Event::new(kind, self.label()).id(self.id)
     }
 
     fn require_pending(&self) -> Result<()> {
@@ -226,6 +233,19 @@ impl Store {
         scope: &WaiverScope,
     ) -> Result<Stored<WaiverRequest>> {
         self.read().await?.waiver_request(id, scope).await
+    }
+
+    /// When each of these exceptions ends. One that is deleted or unreadable is left out.
+    pub async fn exception_ends(&self, ids: &[Uuid]) -> Result<HashMap<Uuid, DateTime<Utc>>> {
+        let rows: Vec<(Uuid, Option<String>)> =
+            sqlx::query_as("SELECT id, spec ->> 'expiresAt' FROM exceptions WHERE id = ANY($1)")
+                .bind(ids)
+                .fetch_all(self.read().await?.sql())
+                .await?;
+        let rows = rows.into_iter();
+        Ok(rows
+            .filter_map(|(id, end)| Some((id, end?.parse().ok()?)))
+            .collect())
     }
 
     /// Newest first.

@@ -17,6 +17,11 @@ export function worstFirst(items: Vulnerability[]): Vulnerability[] {
   return items.toSorted((a, b) => (b.cvss ?? -1) - (a.cvss ?? -1));
 }
 
+/** Its CVEs, or its id if it has none. */
+export function commonName({ id, aliases }: Pick<Vulnerability, "id" | "aliases">): string {
+  return [id, ...aliases].filter((name) => name.startsWith("CVE-")).join(", ") || id;
+}
+
 export function Severity({ cvss }: { cvss?: number | null }) {
   const band = SEVERITIES.find(([lowest]) => cvss != null && cvss >= lowest);
   if (!band) return <Status tone="neutral">No score</Status>;
@@ -30,7 +35,7 @@ export function Severity({ cvss }: { cvss?: number | null }) {
 export function Vulnerabilities({ items }: { items: Vulnerability[] }) {
   return (
     <Stack gap="xs" role="list" aria-label="Vulnerabilities">
-      {worstFirst(items).map(({ id, aliases, summary, cvss, epss, knownExploited }) => (
+      {worstFirst(items).map(({ id, aliases, summary, cvss, epss, knownExploited, fixedIn }) => (
         <div key={id} role="listitem" className="wrapped">
           <Group gap="xs">
             <Severity cvss={cvss} />
@@ -40,7 +45,7 @@ export function Vulnerabilities({ items }: { items: Vulnerability[] }) {
               size="sm"
               title={[id, ...aliases].join(", ")}
             >
-              {aliases.find((alias) => alias.startsWith("CVE-")) ?? id}
+              {commonName({ id, aliases })}
             </Anchor>
             {knownExploited && <Status tone="bad">Known exploited</Status>}
             {epss != null && (
@@ -48,6 +53,9 @@ export function Vulnerabilities({ items }: { items: Vulnerability[] }) {
                 EPSS {(epss * 100).toFixed(1)}%
               </Text>
             )}
+            <Text size="xs" c="dimmed">
+              {fixedIn ? `Fixed in ${fixedIn}` : "No fix is known"}
+            </Text>
           </Group>
           <Text size="sm" mt={2}>
             {summary}

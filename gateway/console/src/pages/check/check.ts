@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
+import { rationed } from "@/api/queries";
 import { type Ecosystem, ECOSYSTEMS } from "@/lib/ecosystems";
 
 export type Report = Schemas["PackageReport"];
@@ -16,14 +17,12 @@ export interface Subject {
 
 export const CHECK_KEY = ["check"];
 
-/** Checks are rationed, so one is repeated on a return to the tab only once it has aged. */
 export function useCheck(body: Schemas["PackageCheck"], enabled = true) {
   return useQuery({
     queryKey: [...CHECK_KEY, body],
     queryFn: () => bodyOf(api.POST("/api/package-check", { body })),
     enabled,
-    staleTime: 15_000,
-    meta: { pinned: true },
+    ...rationed,
   });
 }
 

@@ -1,18 +1,13 @@
 import { Button, FileButton } from "@mantine/core";
-import { useWindowEvent } from "@mantine/hooks";
 import { FileUp } from "lucide-react";
 import { useRef } from "react";
+
+import { useDroppedFile } from "@/components/droppedFile";
 
 /** A button that picks a file. One dropped anywhere on the page counts too. */
 export function FileDrop({ onFile }: { onFile: (file: File) => void }) {
   const reset = useRef<() => void>(null);
-  useWindowEvent("dragover", (event) => event.preventDefault());
-  useWindowEvent("drop", (event) => {
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
-    event.preventDefault();
-    onFile(file);
-  });
+  useDroppedFile(onFile);
   function pick(file: File | null): void {
     if (file) onFile(file);
     // Or picking the same file after a fix would do nothing.

@@ -15,7 +15,7 @@ import { Time } from "@/components/Time";
 import { VersionStatus } from "@/components/VersionStatus";
 import { formatCount, plural } from "@/lib/format";
 
-import { requestWaiver } from "../waivers/WaiverForm";
+import { requestFixes, requestWaiver } from "../waivers/WaiverForm";
 import { MOST_RELEASES, useMayRequest } from "../waivers/waivers";
 
 type Report = Schemas["LockfileReport"];
@@ -68,9 +68,14 @@ function Why({ item }: { item: Item }) {
   );
 }
 
-function WayForward({ item: { nearestAllowed, allowedAt } }: { item: Item }) {
+function WayForward({ item: { nearestAllowed, allowedAt, heldFix, version } }: { item: Item }) {
   return (
     <>
+      {heldFix && heldFix.version !== version && (
+        <Text size="sm">
+          The fix, {heldFix.version}, is allowed <Time at={heldFix.allowedAt} />
+        </Text>
+      )}
       {nearestAllowed && <Text size="sm">Use {nearestAllowed}</Text>}
       {allowedAt && (
         <Text size="sm" c="dimmed">
@@ -142,6 +147,11 @@ function Summary({ report }: { report: Report }) {
   const { filename, summary, items } = report;
   const mayRequest = useMayRequest();
   const waivable = items.filter((item) => item.waivable).slice(0, MOST_RELEASES);
+  const fixes = items
+    .flatMap(({ ecosystem, package: packageName, heldFix: fix }) =>
+      fix ? { ecosystem, packageName, fix } : [],
+    )
+    .slice(0, MOST_RELEASES);
   const counts = Object.entries({
     blocked: summary.blocked,
     unknown: summary.unknown,
@@ -163,14 +173,21 @@ function Summary({ report }: { report: Report }) {
         {isUnjudged && "Nothing in this file could be judged: "}
         {counts.join(", ") || "It names no dependencies."}
         {mayRequest && waivable.length > 0 && (
-          <Button
-            variant="default"
-            onClick={() =>
-              requestWaiver(waivable.map((it) => ({ ...it, packageName: it.package })))
-            }
-          >
-            Request a waiver for {plural(waivable.length, "block")}
-          </Button>
+          <Group gap="xs">
+            {fixes.length > 0 && (
+              <Button onClick={() => requestFixes(fixes)}>
+                Ask for {plural(fixes.length, "fix", "fixes")} early
+              </Button>
+            )}
+            <Button
+              variant="default"
+              onClick={() =>
+                requestWaiver(waivable.map((it) => ({ ...it, packageName: it.package })))
+              }
+            >
+              Request a waiver for {plural(waivable.length, "block")}
+            </Button>
+          </Group>
         )}
       </Group>
     </Alert>

@@ -1,11 +1,11 @@
 import { Paper, ScrollArea, Select, Stack, Text, Textarea } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { randomId } from "@mantine/hooks";
-import { modals } from "@mantine/modals";
 
-import { api } from "@/api/client";
+import { api, type Schemas } from "@/api/client";
+import { openDialog } from "@/components/DialogStack";
 import { Form } from "@/components/Form";
 import { notifyDone } from "@/components/notify";
+import { saveRecord } from "@/components/saveRecord";
 import { ECOSYSTEMS } from "@/lib/ecosystems";
 import { formatMoment, plural } from "@/lib/format";
 
@@ -25,13 +25,13 @@ interface WaiverFormProps {
   /** The names of the policies to lift. */
   policies?: string[];
   editing?: Waiver;
+  /** What the reason starts as. */
+  reason?: string;
   save: (answers: Answers) => Promise<unknown>;
 }
 
 function openForm(title: string, props: WaiverFormProps): void {
-  const modalId = randomId();
-  const children = <WaiverForm {...props} onClose={() => modals.close(modalId)} />;
-  modals.open({ modalId, title, children, closeOnClickOutside: false });
+  openDialog(title, (close) => <WaiverForm {...props} onClose={close} />, "md");
 }
 
 export interface BlockedRelease extends Release {
@@ -39,41 +39,72 @@ export interface BlockedRelease extends Release {
   policyName?: string | null;
 }
 
+export interface HeldFix extends Omit<Release, "version"> {
+  fix: Schemas["HeldFix"];
+}
+
+const MOST_REASON_CHARACTERS = 4000;
+
+function distinct<Item>(items: Item[]): Item[] {
+  return [...new Set(items)];
+}
+
+function send([first, ...alsoCovers]: Release[], policyIds: string[]) {
+  return async (answers: Answers) =>
+    first &&
+    api.POST("/api/waiver-requests", { body: { ...first, alsoCovers, policyIds, ...answers } });
+}
+
 /** Opens a request to lift, from these releases, just the policies that block them. */
 export function requestWaiver(blocked: BlockedRelease[]): void {
-  const distinct = (field: "policyId" | "policyName") => [
-    ...new Set(blocked.flatMap((release) => release[field] ?? [])),
-  ];
   const releases = blocked.map(({ ecosystem, packageName, version }) => ({
     ecosystem,
     packageName,
     version,
   }));
-  const [first, ...alsoCovers] = releases;
-  if (!first) return;
   openForm("Request a waiver", {
     releases,
-    policies: distinct("policyName"),
-    save: (answers) =>
-      api.POST("/api/waiver-requests", {
-        body: { ...first, alsoCovers, policyIds: distinct("policyId"), ...answers },
-      }),
+    policies: distinct(blocked.flatMap((it) => it.policyName ?? [])),
+    save: send(releases, distinct(blocked.flatMap((it) => it.policyId ?? []))),
+  });
+}
+
+/** Opens a request to lift the cooldowns from these fixes, with its reason filled in. */
+export function requestFixes(held: HeldFix[]): void {
+  const byRelease = new Map(
+    held.map(({ ecosystem, packageName, fix: { version } }) => [
+      `${ecosystem} ${packageName} ${version}`,
+      { ecosystem, packageName, version },
+    ]),
+  );
+  const releases = [...byRelease.values()];
+  const lines = held.map(
+    ({ packageName, fix }) =>
+      `${packageName} ${fix.version} fixes ${fix.fixes.join(", ")} in ${fix.vulnerableVersion}, which is blocked.`,
+  );
+  openForm(releases.length === 1 ? "Ask for the fix early" : "Ask for the fixes early", {
+    releases,
+    policies: distinct(held.flatMap(({ fix }) => fix.policyNames)),
+    reason: distinct(lines).join("\n").slice(0, MOST_REASON_CHARACTERS),
+    save: send(releases, distinct(held.flatMap(({ fix }) => fix.policyIds))),
   });
 }
 
 export function editWaiver(waiver: Waiver): void {
-  const params = { path: { id: waiver.id } };
   openForm("Edit your request", {
     releases: releasesOf(waiver),
     editing: waiver,
-    save: (body) => api.PUT("/api/waiver-requests/{id}", { params, body }),
+    save: (body) => saveRecord("/api/waiver-requests/{id}", waiver, body),
   });
 }
 
 function WaiverForm(props: WaiverFormProps & { onClose: () => void }) {
   const { releases, policies, editing, save, onClose } = props;
   const form = useForm({
-    initialValues: { reason: editing?.reason ?? "", expiresAt: editing ? UNCHANGED : "30" },
+    initialValues: {
+      reason: editing?.reason ?? props.reason ?? "",
+      expiresAt: editing ? UNCHANGED : "30",
+    },
   });
   const asked = editing?.expiresAt ? `Until ${formatMoment(editing.expiresAt)}` : "As before";
   return (

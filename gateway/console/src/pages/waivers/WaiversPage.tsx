@@ -8,23 +8,18 @@ import { type Column, DataTable } from "@/components/DataTable";
 import { PackageName } from "@/components/PackageName";
 import { Page } from "@/components/Page";
 import { Pager, usePaging } from "@/components/Pager";
+import { Prose } from "@/components/Prose";
 import { Empty, QueryState } from "@/components/QueryState";
-import { Status, type Tone } from "@/components/Status";
 import { Time } from "@/components/Time";
 import { capitalise, plural } from "@/lib/format";
-import { useNow } from "@/lib/useNow";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { listed } from "../admin/shared/cells";
 import { editWaiver } from "./WaiverForm";
 import { releasesOf, useOwnWaivers, type Waiver } from "./waivers";
+import { WaiverEffect, WaiverStatus } from "./WaiverStatus";
 
 const STATUSES = ["pending", "approved", "rejected"] as const;
-const TONES: Record<Waiver["status"], Tone> = {
-  pending: "warn",
-  approved: "good",
-  rejected: "bad",
-};
 
 function withdraw({ id }: Waiver): void {
   confirm({
@@ -55,15 +50,10 @@ function Packages({ waiver }: { waiver: Waiver }) {
 }
 
 function Outcome({ waiver }: { waiver: Waiver }) {
-  const { status, expiresAt, decidedBy, decisionReason, deciders } = waiver;
-  const now = useNow();
-  const end = status === "approved" && expiresAt;
-  const hasEnded = end && Date.parse(end) <= now;
+  const { decidedBy, decisionReason, deciders } = waiver;
   return (
     <Stack gap={2}>
-      <Status tone={hasEnded ? "neutral" : TONES[status]}>
-        {hasEnded ? "Expired" : capitalise(status)}
-      </Status>
+      <WaiverStatus waiver={waiver} />
       {deciders.length > 0 && (
         <Text size="xs" c="dimmed">
           Ask {listed(deciders)}
@@ -71,22 +61,17 @@ function Outcome({ waiver }: { waiver: Waiver }) {
       )}
       {decidedBy && (
         <Text size="xs" c="dimmed">
-          by {decidedBy}
-          {end && (
-            <>
-              , {hasEnded ? "ended" : "ends"} <Time at={end} />
-            </>
-          )}
+          {capitalise(waiver.status)} by {decidedBy}. <WaiverEffect waiver={waiver} />
         </Text>
       )}
-      {decisionReason && <Text size="sm">{decisionReason}</Text>}
+      <Prose size="sm">{decisionReason}</Prose>
     </Stack>
   );
 }
 
 const COLUMNS: Column<Waiver>[] = [
   { header: "Package", cell: (waiver) => <Packages waiver={waiver} /> },
-  { header: "Your reason", cell: (waiver) => waiver.reason },
+  { header: "Your reason", cell: (waiver) => <Prose>{waiver.reason}</Prose> },
   { header: "Status", cell: (waiver) => <Outcome waiver={waiver} /> },
   { header: "Asked", cell: (waiver) => <Time at={waiver.createdAt} /> },
   {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use gateway_lockfiles::{Broken, Format, Lockfile, MAX_BYTES};
 use gateway_model::DEFAULT_REPOSITORY;
 use gateway_pipeline::LockfileReport;
+use gateway_upstream::Reservation;
 use http::StatusCode;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
@@ -22,13 +23,11 @@ use crate::{
         routes::Routes,
     },
     auth::Access,
-    request_body,
+    uploads,
 };
 
 /// Files held in memory, whether arriving or waiting to be parsed.
 static UPLOADS: Semaphore = Semaphore::const_new(8);
-/// A file takes several times its size while it is parsed.
-static PARSERS: Semaphore = Semaphore::const_new(2);
 
 pub fn routes() -> Routes {
     Routes::new().route(Access::AnyToken, routes!(check_lockfile))
@@ -73,8 +72,8 @@ async fn check_lockfile(
     admit(&gateway, &caller).await?;
     let caller = answer_for(&gateway, &caller.0, query.other.as_deref()).await?;
     let upload = UPLOADS.acquire().await.map_err(Problem::internal)?;
-    let bytes = LockfileBytes(receive(&filename, body).await?);
-    let (format, parsed) = parse(format, bytes).await?;
+    let (bytes, memory) = receive(&gateway, &filename, body).await?;
+    let (format, parsed) = parse(format, LockfileBytes(bytes), memory).await?;
     let lockfile = parsed.map_err(|broken| {
         Problem::bad_request(format!("{filename}, {broken}")).with_member("line", broken.line)
     })?;
@@ -85,8 +84,12 @@ async fn check_lockfile(
     Ok(Json(report.await?))
 }
 
-async fn receive(filename: &str, body: Body) -> Result<Bytes, Problem> {
-    let received = request_body::read(body, MAX_BYTES).await;
+async fn receive(
+    gateway: &Gateway,
+    filename: &str,
+    body: Body,
+) -> Result<(Bytes, Reservation), Problem> {
+    let received = uploads::read(&gateway.pipeline, body, MAX_BYTES).await;
     received.map_err(|problem| {
         if problem.status() != StatusCode::PAYLOAD_TOO_LARGE {
             return problem;
@@ -100,10 +103,10 @@ async fn receive(filename: &str, body: Body) -> Result<Bytes, Problem> {
 async fn parse(
     format: Format,
     bytes: LockfileBytes,
+    memory: Reservation,
 ) -> Result<(Format, Result<Lockfile, Broken>), Problem> {
-    let permit = PARSERS.acquire().await.map_err(Problem::internal)?;
     let parsing = tokio::task::spawn_blocking(move || {
-        let _permit = permit;
+        let _memory = memory;
         let format = format.with_content(&bytes.0);
         (format, format.read(&bytes.0))
     });

@@ -68,7 +68,7 @@ impl PackageCheck {
         }
         Invalid::check_count("versions", named.len(), MOST_NAMED)?;
         let parse = |(i, text): (usize, &String)| {
-            Version::parse(self.ecosystem, text)
+            Version::parse(self.ecosystem, &as_published(self.ecosystem, text.trim()))
                 .map_err(|error| Invalid::new(format!("versions[{i}]"), error))
         };
         named
@@ -78,6 +78,12 @@ impl PackageCheck {
             .collect::<Result<_, _>>()
             .map(Selection::Named)
     }
+}
+
+/// Advisories and people write a Go version without its `v`, but a proxy knows it only with one.
+fn as_published(ecosystem: Ecosystem, version: &str) -> String {
+    let lacks_v = ecosystem == Ecosystem::Go && version.starts_with(|c: char| c.is_ascii_digit());
+    format!("{}{version}", if lacks_v { "v" } else { "" })
 }
 
 /// Check a package

@@ -22,6 +22,7 @@ use crate::{
         routes::Routes,
     },
     auth::Access,
+    mail::Notice,
 };
 
 const MAX_POLICY_IDS: usize = 1000;
@@ -108,8 +109,26 @@ async fn approve_waiver(
     let teams = teams_to_waive_for(&mut change, &authority, granted).await?;
     refuse_malware(&gateway, &request.spec)?;
     let request = change.approve_waiver(request, approval, &teams).await?;
+    commit_and_tell(&gateway, change, &request).await?;
+    Ok(Json(viewer.show(request).await?))
+}
+
+async fn commit_and_tell(
+    gateway: &Gateway,
+    mut change: Change,
+    decided: &WaiverRequest,
+) -> Result<(), StoreError> {
+    let Some(mailer) = &gateway.mailer else {
+        return gateway.commit(change).await;
+    };
+    let requester = change.address_of(decided.requester_id).await?;
+    let notice = Notice::WaiverDecided(decided);
+    mailer
+        .queue(&mut change, requester.as_slice(), notice)
+        .await?;
     gateway.commit(change).await?;
-    Ok(Json(viewer.show(request)))
+    mailer.send_queued();
+    Ok(())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -134,6 +153,6 @@ async fn reject_waiver(
     let authority = Authority::to_write(&caller, &mut change).await?;
     let request = request_to_decide(&mut change, (&caller, &authority), id).await?;
     let request = change.reject_waiver(request, rejection.reason).await?;
-    change.commit().await?;
-    Ok(Json(viewer.show(request)))
+    commit_and_tell(&gateway, change, &request).await?;
+    Ok(Json(viewer.show(request).await?))
 }

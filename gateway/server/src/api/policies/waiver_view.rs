@@ -2,8 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use chrono::{DateTime, Utc};
 use gateway_model::{Rulebook, TeamSet};
-use gateway_store::{Contact, Role, WaiverRequest, WaiverScope, WaiverStatus};
+use gateway_store::{Contact, Page, Role, Store, Stored, WaiverRequest, WaiverScope, WaiverStatus};
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -26,6 +27,32 @@ pub struct ShownWaiver {
     can_decide: bool,
     /// The addresses of those who may approve it: leads first, then Security. Empty once it is decided.
     deciders: Vec<String>,
+    /// Once it is approved: what has become of its exceptions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effect: Option<WaiverEffect>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct WaiverEffect {
+    /// How many of `exceptionIds` are neither deleted nor past their end.
+    in_force: usize,
+    /// The next end among those, else the last that has passed. Null if all are deleted.
+    #[schema(required)]
+    ends_at: Option<DateTime<Utc>>,
+}
+
+impl WaiverEffect {
+    fn of(request: &WaiverRequest, ends: &HashMap<Uuid, DateTime<Utc>>) -> Self {
+        let (own, now) = (request.exception_ids.iter(), Utc::now());
+        let (coming, past): (Vec<_>, Vec<_>) = own
+            .filter_map(|id| ends.get(id).copied())
+            .partition(|&end| now < end);
+        Self {
+            in_force: coming.len(),
+            ends_at: coming.into_iter().min().or(past.into_iter().max()),
+        }
+    }
 }
 
 /// It decides nothing, so the policies of this replica's snapshot are recent enough.
@@ -38,6 +65,7 @@ pub struct Viewer {
     teams_by_policy: HashMap<Uuid, TeamSet>,
     /// Security, and all leads.
     contacts: Vec<Contact>,
+    store: Store,
 }
 
 impl Viewer {
@@ -55,6 +83,7 @@ impl Viewer {
             role: caller.role(),
             led: gateway.store.teams_led_by(caller.account_id).await?,
             contacts: gateway.store.contacts(&leads).await?,
+            store: gateway.store.clone(),
             teams_by_policy,
             rulebook,
         })
@@ -77,19 +106,57 @@ impl Viewer {
         }
     }
 
-    pub fn show(&self, request: WaiverRequest) -> ShownWaiver {
-        let teams = self.teams_of(&request.spec.policy_ids);
-        let leads = leads_of_all(&self.rulebook, &teams);
-        let is_open_to = |id| request.status == WaiverStatus::Pending && id != request.requester_id;
+    /// The addresses of those who may approve a request, leads first.
+    pub fn deciders(&self, requester_id: Uuid, policy_ids: &[Uuid]) -> Vec<String> {
+        let leads = leads_of_all(&self.rulebook, &self.teams_of(policy_ids));
         let mut deciders: Vec<_> = (self.contacts.iter())
-            .filter(|it| is_open_to(it.id) && (it.is_security || leads.contains(&it.id)))
+            .filter(|it| it.id != requester_id && (it.is_security || leads.contains(&it.id)))
             .collect();
         deciders.sort_by_key(|it| !leads.contains(&it.id));
+        deciders.iter().map(|it| it.email.clone()).collect()
+    }
+
+    pub fn policy_names(&self, ids: &[Uuid]) -> Vec<String> {
+        let policies = &self.rulebook.configuration().policies;
+        let name = |id: &Uuid| {
+            let policy = policies.iter().find(|it| it.id == *id);
+            policy.map_or_else(|| id.to_string(), |it| it.spec.name.clone())
+        };
+        ids.iter().map(name).collect()
+    }
+
+    pub async fn show(&self, request: WaiverRequest) -> Result<ShownWaiver, Problem> {
+        let ends = self.store.exception_ends(&request.exception_ids).await?;
+        Ok(self.show_with(request, &ends))
+    }
+
+    pub async fn show_page(
+        &self,
+        page: Page<Stored<WaiverRequest>>,
+    ) -> Result<Page<Stored<ShownWaiver>>, Problem> {
+        let readable = page.items.iter().filter_map(Stored::as_readable);
+        let ids: Vec<_> = readable.flat_map(|it| &it.exception_ids).copied().collect();
+        let ends = self.store.exception_ends(&ids).await?;
+        Ok(page.map(|stored| stored.map(|it| self.show_with(it, &ends))))
+    }
+
+    fn show_with(
+        &self,
+        request: WaiverRequest,
+        ends: &HashMap<Uuid, DateTime<Utc>>,
+    ) -> ShownWaiver {
+        let teams = self.teams_of(&request.spec.policy_ids);
         let leads_them = !teams.is_empty() && teams.iter().all(|it| self.led.contains(it));
+        let is_pending = request.status == WaiverStatus::Pending;
+        let deciders =
+            is_pending.then(|| self.deciders(request.requester_id, &request.spec.policy_ids));
         ShownWaiver {
-            can_decide: is_open_to(self.user_id)
+            can_decide: is_pending
+                && self.user_id != request.requester_id
                 && (leads_them || self.role == Some(Role::Security)),
-            deciders: deciders.iter().map(|it| it.email.clone()).collect(),
+            deciders: deciders.unwrap_or_default(),
+            effect: (request.status == WaiverStatus::Approved)
+                .then(|| WaiverEffect::of(&request, ends)),
             request,
         }
     }

@@ -1,6 +1,6 @@
 //! A blocked developer's way to ask for an exception.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{extract::State, response::NoContent};
 use gateway_model::{Action, Invalid, LedgerEntry, Visibility};
@@ -23,7 +23,10 @@ use crate::{
         subset::{Subset, subset_schema},
     },
     auth::Access,
+    mail::{Mailer, Notice},
 };
+
+const MAILED_PER_HOUR: u32 = 20;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -137,12 +140,12 @@ async fn list_waiver_requests(
         _ => viewer.scope(),
     };
     let requests = gateway.store.waiver_requests(&scope, status, &page).await?;
-    Ok(Json(
-        requests.map(|stored| stored.map(|it| viewer.show(it))),
-    ))
+    Ok(Json(viewer.show_page(requests).await?))
 }
 
 /// Request a waiver
+///
+/// Those who may decide it are told by mail.
 #[utoipa::path(post, path = "/api/waiver-requests", tag = "Waiver requests",
     request_body = WaiverSpec, responses((status = 201, body = ShownWaiver)))]
 async fn request_waiver(
@@ -152,10 +155,31 @@ async fn request_waiver(
 ) -> Result<Created<ShownWaiver>, Problem> {
     refuse_malware(&gateway, &spec)?;
     let viewer = Viewer::new(&gateway, &caller).await?;
+    let requester_id = caller.0.account_id;
+    let deciders = viewer.deciders(requester_id, &spec.policy_ids);
+    let mailer = mailer_for(&gateway, requester_id).await;
     let mut change = gateway.store.change(&caller.actor()).await?;
-    let request = change.request_waiver(caller.0.account_id, spec).await?;
+    let request = change.request_waiver(requester_id, spec, &deciders).await?;
+    if let Some(mailer) = mailer {
+        let policies = viewer.policy_names(&request.spec.policy_ids);
+        let notice = Notice::WaiverRequested(&request, &policies);
+        mailer.queue(&mut change, &deciders, notice).await?;
+    }
     change.commit().await?;
-    Ok(Created(viewer.show(request)))
+    if let Some(mailer) = mailer {
+        mailer.send_queued();
+    }
+    Ok(Created(viewer.show(request).await?))
+}
+
+/// `None` once someone has made so many requests that mail about them would be a flood.
+async fn mailer_for(gateway: &Gateway, requester_id: Uuid) -> Option<&Mailer> {
+    let (mailer, quota) = (
+        gateway.mailer.as_ref()?,
+        format!("waiver-mail:{requester_id}"),
+    );
+    let admitted = (gateway.peers).rate_limit(&quota, MAILED_PER_HOUR, Duration::from_hours(1));
+    admitted.await.ok().map(|()| mailer)
 }
 
 /// Show a waiver request
@@ -168,7 +192,10 @@ async fn show_waiver_request(
 ) -> Result<Json<Stored<ShownWaiver>>, Problem> {
     let viewer = Viewer::new(&gateway, &caller).await?;
     let stored = gateway.store.waiver_request(id, &viewer.scope()).await?;
-    Ok(Json(stored.map(|it| viewer.show(it))))
+    Ok(Json(match stored {
+        Stored::Readable(request) => Stored::Readable(viewer.show(request).await?),
+        Stored::Unreadable(row) => Stored::Unreadable(row),
+    }))
 }
 
 /// Edit your pending request
@@ -189,7 +216,7 @@ async fn edit_waiver_request(
     refuse_malware(&gateway, &spec)?;
     let request = change.edit_waiver_request(request, spec).await?;
     change.commit().await?;
-    Ok(Json(viewer.show(request)))
+    Ok(Json(viewer.show(request).await?))
 }
 
 /// Withdraw your pending request

@@ -48,9 +48,8 @@ fn missing_feeds(policy: &PolicySpec, threats: &ThreatData) -> Option<String> {
 fn reads(rule: &Rule, feed: Feed) -> bool {
     match (rule, feed) {
         (Rule::AllOf(parts), _) => parts.iter().any(|part| reads(part, feed)),
-        (Rule::CvssMin(_) | Rule::Advisories(_), Feed::Osv(_))
-        | (Rule::EpssMin(_), Feed::Osv(_) | Feed::Epss)
-        | (Rule::KnownExploited(_), Feed::Osv(_) | Feed::Kev) => true,
+        (_, Feed::Osv(_)) => rule.reads_advisories(),
+        (Rule::EpssMin(_), Feed::Epss) | (Rule::KnownExploited(_), Feed::Kev) => true,
         _ => false,
     }
 }

@@ -3,14 +3,15 @@ import {
   CloseButton,
   Divider,
   Group,
-  NumberInput,
   Paper,
   SegmentedControl,
   Select,
   Stack,
-  TagsInput,
 } from "@mantine/core";
 import { Fragment } from "react";
+
+import { ListInput } from "@/components/ListInput";
+import { NumberField } from "@/components/NumberField";
 
 import { Note } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
@@ -102,47 +103,47 @@ interface RuleProps {
 
 function RuleInputs({ form, path, rule }: RuleProps) {
   const input = (field: keyof RuleDraft) => form.getInputProps(`${path}.${field}`);
-  const number = { required: true, allowNegative: false, maw: 300 };
-  const tags = { splitChars: [",", "\n"], placeholder: "Type, then press Enter" };
+  const number = { required: true, maw: 300 };
+  const tags = { placeholder: "Type, then press Enter" };
   switch (rule.kind) {
     case "packages":
       return <PackageRows form={form} list={`${path}.packages`} packages={rule.packages} />;
     case "cvssMin":
       return (
-        <NumberInput
+        <NumberField
           label="Lowest score"
           description="9 is critical, 7 high and 4 moderate."
-          step={0.5}
           {...number}
           {...input("cvssMin")}
         />
       );
     case "epssMin":
       return (
-        <NumberInput
+        <NumberField
           label="Lowest probability"
           description="From 0 to 1: 0.1 is a 10% chance in 30 days."
-          step={0.05}
           {...number}
           {...input("epssMin")}
         />
       );
     case "advisories":
       return (
-        <TagsInput
+        <ListInput
           label="Advisories"
           description="Such as CVE-2021-44228."
           {...tags}
           {...input("advisories")}
         />
       );
+    case "advisoryOlderThan":
+      return <DurationInput label="Known for at least" {...input("advisoryOlderThan")} />;
     case "youngerThan":
       return <DurationInput label="Published in the last" {...input("youngerThan")} />;
     case "packageYoungerThan":
       return <DurationInput label="First released in the last" {...input("packageYoungerThan")} />;
     case "lookalike":
       return (
-        <TagsInput
+        <ListInput
           label="More names in use"
           description="Optional. Reserved names, and those that were served lately, count already."
           {...tags}
@@ -171,8 +172,10 @@ function RuleInputs({ form, path, rule }: RuleProps) {
             data={optionsOf({ deny: "Deny these", allow: "Allow only these" })}
             {...input("licenseList")}
           />
-          <TagsInput
+          <ListInput
             label="SPDX identifiers"
+            // A licence without an identifier goes by its name, which has spaces.
+            splitChars={[",", ";", "\t", "\n"]}
             data={COMMON_LICENSES}
             {...tags}
             {...input("licenses")}
@@ -186,6 +189,7 @@ function RuleInputs({ form, path, rule }: RuleProps) {
         </>
       );
     case "knownExploited":
+    case "fixAvailable":
     case "deprecated":
     case "provenanceLost":
     case "publisherChanged":

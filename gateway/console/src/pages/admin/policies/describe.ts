@@ -45,6 +45,8 @@ export function describeRule(rule: Rule): string {
   }
   if ("publisherChanged" in rule) return "from a new publisher";
   if ("knownExploited" in rule) return "known to be exploited";
+  if ("fixAvailable" in rule) return "has a fix";
+  if ("advisoryOlderThan" in rule) return `known for ${formatSpan(rule.advisoryOlderThan)}`;
   if ("deprecated" in rule) return "deprecated";
   rule satisfies { provenanceLost: boolean };
   return "has lost its provenance";

@@ -27,6 +27,17 @@ export const RULES: Record<RuleKind, About> = {
     label: "Known to be exploited (KEV)",
     explanation: "Has an advisory on CISA’s list of known exploited vulnerabilities.",
   },
+  fixAvailable: {
+    group: "Vulnerabilities",
+    label: "Fix available",
+    explanation: "Has an advisory that names a later version as its fix.",
+  },
+  advisoryOlderThan: {
+    group: "Vulnerabilities",
+    label: "Known for some time",
+    explanation:
+      "Has an advisory that was published at least this long ago. With “Severity”, it gives projects time to upgrade.",
+  },
   advisories: {
     group: "Vulnerabilities",
     label: "Named advisories",
@@ -107,6 +118,7 @@ export interface RuleDraft {
   cvssMin: number | string;
   epssMin: number | string;
   advisories: string[];
+  advisoryOlderThan: string;
   youngerThan: string;
   packageYoungerThan: string;
   /** The rule's `of`. */
@@ -126,6 +138,7 @@ export function blankRule(kind: RuleKind): RuleDraft {
     cvssMin: 9,
     epssMin: 0.1,
     advisories: [],
+    advisoryOlderThan: "14d",
     youngerThan: "3d",
     packageYoungerThan: "180d",
     lookalike: [],
@@ -186,6 +199,7 @@ function ruleOf(draft: RuleDraft): Rule {
     case "epssMin":
       return { [draft.kind]: Number(draft[draft.kind]) } as Rule;
     case "knownExploited":
+    case "fixAvailable":
     case "deprecated":
     case "provenanceLost":
     case "publisherChanged":

@@ -1,4 +1,4 @@
-import { Button, Group, Paper, SegmentedControl, Stack, Text } from "@mantine/core";
+import { Button, Group, Paper, SegmentedControl, Stack } from "@mantine/core";
 import { MailCheck } from "lucide-react";
 
 import { $api } from "@/api/client";
@@ -6,24 +6,26 @@ import { keepRows } from "@/api/queries";
 import { Facts } from "@/components/Facts";
 import { Page } from "@/components/Page";
 import { Pager } from "@/components/Pager";
+import { Prose } from "@/components/Prose";
 import { Empty, QueryState } from "@/components/QueryState";
 import { Time } from "@/components/Time";
 import { readable } from "@/lib/unreadable";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useCanEdit, useSeesAll, useSession } from "@/session/session";
 
+import { WaiverEffect, WaiverStatus } from "../../waivers/WaiverStatus";
+import { HistoryButton } from "../shared/actions";
 import { listed, Note } from "../shared/cells";
 import { keyIn, optionsOf, SearchFilter } from "../shared/filters";
 import { NoMatch, useListing } from "../shared/PagedTable";
 import { type Names, useNames } from "../shared/references";
-import { State, type States } from "../shared/states";
 import { UnreadableRecords } from "../shared/unreadable";
 import { approve, Covered, reject, type Waiver } from "./decisions";
 
-const STATUSES: States<Waiver["status"]> = {
-  pending: { label: "Pending", tone: "warn" },
-  approved: { label: "Approved", tone: "good" },
-  rejected: { label: "Rejected", tone: "bad" },
+const STATUSES: Record<Waiver["status"], string> = {
+  pending: "Pending",
+  approved: "Approved",
+  rejected: "Rejected",
 };
 
 export default function WaiversPage() {
@@ -105,16 +107,15 @@ function Request({ waiver, names }: { waiver: Waiver; names: Names }) {
               </Button>
             </Group>
           ) : (
-            <State of={waiver.status} among={STATUSES} />
+            <Group gap="xs">
+              <WaiverStatus waiver={waiver} />
+              <HistoryButton id={waiver.id} />
+            </Group>
           )}
         </Group>
         <Facts
           items={{
-            Reason: (
-              <Text inherit style={{ whiteSpace: "pre-wrap" }}>
-                {waiver.reason}
-              </Text>
-            ),
+            Reason: <Prose>{waiver.reason}</Prose>,
             Requested: (
               <>
                 by {waiver.requester}, <Time at={waiver.createdAt} />
@@ -123,13 +124,14 @@ function Request({ waiver, names }: { waiver: Waiver; names: Names }) {
             Lifts: names.policies(waiver.policyIds).join(", ") || "All policies, later ones too",
             "Only for": names.teams(waiver.teamIds).join(", "),
             "Waits for": isPending && !waiver.canDecide && listed(waiver.deciders),
-            Until: waiver.expiresAt && <Time at={waiver.expiresAt} exact />,
+            Until: !waiver.effect && waiver.expiresAt && <Time at={waiver.expiresAt} exact />,
+            Effect: waiver.effect && <WaiverEffect waiver={waiver} />,
             Decided: waiver.decidedBy && (
               <>
                 by {waiver.decidedBy}, <Time at={waiver.decidedAt} />
               </>
             ),
-            Answer: waiver.decisionReason,
+            Answer: waiver.decisionReason && <Prose>{waiver.decisionReason}</Prose>,
           }}
         />
       </Stack>
