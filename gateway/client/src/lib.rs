@@ -10,6 +10,7 @@ mod desktop;
 mod doctor;
 mod documents;
 mod exec;
+mod import_malware;
 mod login;
 mod manifests;
 mod package_managers;
@@ -58,6 +59,8 @@ pub enum Command {
     Export(manifests::Export),
     /// Make the gateway's configuration match manifests, without Kubernetes.
     Apply(manifests::Apply),
+    /// Block a published list of bad package versions, as one incident.
+    ImportMalware(import_malware::ImportMalware),
     /// Mint a CI token, with a service account's key or the job's own OIDC token.
     Token(token::Token),
     /// Point package managers at the gateway, or print one's configuration.
@@ -75,7 +78,7 @@ pub enum Outcome {
     /// Exits with 0.
     Passed,
     /// Exits with 1: the gateway blocks, or would block, something. For `apply` a dry run has found
-    /// a difference, and for `export` a record is left out.
+    /// a difference, for `export` a record is left out, and for `import-malware` a line.
     Blocked,
 }
 
@@ -113,6 +116,7 @@ impl Command {
             Self::Replay(replay) => replay.run().await,
             Self::Export(export) => export.run().await,
             Self::Apply(apply) => apply.run().await,
+            Self::ImportMalware(import) => import.run().await,
             Self::Token(token) => token.run().await,
             Self::Setup(setup) => setup.run().await,
             Self::Doctor(doctor) => doctor.run().await,

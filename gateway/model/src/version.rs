@@ -133,6 +133,16 @@ impl Version {
         .map_err(|reason| invalid(reason.to_owned()))
     }
 
+    /// For an entry that a person makes for one version. Maven, PyPI and RubyGems would take `2.x`
+    /// for a version, but whoever types it means a range, and the entry would cover nothing.
+    pub fn parse_entered(ecosystem: Ecosystem, text: &str) -> Result<Self, InvalidVersion> {
+        let Some(shorthand) = range::shorthand(text) else {
+            return Self::parse(ecosystem, text);
+        };
+        let reason = format!("{shorthand} are not supported; write one exact version");
+        Err(InvalidVersion::new(ecosystem, "version", text, reason))
+    }
+
     /// The version of a PyPI file whose name gives none.
     pub fn unknown() -> Self {
         Self::parse(Ecosystem::Pypi, UNKNOWN).expect("any word is a PyPI version")

@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 use ahash::{HashSet, RandomState};
 use chrono::{DateTime, Utc};
 use gateway_model::{PackageName, RecordedRelease, Rulebook, ThreatData, Version};
-use gateway_store::{Coverage, ExposureCause};
+use gateway_store::{Coverage, Covered, ExposureCause};
 use tokio::{
     task::spawn_blocking,
     time::{sleep, timeout},
@@ -96,48 +96,42 @@ impl Scanner {
         };
         let threats = Arc::clone(&self.threats);
         let rulebook = self.gateway.snapshots.configuration();
-        for coverage in spawn_blocking(move || coverages(&threats, &rulebook, &releases)).await? {
-            let raised = store.raise_exposure(&coverage, self.known_since, arrived_from);
-            if let Some(alert) = raised.await? {
-                tracing::warn!(
-                    advisory = alert.finding.advisory,
-                    package = alert.finding.package_name,
-                    consumers = alert.finding.consumers_total,
-                    "a threat covers versions that have been served"
-                );
-            }
+        let found = spawn_blocking(move || Found::among(&threats, &rulebook, &releases)).await?;
+        let mut alerts = store.raise_malware(found.reported, found.added).await?;
+        for covered in found.exploited.into_values() {
+            let coverage = Coverage {
+                cause: ExposureCause::Kev,
+                covered,
+            };
+            alerts.extend((store.raise_exposure(&coverage, self.known_since, arrived_from)).await?);
+        }
+        for alert in alerts {
+            tracing::warn!(
+                advisory = alert.finding.advisory,
+                package = alert.finding.package_name,
+                incident = alert.finding.incident_name,
+                consumers = alert.finding.consumers_total,
+                "a threat covers versions that have been served"
+            );
         }
         Ok(())
     }
 }
 
-/// Malware or an exploited vulnerability that calls for an alert.
-struct Threat<'a> {
-    cause: ExposureCause,
-    id: &'a str,
-    summary: &'a str,
-}
-
-fn threats_to<'a>(
+/// Each known exploited vulnerability of a version, with a summary. They go by CVE, which is the
+/// name that the records of several databases have in common.
+fn exploited<'a>(
     threats: &'a ThreatData,
     name: &PackageName,
     version: &Version,
-) -> impl Iterator<Item = Threat<'a>> + use<'a> {
-    let malware = threats.malware(name, version).map(|entry| Threat {
-        cause: ExposureCause::Malware,
-        id: entry.id,
-        summary: entry.reason,
-    });
-    let advisories = threats.advisories(name, version);
-    // By CVE, which is the name that the records of several databases have in common.
-    let exploited = advisories.flat_map(move |advisory| {
-        threats.exploited_cves(advisory).map(move |id| Threat {
-            cause: ExposureCause::Kev,
-            id,
-            summary: &advisory.summary,
-        })
-    });
-    malware.into_iter().chain(exploited)
+) -> BTreeMap<&'a str, &'a str> {
+    let mut summaries = BTreeMap::new();
+    for advisory in threats.advisories(name, version) {
+        for cve in threats.exploited_cves(advisory) {
+            summaries.entry(cve).or_insert(&*advisory.summary);
+        }
+    }
+    summaries
 }
 
 /// The packages of the threatened versions among `arrived`, with their earliest times.
@@ -157,7 +151,9 @@ fn threatened(
         let (ecosystem, name, version) = release;
         let name = PackageName::parse(ecosystem, &name).ok()?;
         let version = Version::parse(ecosystem, &version).ok()?;
-        if threats_to(threats, &name, &version).next().is_none() {
+        if threats.malware(&name, &version).is_none()
+            && exploited(threats, &name, &version).is_empty()
+        {
             unaffected.hashes.insert(hash);
             return None;
         }
@@ -166,32 +162,45 @@ fn threatened(
     found.collect()
 }
 
-/// Groups the affected releases by threat and package, with malware first.
-fn coverages(
-    threats: &ThreatData,
-    rulebook: &Rulebook,
-    releases: &[RecordedRelease],
-) -> Vec<Coverage> {
-    let mut found = BTreeMap::new();
-    for release in releases {
-        for Threat { cause, id, summary } in threats_to(threats, &release.name, &release.version) {
-            let coverage = found.entry((cause, id, &release.name));
-            let coverage = coverage.or_insert_with(|| Coverage {
-                cause,
-                advisory: id.to_owned(),
+/// The releases that call for an alert.
+#[derive(Default)]
+struct Found {
+    /// Malware that a feed or a registry lists.
+    reported: Vec<Covered>,
+    /// Malware that an administrator or an incident lists.
+    added: Vec<Covered>,
+    /// By CVE and package.
+    exploited: BTreeMap<(String, PackageName), Vec<Covered>>,
+}
+
+impl Found {
+    fn among(threats: &ThreatData, rulebook: &Rulebook, releases: &[RecordedRelease]) -> Self {
+        let mut found = Self::default();
+        for release in releases {
+            let covered = |advisory: &str, summary: &str, spared_remotes| Covered {
+                release: release.clone(),
+                advisory: advisory.to_owned(),
                 summary: summary.to_owned(),
-                releases: Vec::new(),
-                spared_remotes: match cause {
-                    ExposureCause::Malware => remotes_spared(threats, rulebook, release),
-                    ExposureCause::Kev => Vec::new(),
-                },
-            });
-            if coverage.releases.last() != Some(release) {
-                coverage.releases.push(release.clone());
+                spared_remotes,
+            };
+            if let Some(entry) = threats.malware(&release.name, &release.version) {
+                let spared = remotes_spared(threats, rulebook, release);
+                let list = if entry.is_from_feed {
+                    &mut found.reported
+                } else {
+                    &mut found.added
+                };
+                list.push(covered(entry.id, entry.reason, spared));
+            }
+            for (cve, summary) in exploited(threats, &release.name, &release.version) {
+                let group = found
+                    .exploited
+                    .entry((cve.to_owned(), release.name.clone()));
+                group.or_default().push(covered(cve, summary, Vec::new()));
             }
         }
+        found
     }
-    found.into_values().collect()
 }
 
 /// Those whose package of that name is our own, and not the one that a feed lists as malware.

@@ -91,6 +91,15 @@ async fn new_malware_is_announced_once_by_two_replicas_and_shown_until_acknowled
     assert_eq!(shown, json!({"items": [alert], "total": 1}));
 
     let id = alert["id"].as_str().unwrap();
+    // The alert still leads to those who have it, whatever becomes of its entry.
+    let who = format!("exposure?alertId={id}");
+    let renamed = json!({"packageName": "other"});
+    first.update("malicious-packages", &entry, renamed).await;
+    assert_eq!(get(&first, &who).await["total"], 2);
+    first.delete("malicious-packages", &entry).await;
+    assert_eq!(get(&first, &who).await["total"], 2);
+    list_as_malware(&first, "stealer").await;
+
     let acknowledge = format!("/api/admin/exposure/alerts/{id}/acknowledge");
     let note = json!({"note": "Keys are rotated"});
     let done = first.admin.post(&acknowledge, note).await.expect(200);
@@ -156,7 +165,7 @@ async fn entries_that_come_late_from_the_spool_raise_an_alert_of_their_own() {
 
     // While the constraint stands the ledger takes no entry, and all else works.
     let database = gateway.database();
-    let close = "ALTER TABLE ledger ADD CONSTRAINT closed CHECK (false) NOT VALID";
+    let close = "ALTER TABLE ledger_runs ADD CONSTRAINT closed CHECK (false) NOT VALID";
     database.sql(close).await;
     fetch(&gateway, &build, "stealer", "1.0.0").await;
     eventually("the entry to be spooled", async || {
@@ -166,7 +175,7 @@ async fn entries_that_come_late_from_the_spool_raise_an_alert_of_their_own() {
     list_as_malware(&gateway, "stealer").await;
     assert_eq!(alerts(&gateway, 1).await[0]["actors"], json!([ADMIN_EMAIL]));
 
-    let open = "ALTER TABLE ledger DROP CONSTRAINT closed";
+    let open = "ALTER TABLE ledger_runs DROP CONSTRAINT closed";
     database.sql(open).await;
     assert_eq!(alerts(&gateway, 2).await[1]["actors"], json!(["shop"]));
 }

@@ -41,6 +41,9 @@ async fn people_and_builds_are_listed_paged_and_exported() {
     let blocked = exposed(&gateway, &format!("{package}&version=2.0.0")).await;
     assert!(blocked.is_empty(), "{blocked:?}");
 
+    let partial = get(&gateway, &format!("exposure?{package}&version=1.1")).await;
+    assert!(partial["notice"].as_str().unwrap().contains("1.1.1"));
+
     let page = get(&gateway, &format!("exposure?{package}&version=1.0.0")).await;
     let (by_build, by_person) = (&page["items"][0], &page["items"][1]);
     assert_eq!(page["total"], 2);
@@ -63,6 +66,7 @@ async fn people_and_builds_are_listed_paged_and_exported() {
         ("advisory=CVE-2024-1&version=1.0.0", "packageName"),
         ("ecosystem=npm&packageName=a%20b", "packageName"),
         ("ecosystem=npm&packageName=a&version=%5E1", "version"),
+        ("ecosystem=pypi&packageName=a&version=2.x", "version"),
         ("ecosystem=npm&packageName=a&limit=1001", "limit"),
     ] {
         let path = format!("/api/admin/exposure?{question}");
@@ -111,6 +115,34 @@ async fn every_spelling_finds_it_and_a_graph_descriptor_is_not_the_package() {
             assert_eq!(exposed(&gateway, &question).await, [expected], "{question}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_malware_entry_takes_one_exact_version_and_a_reason_of_several_lines() {
+    let gateway = Gateway::start().await;
+    for fixture in fixtures::ALL {
+        let release = fixture.release("widget", "1.0.0");
+        let entry = json!({
+            "ecosystem": fixture.ecosystem(), "packageName": release.name, "version": "2.x",
+            "reason": "bad",
+        });
+        let refusal = gateway
+            .admin
+            .post("/api/admin/malicious-packages", entry)
+            .await;
+        assert_eq!(refusal.expect(400).field("field"), "version");
+    }
+    let release = Release::new("widget", "1.0.0");
+    gateway.upstream.publish(&Npm, [&release]);
+    let entry = json!({"ecosystem": "npm", "packageName": "widget", "reason": "Steals\r\nkeys"});
+    let id = gateway.create("malicious-packages", entry).await;
+    let shown = get(&gateway, &format!("malicious-packages/{id}")).await;
+    assert_eq!(shown["reason"], "Steals\r\nkeys");
+    let refusal = gateway
+        .download(&Npm, "default", &release)
+        .await
+        .expect(403);
+    assert!(refusal.text().contains("Steals keys"));
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod alerts;
 mod command;
 mod enforcement;
 mod exposure;
+mod incidents;
 mod replay;
 
 use std::fs;

@@ -1,4 +1,4 @@
-import { accountOf, bodyOf, download } from "../support/api";
+import { accountOf, apiWith, bodyOf, download } from "../support/api";
 import { expect, inspect, test } from "../support/fixtures";
 import { button, choose, exportedLines, field, fill, finish, press, row } from "./controls";
 
@@ -26,6 +26,7 @@ test("new malware that was served shows on the dashboard until it is acknowledge
   const alert = page.getByRole("alert").filter({ hasText: "chalk 5.3.0" });
   await expect(alert).toContainText(who);
   await inspect(page, "dashboard with an exposure");
+  await api.DELETE("/api/admin/malicious-packages/{id}", { params: { path: { id } } });
   await alert.getByRole("link", { name: "See who has it" }).click();
   const served = page.getByRole("table", { name: "Served to" });
   await expect(served.locator("tbody tr")).toHaveText([new RegExp(`${who}.*chalk 5.3.0`)]);
@@ -47,7 +48,26 @@ test("new malware that was served shows on the dashboard until it is acknowledge
   await expect(row(served, "github-actions")).toContainText(/acme\/storefront.*axios 0.21.1/);
   expect(await exportedLines(page)).toHaveLength(1 + (await served.locator("tbody tr").count()));
   await inspect(page, "exposure to an advisory");
-  await api.DELETE("/api/admin/malicious-packages/{id}", { params: { path: { id } } });
+});
+
+test("a second Find asks again, and a build shows all its metadata", async ({ page, api }) => {
+  await page.goto("admin/exposure?ecosystem=npm&packageName=cogwheel&version=1.4");
+  await expect(page.getByRole("alert")).toContainText("1.4 is read as one exact version");
+  await expect(page.getByText("Nobody was served it")).toBeHidden();
+  await fill(page, { Version: "1.4.2" });
+  await button(page, "Find").click();
+  await expect(page.getByText("Nobody was served it")).toBeVisible();
+
+  const body = { name: "second-find" };
+  const { id, key } = await bodyOf(api.POST("/api/admin/service-accounts", { body }));
+  const metadata = { a: "1", b: "2", c: "3", d: "4", e: "5", f: "6", run_id: "4711" };
+  const { token } = await bodyOf(
+    apiWith(key).POST("/api/admin/ci-tokens", { body: { name: "job", expiresIn: "1h", metadata } }),
+  );
+  await download(token, "cogwheel@1.4.2");
+  await button(page, "Find").click();
+  await expect(row(page, "second-find")).toContainText("run_id: 4711");
+  await api.DELETE("/api/admin/service-accounts/{id}", { params: { path: { id } } });
 });
 
 test("a draft is replayed before it is saved", async ({ page, api }) => {

@@ -156,7 +156,7 @@ fn comparison(ecosystem: Ecosystem, operator: Operator, bound: &str) -> Result<C
 
 /// Names the foreign range syntax that `bound` uses, if any. Maven and PyPI would take some of it
 /// for an odd version.
-fn shorthand(bound: &str) -> Option<&'static str> {
+pub(super) fn shorthand(bound: &str) -> Option<&'static str> {
     // With a suffix, as in Composer's 1.x-dev, it is the name of a version.
     let is_open =
         !bound.contains('-') && bound.split('.').any(|part| matches!(part, "x" | "X" | "+"));

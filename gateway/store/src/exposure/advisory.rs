@@ -7,12 +7,16 @@ use gateway_model::{
     ThreatData,
 };
 use sqlx::FromRow;
+use uuid::Uuid;
 
-use crate::{Result, Store, Transaction, error::check_line, threats::affected_or_all};
+use super::{ExposureFinding, alerts::not_found};
+use crate::{
+    DownloadScope, Result, Store, Transaction, error::check_line, threats::affected_or_all,
+};
 
 const MAX_ID_CHARS: usize = 256;
 
-/// What a record of OSV, or a malware entry added here, says about one package.
+/// What a record of OSV, a malware entry added here or an incident says about one package.
 #[derive(FromRow)]
 struct Mention {
     id: String,
@@ -47,6 +51,39 @@ impl Store {
         releases.retain(|it| threats.advisories(&it.name, &it.version).next().is_some());
         Ok(Some(releases))
     }
+
+    /// The versions that an alert was raised for, whatever has become of its malware entry since.
+    pub async fn recorded_releases_in_alert(
+        &self,
+        id: Uuid,
+        scope: Option<&DownloadScope>,
+    ) -> Result<Vec<RecordedRelease>> {
+        let alert = self.read().await?.exposure_alert(id, scope).await?;
+        let alert = match (alert, scope) {
+            // The error about an unreadable alert would show a lead all of it.
+            (alert, Some(_)) => alert.readable().ok_or_else(|| not_found(id))?,
+            (alert, None) => alert.require()?,
+        };
+        let ExposureFinding {
+            ecosystem,
+            package_name,
+            versions,
+            incident_id,
+            ..
+        } = alert.finding;
+        if let Some(incident) = incident_id {
+            let releases = self.recorded_releases_under(&incident.to_string()).await?;
+            return Ok(releases.unwrap_or_default());
+        }
+        let name = Vec::from_iter(PackageName::parse(ecosystem, &package_name));
+        let mut releases = self.recorded_releases_of(&name).await?;
+        releases.retain(|it| {
+            versions
+                .iter()
+                .any(|version| version == it.version.as_str())
+        });
+        Ok(releases)
+    }
 }
 
 impl Transaction {
@@ -57,7 +94,10 @@ impl Transaction {
                WHERE lower(id) = $1 OR strpos(lower(aliases COLLATE "C"), $2) > 0
                UNION ALL
                SELECT id::text, ecosystem, package, affected, '[]' FROM malware_entries
-               WHERE id::text = $1"#,
+               WHERE id::text = $1
+               UNION ALL
+               SELECT id::text, ecosystem, package, affected, '[]' FROM incident_packages
+               WHERE incident_id::text = $1"#,
         )
         .bind(&id)
         .bind(serde_json::to_string(&id)?)

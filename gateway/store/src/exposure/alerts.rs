@@ -36,12 +36,13 @@ pub enum AlertStatus {
     Acknowledged,
 }
 
-/// Who had been served a package when a threat came to cover it.
+/// Who had been served a package when a threat came to cover it. An incident's alert may be about
+/// several packages, and then names the one that was served last.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ExposureFinding {
     pub cause: ExposureCause,
-    /// The CVE, or the id of the malware entry. `GET /api/admin/exposure` takes it.
+    /// The CVE, or the id of the malware entry or the incident. `GET /api/admin/exposure` takes it.
     pub advisory: String,
     pub summary: String,
     pub ecosystem: Ecosystem,
@@ -52,6 +53,11 @@ pub struct ExposureFinding {
     /// The people and builds, the latest first, up to 100.
     pub consumers: Vec<Exposure>,
     pub consumers_total: usize,
+    /// How many packages were served besides `packageName`.
+    #[serde(default)]
+    pub other_packages: usize,
+    pub incident_id: Option<Uuid>,
+    pub incident_name: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
@@ -69,7 +75,9 @@ pub struct ExposureAlert {
 
 impl ExposureAlert {
     fn event(&self, kind: EventType) -> Event {
-        Event::new(kind, &self.finding.package_name).id(self.id)
+        let finding = &self.finding;
+        let target = finding.incident_name.as_ref();
+        Event::new(kind, target.unwrap_or(&finding.package_name)).id(self.id)
     }
 }
 
@@ -130,17 +138,19 @@ fn concerning(scope: Option<&DownloadScope>) -> String {
     format!("id IN (SELECT alert_id FROM exposure_alert_members WHERE {scope})")
 }
 
-fn not_found(id: Uuid) -> StoreError {
+pub(super) fn not_found(id: Uuid) -> StoreError {
     StoreError::not_found("exposure alert", id)
 }
 
 impl Change {
     pub(super) async fn add_alert(&mut self, finding: &ExposureFinding) -> Result<ExposureAlert> {
         let alert: ExposureAlert = sqlx::query_as(
-            "INSERT INTO exposure_alerts (id, finding) VALUES ($1, $2::json) RETURNING *",
+            "INSERT INTO exposure_alerts (id, finding, incident_id) VALUES ($1, $2::json, $3)
+             RETURNING *",
         )
         .bind(Uuid::now_v7())
         .bind(Json(finding))
+        .bind(finding.incident_id)
         .fetch_one(self.sql())
         .await?;
         self.audit(alert.event(EventType::ExposureDetected).after(&alert))
@@ -183,7 +193,7 @@ impl Change {
 }
 
 impl Transaction {
-    async fn exposure_alert(
+    pub(super) async fn exposure_alert(
         &mut self,
         id: Uuid,
         scope: Option<&DownloadScope>,

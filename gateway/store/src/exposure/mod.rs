@@ -2,6 +2,7 @@
 
 mod advisory;
 mod alerts;
+mod coverage;
 mod members;
 mod watch;
 
@@ -13,9 +14,10 @@ use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, FromRow, types::Json};
 use utoipa::ToSchema;
 
+pub(crate) use self::coverage::Wanted;
 pub use self::{
     alerts::{AlertStatus, ExposureAlert, ExposureCause, ExposureFinding},
-    watch::Coverage,
+    coverage::{Coverage, Covered},
 };
 use crate::{
     DownloadScope, Page, Result, Store, Transaction,
@@ -52,12 +54,12 @@ pub struct Exposure {
 pub struct ExposureRow {
     /// Its release's position in that list, from 1.
     place: i64,
-    consumer_id: i64,
+    pub(crate) consumer_id: i64,
     /// Any one of the consumer's facets; they all have the same actor.
     facet_id: i64,
-    count: i64,
-    first_at: DateTime<Utc>,
-    last_at: DateTime<Utc>,
+    pub(crate) count: i64,
+    pub(crate) first_at: DateTime<Utc>,
+    pub(crate) last_at: DateTime<Utc>,
 }
 
 #[derive(FromRow)]
@@ -97,8 +99,8 @@ impl Store {
         releases: &[RecordedRelease],
         scope: Option<&DownloadScope>,
     ) -> Result<Vec<ExposureRow>> {
-        let wanted: Vec<_> = releases.iter().map(|it| (it.id, None)).collect();
-        self.read().await?.exposure_rows(&wanted, &[], scope).await
+        let wanted: Vec<_> = releases.iter().map(|it| Wanted::all_of(it.id)).collect();
+        self.read().await?.exposure_rows(&wanted, scope).await
     }
 
     pub async fn resolve_exposure(
@@ -111,11 +113,9 @@ impl Store {
 }
 
 impl Transaction {
-    /// `wanted` holds release ids, each with an optional time after which downloads are ignored.
-    async fn exposure_rows(
+    pub(crate) async fn exposure_rows(
         &mut self,
-        wanted: &[(i64, Option<DateTime<Utc>>)],
-        spared_remotes: &[String],
+        wanted: &[Wanted],
         scope: Option<&DownloadScope>,
     ) -> Result<Vec<ExposureRow>> {
         let mut facets: Option<Vec<i64>> = None;
@@ -125,23 +125,29 @@ impl Transaction {
             facets = Some(sqlx::query_scalar(query).fetch_all(self.sql()).await?);
         }
         self.keep_to_indexes().await?;
-        let (ids, ends): (Vec<_>, Vec<_>) = wanted.iter().copied().unzip();
+        let ids: Vec<_> = wanted.iter().map(|it| it.release_id).collect();
+        let ends: Vec<_> = wanted.iter().map(|it| it.until).collect();
+        let spared: Vec<_> = wanted.iter().map(|it| &*it.spared_remotes).collect();
         // `+ 0` stops the planner from using the facet index, which cannot filter by release.
         let query = format!(
             "SELECT place, found.*
-             FROM unnest($1::bigint[], $2::timestamptz[]) WITH ORDINALITY AS wanted (id, until, place),
+             FROM unnest($1::bigint[], $2::timestamptz[], $3::text[])
+                 WITH ORDINALITY AS wanted (id, until, spared, place),
              LATERAL (
-                 SELECT consumer_id, min(facet_id) AS facet_id, count(*) AS count,
-                        min(at) AS first_at, max(at) AS last_at
-                 FROM ledger
-                 WHERE release_id = wanted.id AND {GOT_PACKAGE} AND (at > wanted.until) IS NOT TRUE
-                   AND facet_id <> ALL (ARRAY(SELECT id FROM ledger_facets WHERE remote = ANY($3)))
+                 SELECT consumer_id, min(facet_id) AS facet_id, sum(count)::bigint AS count,
+                        min(first_at) AS first_at, max(at) AS last_at
+                 FROM ledger_downloads
+                 WHERE release_id = wanted.id AND {GOT_PACKAGE}
+                   AND (first_at > wanted.until) IS NOT TRUE
+                   AND (wanted.spared = '' OR facet_id <> ALL (ARRAY(
+                       SELECT id FROM ledger_facets
+                       WHERE remote = ANY(string_to_array(wanted.spared, ' ')))))
                    AND ($4::bigint[] IS NULL OR facet_id + 0 = ANY($4))
                  GROUP BY consumer_id
              ) found"
         );
         let query = sqlx::query_as(AssertSqlSafe(query)).bind(&ids).bind(ends);
-        let query = query.bind(spared_remotes).bind(facets);
+        let query = query.bind(spared).bind(facets);
         let mut rows: Vec<ExposureRow> = query.fetch_all(self.sql()).await?;
         rows.sort_unstable_by_key(|it| {
             (Reverse(it.last_at), it.consumer_id, ids[index_of(it.place)])
@@ -156,16 +162,13 @@ impl Transaction {
         let query = sqlx::query_as(
             "SELECT place, found.*
              FROM unnest($1::timestamptz[], $2::bigint[]) WITH ORDINALITY AS wanted (at, id, place),
-             LATERAL (
-                 SELECT actor, token_name, metadata FROM ledger
-                 WHERE at = wanted.at AND consumer_id = wanted.id LIMIT 1
-             ) found
+             LATERAL ledger_consumer(wanted.id, wanted.at) found
              ORDER BY place",
         );
         Ok(query.bind(times).bind(ids).fetch_all(self.sql()).await?)
     }
 
-    async fn resolve_exposure(
+    pub(crate) async fn resolve_exposure(
         &mut self,
         releases: &[RecordedRelease],
         rows: &[ExposureRow],

@@ -3,56 +3,24 @@
 //! A watch remembers whom alerts have named. Any replica may report the same coverage at any time:
 //! only consumers that are new to it, such as those whose entries came late, make another alert.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
-use gateway_model::RecordedRelease;
+use gateway_model::Version;
 use sqlx::FromRow;
+use uuid::Uuid;
 
 use super::{
-    ExposureAlert, ExposureCause, ExposureFinding, ExposureRow, MAX_ACTORS_LISTED,
-    MAX_CONSUMERS_LISTED,
+    Coverage, ExposureAlert, ExposureCause, ExposureFinding, ExposureRow, MAX_ACTORS_LISTED,
+    MAX_CONSUMERS_LISTED, Wanted,
 };
-use crate::{Actor, Result, Store, Transaction, ledger::index_of};
-
-/// The versions of one package in the ledger that one threat covers.
-#[derive(Debug, Clone)]
-pub struct Coverage {
-    pub cause: ExposureCause,
-    pub advisory: String,
-    pub summary: String,
-    /// Never empty.
-    pub releases: Vec<RecordedRelease>,
-    /// The keys of the remotes whose downloads do not count.
-    pub spared_remotes: Vec<String>,
-}
+use crate::{Actor, Change, Result, Store, Transaction, ledger::index_of};
 
 #[derive(FromRow)]
 struct Watch {
     release_id: i64,
     served_until: Option<DateTime<Utc>>,
     reported: Vec<i64>,
-}
-
-impl Coverage {
-    /// The key under which alerts are deduplicated. All malware entries share one, so a second
-    /// entry for a version raises no second alert.
-    pub(super) fn threat(&self) -> &str {
-        match self.cause {
-            ExposureCause::Malware => "malware",
-            ExposureCause::Kev => &self.advisory,
-        }
-    }
-
-    pub(super) fn release_ids(&self) -> Vec<i64> {
-        self.releases.iter().map(|release| release.id).collect()
-    }
-
-    /// The ids of the rows' releases, and those of their consumers.
-    pub(super) fn ids_of(&self, rows: &[ExposureRow]) -> (Vec<i64>, Vec<i64>) {
-        let pair = |it: &ExposureRow| (self.releases[index_of(it.place)].id, it.consumer_id);
-        rows.iter().map(pair).unzip()
-    }
 }
 
 impl Store {
@@ -68,15 +36,8 @@ impl Store {
         arrived_from: Option<DateTime<Utc>>,
     ) -> Result<Option<ExposureAlert>> {
         let mut transaction = self.write().await?;
-        sqlx::query(
-            "INSERT INTO exposure_watches (release_id, threat, served_until)
-             SELECT id, $2, $3 FROM unnest($1::bigint[]) id ORDER BY id ON CONFLICT DO NOTHING",
-        )
-        .bind(coverage.release_ids())
-        .bind(coverage.threat())
-        .bind((coverage.cause == ExposureCause::Kev).then_some(known_since))
-        .execute(transaction.sql())
-        .await?;
+        let until = (coverage.cause == ExposureCause::Kev).then_some(known_since);
+        transaction.watch(coverage, until).await?;
         let unreported = transaction.unreported(coverage, arrived_from).await?;
         transaction.commit().await?;
         if unreported.is_empty() {
@@ -86,21 +47,51 @@ impl Store {
         // Changes run one at a time, so a second replica finds these consumers already reported.
         let mut change = self.change(&Actor::system()).await?;
         let rows = change.transaction.unreported(coverage, None).await?;
-        if rows.is_empty() {
-            return Ok(None);
-        }
         change.transaction.mark_reported(coverage, &rows).await?;
-        let finding = change.transaction.finding(coverage, &rows).await?;
-        let alert = change.add_alert(&finding).await?;
-        let transaction = &mut change.transaction;
-        (transaction.add_alert_members(alert.id, coverage, &rows)).await?;
+        let alert = change.alert(coverage, &rows, None).await?;
         change.commit().await?;
+        Ok(alert)
+    }
+}
+
+impl Change {
+    /// Raises one alert about all of `rows`, if there are any. `incident` is an id and a name.
+    pub(crate) async fn alert(
+        &mut self,
+        coverage: &Coverage,
+        rows: &[ExposureRow],
+        incident: Option<(Uuid, String)>,
+    ) -> Result<Option<ExposureAlert>> {
+        let Some(mut finding) = self.transaction.finding(coverage, rows).await? else {
+            return Ok(None);
+        };
+        (finding.incident_id, finding.incident_name) = incident.unzip();
+        let alert = self.add_alert(&finding).await?;
+        (self.transaction.add_alert_members(alert.id, coverage, rows)).await?;
         Ok(Some(alert))
     }
 }
 
 impl Transaction {
-    async fn unreported(
+    /// Downloads after `until` will not be reported, unless the watch exists already.
+    pub(crate) async fn watch(
+        &mut self,
+        coverage: &Coverage,
+        until: Option<DateTime<Utc>>,
+    ) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO exposure_watches (release_id, threat, served_until)
+             SELECT id, $2, $3 FROM unnest($1::bigint[]) id ORDER BY id ON CONFLICT DO NOTHING",
+        )
+        .bind(coverage.release_ids())
+        .bind(coverage.threat())
+        .bind(until)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
+
+    pub(crate) async fn unreported(
         &mut self,
         coverage: &Coverage,
         arrived_from: Option<DateTime<Utc>>,
@@ -114,25 +105,30 @@ impl Transaction {
         .bind(arrived_from)
         .fetch_all(self.sql())
         .await?;
-        let wanted = watches.iter().map(|it| (it.release_id, it.served_until));
+        let indexes: HashMap<_, _> = coverage.release_ids().into_iter().zip(0_u32..).collect();
+        let wanted = watches.iter().map(|watch| Wanted {
+            until: watch.served_until,
+            ..coverage.covered[indexes[&watch.release_id] as usize].wanted()
+        });
         let wanted: Vec<_> = wanted.collect();
-        let mut rows = self
-            .exposure_rows(&wanted, &coverage.spared_remotes, None)
-            .await?;
+        let mut rows = self.exposure_rows(&wanted, None).await?;
 
         let reported: Vec<HashSet<_>> = (watches.iter())
             .map(|watch| watch.reported.iter().collect())
             .collect();
         rows.retain(|it| !reported[index_of(it.place)].contains(&it.consumer_id));
         // Change each row's position from one among `watches` to one among the coverage's releases.
-        let places: BTreeMap<_, _> = coverage.release_ids().into_iter().zip(1..).collect();
         for row in &mut rows {
-            row.place = places[&watches[index_of(row.place)].release_id];
+            row.place = i64::from(indexes[&watches[index_of(row.place)].release_id]) + 1;
         }
         Ok(rows)
     }
 
-    async fn mark_reported(&mut self, coverage: &Coverage, rows: &[ExposureRow]) -> Result<()> {
+    pub(crate) async fn mark_reported(
+        &mut self,
+        coverage: &Coverage,
+        rows: &[ExposureRow],
+    ) -> Result<()> {
         let (releases, consumers) = coverage.ids_of(rows);
         sqlx::query(
             "UPDATE exposure_watches SET reported = reported || added.consumers
@@ -154,8 +150,10 @@ impl Transaction {
         &mut self,
         coverage: &Coverage,
         rows: &[ExposureRow],
-    ) -> Result<ExposureFinding> {
-        let releases = &coverage.releases;
+    ) -> Result<Option<ExposureFinding>> {
+        let Some(latest) = rows.first().map(|row| coverage.of(row)) else {
+            return Ok(None);
+        };
         let facets: BTreeSet<_> = rows.iter().map(|it| it.facet_id).collect();
         let actors = sqlx::query_scalar(
             "SELECT DISTINCT actor FROM ledger_facets WHERE id = ANY($1) ORDER BY actor LIMIT $2",
@@ -164,20 +162,25 @@ impl Transaction {
         .bind(i64::from(MAX_ACTORS_LISTED))
         .fetch_all(self.sql())
         .await?;
-        let versions: BTreeSet<_> = (rows.iter())
-            .map(|it| &releases[index_of(it.place)].version)
-            .collect();
-        let latest = &rows[..rows.len().min(MAX_CONSUMERS_LISTED)];
-        Ok(ExposureFinding {
+        let name = &latest.release.name;
+        let served = || rows.iter().map(|row| &coverage.of(row).release);
+        let packages: BTreeSet<_> = served().map(|it| &it.name).collect();
+        let versions = served().filter(|it| it.name == *name).map(|it| &it.version);
+        let versions: BTreeSet<_> = versions.collect();
+        let listed = &rows[..rows.len().min(MAX_CONSUMERS_LISTED)];
+        Ok(Some(ExposureFinding {
             cause: coverage.cause,
-            advisory: coverage.advisory.clone(),
-            summary: coverage.summary.clone(),
-            ecosystem: releases[0].name.ecosystem(),
-            package_name: releases[0].name.to_string(),
-            versions: versions.iter().map(ToString::to_string).collect(),
+            advisory: latest.advisory.clone(),
+            summary: latest.summary.clone(),
+            ecosystem: name.ecosystem(),
+            package_name: name.to_string(),
+            versions: versions.into_iter().map(Version::to_string).collect(),
             actors,
-            consumers: self.resolve_exposure(releases, latest).await?,
+            consumers: self.resolve_exposure(&coverage.releases(), listed).await?,
             consumers_total: rows.len(),
-        })
+            other_packages: packages.len() - 1,
+            incident_id: None,
+            incident_name: None,
+        }))
     }
 }

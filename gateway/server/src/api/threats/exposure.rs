@@ -45,7 +45,7 @@ pub fn routes() -> Routes {
         .route(Access::AuditorOrLead, routes!(export_exposure))
 }
 
-/// A package, or an advisory.
+/// A package, an advisory or an alert.
 #[derive(Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
@@ -56,8 +56,11 @@ struct ExposureQuery {
     package_name: Option<String>,
     /// One exact version of that package. Left out or `*`: all.
     version: Option<String>,
-    /// The id or an alias of an advisory or a malware entry. The other parameters narrow it.
+    /// The id or an alias of an advisory, a malware entry or an incident. The other parameters
+    /// narrow it.
     advisory: Option<String>,
+    /// The versions that this alert was raised for, in place of `advisory`.
+    alert_id: Option<Uuid>,
     /// Only downloads that were made as a member of this team.
     team_id: Option<Uuid>,
 }
@@ -91,16 +94,24 @@ impl ExposureQuery {
     }
 
     /// The versions in the ledger that it is about. `None` for an advisory that is not known.
-    async fn releases(&self, store: &Store) -> Result<Option<Vec<RecordedRelease>>, Problem> {
+    async fn releases(
+        &self,
+        store: &Store,
+        scope: Option<&DownloadScope>,
+    ) -> Result<Option<Vec<RecordedRelease>>, Problem> {
         let (name, version) = self.package()?;
-        let mut releases = match (given(self.advisory.as_ref()), &name) {
-            (Some(advisory), _) => store.recorded_releases_under(advisory).await?,
-            (None, Some(name)) => Some(
+        let mut releases = match (self.alert_id, given(self.advisory.as_ref()), &name) {
+            (Some(_), Some(_), _) => {
+                return Err(Problem::invalid("alertId", "cannot be given with advisory"));
+            }
+            (Some(alert), None, _) => Some(store.recorded_releases_in_alert(alert, scope).await?),
+            (None, Some(advisory), _) => store.recorded_releases_under(advisory).await?,
+            (None, None, Some(name)) => Some(
                 store
                     .recorded_releases_of(std::slice::from_ref(name))
                     .await?,
             ),
-            (None, None) => {
+            (None, None, None) => {
                 let reason = "is required, unless advisory is given";
                 return Err(Problem::invalid("packageName", reason));
             }
@@ -128,9 +139,22 @@ impl ExposureQuery {
             .ok_or_else(|| Problem::invalid("ecosystem", "is required with packageName"))?;
         let name = PackageName::parse(ecosystem, name)
             .map_err(|error| Problem::invalid("packageName", error))?;
-        let version = version.map(|text| Version::parse(ecosystem, text));
+        let version = version.map(|text| Version::parse_entered(ecosystem, text));
         let version = (version.transpose()).map_err(|error| Problem::invalid("version", error))?;
         Ok((Some(name), version))
+    }
+
+    /// Whoever types `4.17` may mean 4.17.21 too, and must not take the answer for an all-clear.
+    fn partial_version(&self) -> Option<String> {
+        let version = given(self.version.as_ref())?;
+        let parts: Vec<_> = version.trim_start_matches('v').split('.').collect();
+        let is_partial = parts.len() < 3 && parts.iter().all(|it| it.parse::<u64>().is_ok());
+        is_partial.then(|| {
+            format!(
+                "{version} is read as one exact version, so {version}.1 and the like are not \
+                 counted. Leave the version out to see them all."
+            )
+        })
     }
 
     fn unknown_advisory(&self) -> String {
@@ -158,9 +182,9 @@ async fn list_exposure(
     Query(query): Query<ExposureQuery>,
     Query(Window { limit, offset }): Query<Window>,
 ) -> Result<Json<ExposurePage>, Problem> {
-    let scope = query.scope(visible)?;
     gateway.ledger.flush().await;
-    let releases = query.releases(&gateway.store).await?;
+    let releases = query.releases(&gateway.store, visible.0.as_ref()).await?;
+    let scope = query.scope(visible)?;
     let mut notice = releases.is_none().then(|| query.unknown_advisory());
     let releases = releases.unwrap_or_default();
     let page = (gateway.store).exposure(&releases, scope.as_ref(), limit, offset);
@@ -177,7 +201,7 @@ async fn list_exposure(
     Ok(Json(ExposurePage {
         items: page.items,
         total: page.total,
-        notice,
+        notice: query.partial_version().or(notice),
     }))
 }
 
@@ -191,10 +215,10 @@ async fn export_exposure(
     visible: VisibleDownloads,
     Query(query): Query<ExposureQuery>,
 ) -> Result<Response, Problem> {
-    let scope = query.scope(visible)?;
     gateway.ledger.flush().await;
     let store = gateway.store.clone();
-    let releases = query.releases(&store).await?;
+    let releases = query.releases(&store, visible.0.as_ref()).await?;
+    let scope = query.scope(visible)?;
     let releases = releases.ok_or_else(|| Problem::not_found(query.unknown_advisory()))?;
     let rows = store.exposure_rows(&releases, scope.as_ref()).await?;
     let releases = Arc::new(releases);

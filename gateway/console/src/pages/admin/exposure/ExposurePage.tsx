@@ -1,12 +1,13 @@
 import { Button, Group, SegmentedControl, Stack, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
+import { useQueryClient } from "@tanstack/react-query";
 import { CircleCheck, Radar } from "lucide-react";
 
 import { $api, apiUrl, type Schemas } from "@/api/client";
 import { keepRows } from "@/api/queries";
-import { PackageName } from "@/components/PackageName";
 import { Page, Panel } from "@/components/Page";
 import { usePaging } from "@/components/Pager";
+import { Prose } from "@/components/Prose";
 import { Empty } from "@/components/QueryState";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
@@ -16,23 +17,31 @@ import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useSeesAll } from "@/session/session";
 
 import { ExportButton, menuColumn } from "../shared/actions";
-import { countColumn, listed, Name, Note, Pairs, Warnings } from "../shared/cells";
+import { listed, Name, Note, Warnings } from "../shared/cells";
 import { optionsOf } from "../shared/filters";
 import { PackageFields, type PackageValues } from "../shared/inputs";
 import { byId, PagedTable, useListing } from "../shared/PagedTable";
 import { TeamFilter } from "../shared/references";
-import { acknowledge, CAUSES, type ExposureAlert, exposurePath } from "./alerts";
+import { acknowledge, CAUSES, type ExposureAlert, exposurePath, subjectOf } from "./alerts";
+import { EXPOSURE_COLUMNS } from "./columns";
 
 const SUBJECTS = { package: "A package", advisory: "An advisory" };
 
 /** What the address asks about. */
 function useQuestion() {
-  const [filters, ask] = useUrlFilters(["advisory", "ecosystem", "packageName", "version"]);
-  const { advisory, packageName, version } = filters;
+  const [filters, ask] = useUrlFilters([
+    "alertId",
+    "advisory",
+    "ecosystem",
+    "packageName",
+    "version",
+  ]);
+  const { alertId, advisory, packageName, version } = filters;
   const ecosystem = asEcosystem(filters.ecosystem) ?? "npm";
   const aboutPackage = packageName ? { ecosystem, packageName, version } : undefined;
+  const asked = advisory ? { advisory, ...aboutPackage } : aboutPackage;
   return {
-    question: advisory ? { advisory, ...aboutPackage } : aboutPackage,
+    question: alertId ? { alertId } : asked,
     filters: { ...filters, ecosystem },
     ask,
   };
@@ -54,6 +63,7 @@ export default function ExposurePage() {
 
 function QuestionForm() {
   const { filters, ask } = useQuestion();
+  const queryClient = useQueryClient();
   const form = useForm<PackageValues & { advisory: string; subject: keyof typeof SUBJECTS }>({
     initialValues: {
       packageName: "",
@@ -64,12 +74,20 @@ function QuestionForm() {
     },
   });
   const submit = form.onSubmit(({ subject, advisory, ecosystem, packageName, version }) => {
-    const nothing = { advisory: null, ecosystem: null, packageName: null, version: null };
+    const nothing = {
+      alertId: null,
+      advisory: null,
+      ecosystem: null,
+      packageName: null,
+      version: null,
+    };
     const about =
       subject === "advisory"
         ? { advisory: advisory.trim() }
         : { ecosystem, packageName: packageName.trim(), version: version.trim() };
     ask({ ...nothing, ...about });
+    // The same question may have another answer by now.
+    void queryClient.invalidateQueries({ queryKey: ["get", "/api/admin/exposure"] });
   });
   return (
     <form onSubmit={submit}>
@@ -100,11 +118,15 @@ function QuestionForm() {
   );
 }
 
-function Served({
-  question,
-}: {
-  question: NonNullable<ReturnType<typeof useQuestion>["question"]>;
-}) {
+type Question = NonNullable<ReturnType<typeof useQuestion>["question"]>;
+
+function titleOf(question: Question): string {
+  if ("alertId" in question) return "Served the alert’s versions to";
+  const isNarrowed = "advisory" in question && question.packageName;
+  return isNarrowed ? `Served ${question.packageName ?? ""} to` : "Served to";
+}
+
+function Served({ question }: { question: Question }) {
   const listing = useListing();
   const [{ teamId }] = useUrlFilters(["teamId"]);
   const served = $api.useQuery("get", "/api/admin/exposure", {
@@ -114,11 +136,7 @@ function Served({
   return (
     <Panel
       plain
-      title={
-        "advisory" in question && question.packageName
-          ? `Served ${question.packageName} to`
-          : "Served to"
-      }
+      title={titleOf(question)}
       description={
         total > 0 && `${plural(total, "result")}: one for each version and person or build.`
       }
@@ -145,20 +163,7 @@ function Served({
             </Empty>
           )
         }
-        columns={[
-          { header: "Who", cell: (row) => <Name note={row.tokenName}>{row.actor}</Name> },
-          { header: "Build", cell: (row) => <Pairs of={row.metadata} max={4} /> },
-          {
-            header: "Package",
-            width: "20%",
-            cell: (row) => (
-              <PackageName ecosystem={row.ecosystem} name={row.packageName} version={row.version} />
-            ),
-          },
-          countColumn("Downloads", (row) => row.count),
-          { header: "First", cell: (row) => <Time at={row.firstAt} /> },
-          { header: "Last", cell: (row) => <Time at={row.lastAt} /> },
-        ]}
+        columns={EXPOSURE_COLUMNS}
       />
     </Panel>
   );
@@ -188,8 +193,8 @@ function Alerts() {
           {
             header: "Package",
             cell: (row) => (
-              <Name to={exposurePath(row)} note={listed(row.versions)}>
-                {row.packageName}
+              <Name to={exposurePath(row)} note={row.incidentName}>
+                {subjectOf(row)}
               </Name>
             ),
           },
@@ -198,7 +203,7 @@ function Alerts() {
             cell: (row) => (
               <>
                 {capitalise(CAUSES[row.cause])}
-                <Note>{row.summary}</Note>
+                <Note>{!row.incidentId && row.summary}</Note>
               </>
             ),
           },
@@ -212,7 +217,7 @@ function Alerts() {
                   <Status tone="neutral">Acknowledged</Status>
                   <Note>
                     by {acknowledgedBy}
-                    {note && `: ${note}`}
+                    <Prose>{note}</Prose>
                   </Note>
                 </>
               ) : (
@@ -221,6 +226,7 @@ function Alerts() {
           },
           menuColumn((row) => ({
             name: row.packageName,
+            id: row.id,
             actions: [!row.acknowledgedAt && { label: "Acknowledge", run: () => acknowledge(row) }],
           })),
         ]}
