@@ -30,7 +30,7 @@ async fn a_remotes_requests_are_counted_and_its_health_is_shared_among_replicas(
     one.upstream.publish(&Npm, [&widget]);
     let (mut file, mut document) = (0, 0);
     for _ in 0..3 {
-        let answer = one.metadata(&Npm, "mirror", "widget").await;
+        let answer = one.metadata(&Npm, "mirror", &widget.name).await;
         document = answer.expect(200).body.len();
         let answer = one.download(&Npm, "mirror", &widget).await;
         file = answer.expect(200).body.len();

@@ -22,7 +22,7 @@ test("a remote that limits our rate is shown with its cause", async ({ page, api
     await signInAs("auditor");
     await page.goto("admin/remote-health");
     const throttled = row(page, "npm/throttled");
-    await expect(throttled).toContainText(/Paused.*Until.*answered 429/);
+    await expect(throttled).toContainText(/Paused.*Ends in.*answered 429/);
     await inspect(page, "remote health with a pause");
 
     await throttled.click();

@@ -28,7 +28,7 @@ const rank = ({ status }: Figures) => Object.keys(TONES).indexOf(status);
 const nameOf = ({ ecosystem, key }: Remote) => `${ecosystem}/${key}`;
 
 function formatSeconds(seconds: number): string {
-  return seconds < 1 ? `${Math.ceil(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`;
+  return seconds < 1 ? `${Math.ceil(seconds * 1000)}\u00a0ms` : `${seconds.toFixed(1)}\u00a0s`;
 }
 
 function useHealth() {
@@ -43,7 +43,7 @@ const FIGURES: Column<Figures>[] = [
         <Status tone={TONES[status]}>{capitalise(status)}</Status>
         {pausedUntil && (
           <Note>
-            Until <Time at={pausedUntil} exact />
+            Ends <Time at={pausedUntil} />
           </Note>
         )}
       </>
@@ -65,21 +65,11 @@ const FIGURES: Column<Figures>[] = [
       ),
   },
   {
-    header: "Saved by caching",
-    align: "right",
-    cell: ({ savedRequests, savedBytes }) => (
-      <>
-        {formatBytes(savedBytes)}
-        <Note>{plural(savedRequests, "request")}</Note>
-      </>
-    ),
-  },
-  {
     header: "Last error",
     cell: ({ lastError }) =>
       lastError ? (
         <>
-          <Text inherit style={{ overflowWrap: "anywhere" }}>
+          <Text inherit miw={160} style={{ overflowWrap: "anywhere" }}>
             {lastError.message}
           </Text>
           <Note>
@@ -91,6 +81,17 @@ const FIGURES: Column<Figures>[] = [
       ),
   },
 ];
+
+const SAVED: Column<Figures> = {
+  header: "Saved by caching",
+  align: "right",
+  cell: ({ savedRequests, savedBytes }) => (
+    <>
+      {formatBytes(savedBytes)}
+      <Note>{plural(savedRequests, "request")}</Note>
+    </>
+  ),
+};
 
 function Replicas({ repositoryId }: { repositoryId: string }) {
   const remote = useHealth().data?.items.find((it) => it.repositoryId === repositoryId);
@@ -143,6 +144,7 @@ export default function RemoteHealthPage() {
                   ),
                 },
                 ...FIGURES,
+                SAVED,
               ]}
             />
           </>
