@@ -29,6 +29,14 @@ export default defineConfig(
     files: ["src/**/*.{ts,tsx}"],
     extends: [reactHooks.configs.flat.recommended],
     rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          name: "@mantine/core",
+          importNames: ["NumberInput", "TagsInput"],
+          message: "These drop part of what is typed. Use NumberField and ListInput.",
+        },
+      ],
       "no-restricted-syntax": [
         "error",
         {

@@ -34,7 +34,7 @@ async fn the_frameworks_own_refusals_have_the_error_body() {
         (get("/api/nothing"), 404, "not_found", "/api/nothing"),
         (get("/api/admin/policies/7"), 404, "not_found", "/7"),
         (patch, 405, "method_not_allowed", "PATCH"),
-        (long_body, 413, "too_large", "1048576"),
+        (long_body, 413, "too_large", "1 MiB"),
         (get(&long_path), 414, "too_large", "8192"),
         (long_header, 431, "too_large", "headers"),
     ] {

@@ -32,6 +32,24 @@ impl NamespaceSpec {
         self.name_pattern().map(drop)
     }
 
+    /// For a new pattern. npm tells letter case apart and takes only lower case for new packages,
+    /// so `@ACME/*` would leave open every name that a stranger can publish.
+    pub fn require_effect(&self) -> Result<(), Invalid> {
+        let pattern = self.pattern.as_str();
+        let decisive = match pattern.split_once('/') {
+            _ if pattern.contains('*') => pattern,
+            Some((scope, _)) => scope,
+            // One old package, such as JSONStream.
+            None => "",
+        };
+        if self.ecosystem == Ecosystem::Npm && decisive.contains(char::is_uppercase) {
+            let lower = pattern.to_lowercase();
+            let why = format!("{pattern:?} would leave {lower} open; write it in lower case");
+            return Err(Invalid::new("pattern", why));
+        }
+        Ok(())
+    }
+
     pub fn name_pattern(&self) -> Result<NamePattern, Invalid> {
         NamePattern::parse(self.ecosystem, &self.pattern)
             .map_err(|error| Invalid::new("pattern", error))

@@ -1,3 +1,5 @@
+mod effect;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -169,6 +171,16 @@ impl PolicySpec {
             return Err(Invalid::new("alsoTeamIds", why));
         }
         Ok(())
+    }
+
+    /// Whether it has the same rule and scope as `other`.
+    pub fn matches_as(&self, other: &Self) -> bool {
+        self.conditions == other.conditions
+            && self.ecosystems == other.ecosystems
+            && self.repository_ids == other.repository_ids
+            && self.team_ids == other.team_ids
+            && self.also_team_ids == other.also_team_ids
+            && self.visibility == other.visibility
     }
 
     /// The teams whose callers it follows, by `teamIds` or by `alsoTeamIds`.

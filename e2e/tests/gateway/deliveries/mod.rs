@@ -4,6 +4,7 @@ mod outages;
 mod records;
 mod streams;
 mod syslog;
+mod test_events;
 mod webhooks;
 
 use gateway_e2e::{Gateway, Release, Request, Upstream, fixtures::Npm, wait_for};

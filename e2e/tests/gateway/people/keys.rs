@@ -56,6 +56,16 @@ async fn a_rotated_key_works_until_its_overlap_ends() {
         audited(&gateway, "type=service_account.key_rotated").await,
         ["service_account.key_rotated by admin@example.org"; 4]
     );
+
+    let bystander = gateway.ci_token("another account's job", json!({})).await;
+    let after_leak =
+        |overlap| admin.post(&path, json!({"overlap": overlap, "revokeCiTokens": true}));
+    let refused = after_leak("1h").await.expect(400);
+    assert_eq!(refused.field("field"), "revokeCiTokens");
+    let rotated = after_leak("0s").await.expect(200);
+    assert_eq!(rotated.json()["revokedCiTokens"], 3);
+    eventually("the token to end", async || standing(&job).await == 401).await;
+    assert_eq!(standing(&bystander).await, 200);
 }
 
 #[tokio::test]

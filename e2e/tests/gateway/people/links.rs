@@ -45,8 +45,16 @@ async fn an_admin_gets_the_link_and_it_ends_when_replaced_disabled_or_expired() 
         .update("users", &id, json!({"disabled": false}))
         .await;
     set_password(&gateway, &second, CHOSEN).await.expect(400);
+    let user = format!("/api/admin/users/{id}");
+    let has_expired = async || gateway.admin.get(&user).await.json()["invitationExpired"] == true;
+    renew().await.expect(201);
+    assert!(!has_expired().await);
+    let age = "UPDATE password_links SET expires_at = now() - interval '1 second'";
+    gateway.database().sql(age).await;
+    assert!(has_expired().await);
     let third = renew().await.expect(201).field("url");
     set_password(&gateway, &third, CHOSEN).await.expect(204);
+    assert!(!has_expired().await);
 
     let reset = renew().await.expect(201);
     assert_eq!(reset.field("purpose"), "reset");

@@ -1,4 +1,7 @@
+import { capitalise } from "@/lib/format";
+
 import type { components } from "../../generated/schema";
+import { aboutField, inConsoleWords } from "./wording";
 
 type Problem = components["schemas"]["Problem"];
 
@@ -10,9 +13,15 @@ export class ApiError extends Error implements Problem {
   readonly status: number;
   readonly code: string;
   readonly field?: string;
+  /** What is wrong with `field`, to show beside its input. */
+  readonly reason: string;
 
   constructor(problem: Omit<Problem, "detail">) {
-    super(problem.error);
+    const { error, field } = problem;
+    const named = field && error.startsWith(`${field}: `) ? field : undefined;
+    const reason = inConsoleWords(named ? error.slice(named.length + 2) : error);
+    super(named ? aboutField(named, reason) : reason);
+    this.reason = capitalise(reason);
     this.error = this.detail = problem.error;
     this.title = problem.title;
     this.status = problem.status;

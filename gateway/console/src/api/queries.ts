@@ -22,6 +22,9 @@ export const keepRows = { placeholderData: keepPreviousData };
  */
 export const seedsForm = { gcTime: 0, placeholderData: keepPreviousData };
 
+/** For an answer that counts against a quota. Each visit asks, but not each return to the tab. */
+export const rationed = { staleTime: 5000, gcTime: 0 };
+
 /** Reads the person's role and teams again. */
 export function refreshRights(): void {
   void queryClient.invalidateQueries({ queryKey: SESSION_KEY });

@@ -1,6 +1,6 @@
 import { Text } from "@mantine/core";
 
-import { formatMoment, formatRelative } from "@/lib/format";
+import { formatLocalMoment, formatMoment, formatRelative } from "@/lib/format";
 import { useNow } from "@/lib/useNow";
 
 interface TimeProps {
@@ -21,7 +21,7 @@ export function Time({ at, exact, fallback = "—" }: TimeProps) {
     );
   }
   return (
-    <time dateTime={at} title={exact ? at : formatMoment(at)}>
+    <time dateTime={at} title={`${formatMoment(at)}\n${formatLocalMoment(at)}`}>
       {exact ? formatMoment(at) : formatRelative(at, now)}
     </time>
   );

@@ -1,6 +1,8 @@
 const counts = new Intl.NumberFormat("en");
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always" });
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const MOMENT = { dateStyle: "medium", timeStyle: "medium" } as const;
+const moments = new Intl.DateTimeFormat(undefined, { ...MOMENT, timeZone: "UTC" });
+const localMoments = new Intl.DateTimeFormat(undefined, MOMENT);
 
 export function formatCount(count: number): string {
   return counts.format(count);
@@ -21,9 +23,13 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ""}`;
 }
 
-/** In the reader's time zone. */
+/** In UTC, as date filters, reports and exports are. */
 export function formatMoment(at: string): string {
-  return moments.format(new Date(at));
+  return `${moments.format(new Date(at))} UTC`;
+}
+
+export function formatLocalMoment(at: string): string {
+  return `${localMoments.format(new Date(at))} your time`;
 }
 
 const DAY = 86_400;

@@ -31,6 +31,7 @@ test("a user is invited, changed and deleted", async ({ page }) => {
   expect(firstLink).toContain("set-password#");
   await finish(page, "Done");
 
+  await expect(row(page, email)).toContainText("Invited");
   await act(page, email, "Invite again");
   await finish(page, "Make the link");
   expect(await shownCode(page)).not.toBe(firstLink);
@@ -43,7 +44,8 @@ test("a user is invited, changed and deleted", async ({ page }) => {
   await finish(page, "Disable");
   await expect(row(page, email)).toContainText(/Auditor.*Disabled/);
   await act(page, email, "Enable");
-  await expect(row(page, email)).toContainText("Invited");
+  // Disabling them ended their link.
+  await expect(row(page, email)).toContainText("Invitation expired");
   await remove(page, email);
 });
 
@@ -63,9 +65,13 @@ test("a service account's key mints until it is rotated, and its token is revoke
   await act(page, "docs", "Rename");
   await fill(page, { Name: "docs-site" });
   await finish(page, "Save");
+  const leaked = await mint(firstKey);
   await act(page, "docs-site", "Rotate key");
   await page.getByRole("radio", { name: "At once" }).check();
+  await page.getByRole("checkbox", { name: "Revoke its CI tokens too" }).check();
+  await inspect(page, "dialog rotation");
   await finish(page, "Rotate");
+  expect((await download(leaked.token, "react@19.1.0")).status).toBe(401);
   const { token } = await mint(await shownCode(page));
   await expect(mint(firstKey)).rejects.toThrow(/"status":401/);
 

@@ -84,7 +84,9 @@ impl StreamSender {
         let events = [event::test_event(&actor.name)];
         let sent = destination.send(&events).await;
         let result = sent.and_then(|mut it| it.rejected.pop().map_or(Ok(it.status), Err));
-        Ok(attempt(events[0].timestamp, &result))
+        let attempt = attempt(events[0].timestamp, &result);
+        self.store.record_stream_test(id, &attempt).await?;
+        Ok(attempt)
     }
 
     /// Sends the head of the backlog. None if there was nothing to send.

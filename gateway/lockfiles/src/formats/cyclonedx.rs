@@ -51,7 +51,8 @@ struct Reference {
 pub fn read(text: &Text, entries: &mut Entries) -> Result {
     let file: File = syntax::json(text)?;
     if file.bom_format.as_deref() != Some("CycloneDX") {
-        let reason = "it lacks \"bomFormat\": \"CycloneDX\", and its name is not a lockfile's";
+        let reason = "it is not a CycloneDX or SPDX bill of materials; if it is a lockfile, give it \
+                      its usual name, such as package-lock.json";
         return Err(Broken::at(1, reason));
     }
     let mut components = file.components.iter().flatten();

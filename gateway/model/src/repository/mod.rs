@@ -4,7 +4,7 @@ mod tests;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{ParseError, Url};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -250,11 +250,14 @@ impl RepositorySpec {
         let invalid = |message: &str| Invalid::new("url", message);
         Invalid::check_label("url", text, 2000)?;
         let text = text.trim();
-        let url = Url::parse(text.strip_prefix("sparse+").unwrap_or(text))
-            .map_err(|error| invalid(&format!("is not an address: {error}")))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(invalid("must start with https:// or http://"));
-        }
+        let url = match Url::parse(text.strip_prefix("sparse+").unwrap_or(text)) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+            Ok(_) | Err(ParseError::RelativeUrlWithoutBase) => {
+                return Err(invalid("must start with https:// or http://"));
+            }
+            Err(ParseError::InvalidPort) => return Err(invalid("must have a port up to 65535")),
+            Err(_) => return Err(invalid("must have a host name, such as registry.example")),
+        };
         if !url.username().is_empty() || url.password().is_some() {
             return Err(invalid("must not hold credentials; give them in auth"));
         }

@@ -3,8 +3,9 @@
 //! The errors of `serde_json` are only text, and they quote a value of the wrong type, which may be
 //! a password in the wrong field. So the input goes through a deserializer with its own error type.
 
-use std::fmt::Display;
+use std::{any::type_name, fmt::Display};
 
+use chrono::{DateTime, FixedOffset, NaiveDate};
 use serde::{
     de::{
         self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor,
@@ -13,6 +14,7 @@ use serde::{
     forward_to_deserialize_any,
 };
 use serde_json::{Map, Value};
+use uuid::Uuid;
 
 use crate::Problem;
 
@@ -68,6 +70,45 @@ impl de::Error for FieldError {
     fn invalid_type(_: Unexpected, expected: &dyn Expected) -> Self {
         Self::WrongType(expected.to_string())
     }
+
+    fn invalid_value(found: Unexpected, expected: &dyn Expected) -> Self {
+        match found {
+            Unexpected::Signed(_) => Self::custom("is too low"),
+            Unexpected::Unsigned(_) => Self::custom("is too large"),
+            _ => Self::WrongType(expected.to_string()),
+        }
+    }
+
+    fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
+        Self::Other(format!("{name:?} is not one of {}", known.join(", ")))
+    }
+
+    fn unknown_field(name: &str, known: &'static [&'static str]) -> Self {
+        let known = if known.is_empty() {
+            "none".to_owned()
+        } else {
+            known.join(", ")
+        };
+        Self::Other(format!("{name:?} is an unknown field; this takes {known}"))
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::Other(format!("{name} is given twice"))
+    }
+}
+
+/// What text of this type looks like, where the type's own errors speak only of its parser.
+fn form_of(type_of_value: &str) -> Option<&'static str> {
+    let forms = [
+        (type_name::<Uuid>(), "a record's id"),
+        (type_name::<NaiveDate>(), "a date like 2026-01-31"),
+        (
+            type_name::<DateTime<FixedOffset>>(),
+            "a time like 2026-01-31T12:00:00Z",
+        ),
+    ];
+    let (_, form) = forms.into_iter().find(|(name, _)| *name == type_of_value)?;
+    Some(form)
 }
 
 enum Input {
@@ -180,15 +221,25 @@ impl<'de> Deserializer<'de> for Input {
         }
     }
 
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
+        self.deserialize_any(visitor)
+            .map_err(|error| match form_of(type_name::<V::Value>()) {
+                Some(form) => FieldError::WrongType(form.to_owned()),
+                None => error,
+            })
+    }
+
     require_type!(Value::is_boolean, "a boolean": deserialize_bool);
     require_type!(Value::is_number, "a number": deserialize_f32 deserialize_f64);
     require_type!(is_whole, "a whole number": deserialize_i8 deserialize_i16 deserialize_i32
-        deserialize_i64 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+        deserialize_i64);
+    require_type!(Value::is_u64, "a whole number, 0 or more": deserialize_u8 deserialize_u16
+        deserialize_u32 deserialize_u64);
     require_type!(Value::is_array, "an array": deserialize_seq);
     require_type!(Value::is_object, "an object": deserialize_map);
 
     forward_to_deserialize_any! {
-        char str string bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any
+        char string bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any
     }
 }
 
@@ -214,6 +265,10 @@ mod tests {
         limit: Option<u32>,
         full: bool,
         rules: Vec<Rule>,
+        id: Option<Uuid>,
+        day: Option<NaiveDate>,
+        at: Option<DateTime<chrono::Utc>>,
+        conditions: Option<gateway_model::Rule>,
     }
 
     #[derive(Debug, PartialEq, Deserialize)]
@@ -237,8 +292,16 @@ mod tests {
         #[rustfmt::skip]
         let cases = [
             (json!({"name": 12_345}), "name: must be a string"),
-            (json!({"limit": "secret"}), "limit: must be a whole number"),
-            (json!({"limit": 1.5}), "limit: must be a whole number"),
+            (json!({"limit": "secret"}), "limit: must be a whole number, 0 or more"),
+            (json!({"limit": 1.5}), "limit: must be a whole number, 0 or more"),
+            (json!({"limit": -1}), "limit: must be a whole number, 0 or more"),
+            (json!({"limit": 5_000_000_000_u64}), "limit: is too large"),
+            (json!({"id": "secret"}), "id: must be a record's id"),
+            (json!({"day": "31.1.2026"}), "day: must be a date like 2026-01-31"),
+            (json!({"at": "2026-01-31"}), "at: must be a time like 2026-01-31T12:00:00Z"),
+            (json!({"rules": ["all"]}), "rules[0]: \"all\" is not one of any, score, package"),
+            (json!({"conditions": {"cvssMin": "secret"}}), "conditions.cvssMin: must be a number"),
+            (json!({"conditions": {"allOf": [{"packages": [{}]}]}}), "conditions.allOf[0].packages[0].name: is required"),
             (json!({"rules": "secret"}), "rules: must be an array"),
             (json!({"rules": [{"score": "secret"}]}), "rules[0].score: must be a number"),
             (json!({"rules": [{"package": {}}]}), "rules[0].package.name: is required"),

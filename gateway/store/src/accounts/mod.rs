@@ -3,6 +3,7 @@
 mod api_tokens;
 mod ci_tokens;
 mod declared_keys;
+pub(crate) mod email;
 mod login_requests;
 mod password_links;
 mod registry_tokens;

@@ -10,6 +10,7 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::email;
 use crate::{Change, EventType, Result, Role, Store, StoreError, Transaction, User, UserUpdate};
 
 /// Limits the reset mail that strangers can trigger for one person. It locks nobody out, since a
@@ -86,7 +87,8 @@ impl Change {
         role: Role,
         new: NewLink,
     ) -> Result<(User, PasswordLink)> {
-        let user = self.insert_user(email, role, None, true).await?;
+        let email = email::parse_entered(email)?;
+        let user = self.insert_user(&email, role, None, true).await?;
         let link = self.issue_password_link(user.id, new).await?;
         Ok((user, link))
     }

@@ -3,6 +3,7 @@ use std::time::Duration;
 use chrono::{DateTime, SubsecRound, Utc};
 use gateway_model::Invalid;
 use serde::Serialize;
+use serde_json::json;
 use sqlx::FromRow;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -166,6 +167,29 @@ impl Change {
         self.audit(event.before(&before).after(&account)).await?;
         self.bump(Topic::REVOCATIONS);
         Ok(account)
+    }
+
+    /// Ends every CI token that the account has minted, and says how many were active.
+    pub async fn revoke_minted_tokens(&mut self, account: &ServiceAccount) -> Result<i64> {
+        let revoked: i64 = sqlx::query_scalar(
+            "WITH ended AS (
+                 DELETE FROM ci_tokens WHERE service_account_id = $1 AND expires_at > now()
+                 RETURNING id, expires_at
+             ), refused AS (
+                 INSERT INTO revocations (id, until) TABLE ended ON CONFLICT DO NOTHING
+             )
+             SELECT count(*) FROM ended",
+        )
+        .bind(account.id)
+        .fetch_one(self.sql())
+        .await?;
+        if revoked > 0 {
+            let event = Event::new(EventType::CiTokenRevoked, &account.name).id(account.id);
+            let details = json!({"serviceAccount": account.name, "tokens": revoked});
+            self.audit(event.before(&details)).await?;
+            self.bump(Topic::REVOCATIONS);
+        }
+        Ok(revoked)
     }
 
     pub(super) async fn add_key(&mut self, account_id: Uuid, key: KeyHash) -> Result<()> {

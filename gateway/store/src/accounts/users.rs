@@ -1,20 +1,22 @@
 use chrono::{DateTime, Utc};
-use gateway_model::Invalid;
 use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, FromRow};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::email;
 use crate::{
     Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Stored, Topic,
     Transaction, page::Listing,
 };
 
-const MAX_EMAIL_CHARS: usize = 254;
-
 const ROWS: &str = "
     SELECT *, may_use_password(id), email AS label,
         EXISTS (SELECT FROM scim_users WHERE user_id = id) AS provisioned,
+        invited AND NOT disabled AND may_use_password(id)
+            AND NOT EXISTS (SELECT FROM scim_users WHERE user_id = id)
+            AND NOT EXISTS (SELECT FROM password_links WHERE user_id = id AND expires_at > now())
+            AS invitation_expired,
         jsonb_build_object('email', email, 'role', role, 'disabled', disabled, 'invited', invited) AS spec
     FROM users";
 
@@ -32,6 +34,7 @@ pub enum Role {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct User {
     pub id: Uuid,
     pub email: String,
@@ -40,6 +43,10 @@ pub struct User {
     /// Has been invited or provisioned, and has neither chosen a password nor signed in through a
     /// provider.
     pub invited: bool,
+    /// Has been invited, and has no link that still works. Left out when false.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[sqlx(default)]
+    pub invitation_expired: bool,
     /// An identity provider manages the user through SCIM. Left out when false.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[sqlx(default)]
@@ -95,16 +102,7 @@ impl User {
 
     /// The form in which an address is stored and compared.
     pub fn normalize_email(text: &str) -> Result<String> {
-        let email = text.trim().to_lowercase();
-        Invalid::check_label("email", &email, MAX_EMAIL_CHARS)?;
-        let complete = email
-            .rsplit_once('@')
-            .is_some_and(|(mailbox, domain)| !mailbox.is_empty() && !domain.is_empty());
-        if !complete || email.contains(char::is_whitespace) {
-            let message = "must be an address like name@example.com";
-            return Err(StoreError::invalid("email", message));
-        }
-        Ok(email)
+        email::normalize(text)
     }
 }
 
@@ -170,7 +168,8 @@ impl Change {
 
     pub async fn create_user(&mut self, new: NewUser) -> Result<User> {
         let hash = Some(new.password_hash);
-        self.insert_user(&new.email, new.role, hash, false).await
+        let email = email::parse_entered(&new.email)?;
+        self.insert_user(&email, new.role, hash, false).await
     }
 
     pub(crate) async fn insert_user(

@@ -34,7 +34,11 @@ impl Kind<NamespaceSpec> for Namespace {
         Ok(Some(format!("{}/{}", spec.ecosystem, pattern.key())))
     }
 
-    async fn check(_: &mut Change, _: Option<&Self>, spec: &NamespaceSpec) -> Result<()> {
-        Ok(spec.validate()?)
+    async fn check(_: &mut Change, before: Option<&Self>, spec: &NamespaceSpec) -> Result<()> {
+        spec.validate()?;
+        if before.is_none_or(|before| before.spec != *spec) {
+            spec.require_effect()?;
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,8 @@ use uuid::Uuid;
 
 use super::{Envelope, Progress, ReceiverSpec, WebhookSpec};
 use crate::{
-    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Stored, page::Listing,
+    Change, Event, EventType, Page, PageRequest, Result, Store, StoreError, Stored, Transaction,
+    page::Listing,
 };
 
 const ATTEMPTS_KEPT: i32 = 20;
@@ -157,7 +158,7 @@ impl Store {
         transaction.commit().await
     }
 
-    /// Adds a test event to the history. It is not retried.
+    /// Adds a test event to the history and the health. It is not retried.
     pub async fn record_test(
         &self,
         webhook: Uuid,
@@ -165,6 +166,7 @@ impl Store {
         attempt: &Attempt,
     ) -> Result<()> {
         let mut transaction = self.write().await?;
+        transaction.record_test_result(webhook, attempt).await?;
         sqlx::query(
             "INSERT INTO webhook_deliveries
                  (id, receiver_id, type, event, state, failures, attempts, next_attempt_at)
@@ -182,6 +184,34 @@ impl Store {
         .await?;
         transaction.commit().await
     }
+
+    /// A stream destination has no history, so its test shows only in its health.
+    pub async fn record_stream_test(&self, destination: Uuid, attempt: &Attempt) -> Result<()> {
+        let mut transaction = self.write().await?;
+        transaction.record_test_result(destination, attempt).await?;
+        transaction.commit().await
+    }
+}
+
+impl Transaction {
+    /// A success ends a pause. A failure starts none, so that a test never holds up real events.
+    async fn record_test_result(&mut self, receiver: Uuid, attempt: &Attempt) -> Result<()> {
+        sqlx::query(
+            "UPDATE receivers SET
+                 delivered = delivered + $2::integer,
+                 dropped = dropped + (NOT $2 AND kind = 'webhook')::integer,
+                 last_error = $3,
+                 last_success_at = CASE WHEN $2 THEN now() ELSE last_success_at END,
+                 retry_at = CASE WHEN NOT $2 THEN retry_at END
+             WHERE id = $1",
+        )
+        .bind(receiver)
+        .bind(attempt.delivered)
+        .bind(&attempt.error)
+        .execute(self.sql())
+        .await?;
+        Ok(())
+    }
 }
 
 impl Change {
@@ -192,10 +222,17 @@ impl Change {
             let message = "the webhook is disabled; enable it first";
             return Err(StoreError::Conflict(message.to_owned()));
         }
-        sqlx::query("UPDATE receivers SET retry_at = NULL WHERE id = $1")
-            .bind(webhook)
-            .execute(self.sql())
-            .await?;
+        // What is queued again is no longer given up.
+        sqlx::query(
+            "UPDATE receivers SET retry_at = NULL, dropped = greatest(overflowed, dropped - (
+                 SELECT count(*) FROM webhook_deliveries
+                 WHERE receiver_id = $1 AND state = 'failed' AND (id = $2 OR $2 IS NULL)))
+             WHERE id = $1",
+        )
+        .bind(webhook)
+        .bind(delivery)
+        .execute(self.sql())
+        .await?;
         let queued = sqlx::query(
             "UPDATE webhook_deliveries
              SET state = 'pending', failures = 0, queued_at = now(), next_attempt_at = now()

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::accounts::{ACCOUNTS, Account, AccountKind};
-use crate::{Actor, Change, Result, Store, StoreError, Stored, User};
+use crate::{Actor, Change, Result, Store, StoreError, Stored, User, accounts::email};
 
 /// A user or a service account that is in a team: by name, as a lead, or through a group.
 #[derive(Debug, Clone, Serialize, ToSchema, FromRow)]
@@ -85,7 +85,7 @@ impl Change {
         for (field, address) in members.into_iter().chain(leads) {
             let message = if let Some(id) = users.get(address) {
                 format!("{address} has an account; name it by its id, {id}")
-            } else if User::normalize_email(address).ok().as_ref() == Some(address) {
+            } else if email::parse_entered(address).ok().as_ref() == Some(address) {
                 continue;
             } else {
                 "must be an address like name@example.com, in lower case".to_owned()

@@ -19,7 +19,11 @@ fn matched(reason: &str) -> Value {
 
 fn days(from: &str, to: &str) -> Days {
     let (from, to) = (from.parse().ok(), to.parse().ok());
-    Days { from, to }
+    Days {
+        from,
+        to,
+        current_rule: None,
+    }
 }
 
 async fn activity(store: &Store, hours: i64) -> Value {

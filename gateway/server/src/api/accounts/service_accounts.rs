@@ -45,20 +45,26 @@ struct ServiceAccountChanges {
     name: Option<String>,
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct KeyRotation {
     /// How long earlier keys go on working: from `0s` to `30d`, by default `1d`.
     #[schema(example = "1d")]
     overlap: Option<String>,
+    /// Also revokes every CI token that the account has minted. It needs an `overlap` of `0s`.
+    revoke_ci_tokens: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct ServiceAccountWithKey {
     #[serde(flatten)]
     account: ServiceAccount,
     /// Mints CI tokens and checks packages. Shown only this once.
     key: String,
+    /// How many CI tokens a rotation with `revokeCiTokens` ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revoked_ci_tokens: Option<i64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -104,7 +110,11 @@ async fn create_service_account(
     let mut change = gateway.store.change(&caller.actor()).await?;
     let account = change.create_service_account(&request.name, hash).await?;
     gateway.commit(change).await?;
-    Ok(Created(ServiceAccountWithKey { account, key }))
+    Ok(Created(ServiceAccountWithKey {
+        account,
+        key,
+        revoked_ci_tokens: None,
+    }))
 }
 
 /// Show a service account
@@ -142,7 +152,8 @@ async fn update_service_account(
 
 /// Rotate a service account's key
 ///
-/// The new key works at once, and earlier ones until the overlap ends. CI tokens are not affected.
+/// The new key works at once, and earlier ones until the overlap ends. CI tokens go on working,
+/// unless `revokeCiTokens` is true.
 #[utoipa::path(post, path = "/api/admin/service-accounts/{id}/rotate-key", tag = "Service accounts",
     params(("id" = Uuid, Path)), request_body = Option<KeyRotation>,
     responses((status = 200, body = ServiceAccountWithKey)))]
@@ -152,15 +163,30 @@ async fn rotate_key(
     Path(id): Path<Uuid>,
     rotation: Option<Json<KeyRotation>>,
 ) -> Result<Json<ServiceAccountWithKey>, Problem> {
-    let overlap = match rotation.and_then(|Json(rotation)| rotation.overlap) {
+    let rotation = rotation.map(|Json(rotation)| rotation).unwrap_or_default();
+    let overlap = match rotation.overlap {
         Some(text) => parse_duration(&text).map_err(|why| Problem::invalid("overlap", why))?,
         None => DEFAULT_OVERLAP,
     };
+    let revokes = rotation.revoke_ci_tokens == Some(true);
+    if revokes && !overlap.is_zero() {
+        let why = "needs an overlap of 0s, or the old key could mint new tokens";
+        return Err(Problem::invalid("revokeCiTokens", why));
+    }
     let (key, hash) = gateway.auth.keys.generate(KeyKind::ServiceAccount);
     let mut change = gateway.store.change(&caller.actor()).await?;
     let account = change.rotate_service_account_key(id, hash, overlap).await?;
+    let revoked_ci_tokens = if revokes {
+        Some(change.revoke_minted_tokens(&account).await?)
+    } else {
+        None
+    };
     gateway.commit(change).await?;
-    Ok(Json(ServiceAccountWithKey { account, key }))
+    Ok(Json(ServiceAccountWithKey {
+        account,
+        key,
+        revoked_ci_tokens,
+    }))
 }
 
 /// Delete a service account

@@ -9,7 +9,12 @@ import { formatCount } from "@/lib/format";
 
 type Step = Schemas["ActivityStep"];
 
-const HOURS = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+const HOURS = new Intl.DateTimeFormat(undefined, {
+  hour: "numeric",
+  minute: "2-digit",
+  timeZone: "UTC",
+  timeZoneName: "short",
+});
 const DAYS = new Intl.DateTimeFormat(undefined, {
   month: "short",
   day: "numeric",

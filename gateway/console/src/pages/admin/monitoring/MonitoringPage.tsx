@@ -7,7 +7,6 @@ import { DataTable } from "@/components/DataTable";
 import { Page } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
 import { Time } from "@/components/Time";
-import { useUrlFilters } from "@/lib/useUrlFilters";
 
 import { countColumn, Name } from "../shared/cells";
 import { DayFilters } from "../shared/filters";
@@ -18,8 +17,7 @@ import { useMonitored } from "./report";
 export default function MonitoringPage() {
   const navigate = useNavigate();
   const { search } = useLocation();
-  const [days] = useUrlFilters(["from", "to"]);
-  const monitored = useMonitored(days);
+  const monitored = useMonitored();
   const policies = usePolicies().data?.items;
   const reportPath = (policyId: string) => `/admin/monitoring/${policyId}${search}`;
   return (

@@ -9,6 +9,7 @@ import { Status } from "@/components/Status";
 
 import type { Policy } from "../policies/draft";
 import { countColumn, Note } from "../shared/cells";
+import { RuleChange, usePeriod } from "./period";
 import {
   EnforceButton,
   ReportedPackage,
@@ -28,7 +29,7 @@ export function ReportSummary({
 }) {
   const totals = useMonitored().data?.items.find(({ policyId }) => policyId === policy.id);
   const report = $api.useQuery("get", "/api/admin/monitor/{policyId}", {
-    params: { path: { policyId: policy.id }, query: { limit: 5 } },
+    params: { path: { policyId: policy.id }, query: { ...usePeriod(), limit: 5 } },
   });
   const monitors = policy.mode === "monitor";
   if (!monitors && !totals) return null;
@@ -39,6 +40,7 @@ export function ReportSummary({
       actions={<EnforceButton policy={policy} totals={totals} disabled={hasUnsavedChanges} />}
     >
       {monitors && hasUnsavedChanges && <Note>Save your changes before you enforce it.</Note>}
+      <RuleChange at={totals?.ruleChangedAt} />
       {totals && <ReportTotals totals={totals} />}
       <QueryState query={report}>
         {({ items }) => (

@@ -1,9 +1,10 @@
-import { MultiSelect, NumberInput } from "@mantine/core";
+import { MultiSelect } from "@mantine/core";
 
 import { $api, bodyOf, type Schemas } from "@/api/client";
 import { messageOf } from "@/api/error";
 import type { Column } from "@/components/DataTable";
 import { notifyDone } from "@/components/notify";
+import { NumberField } from "@/components/NumberField";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
 import { capitalise, formatCount } from "@/lib/format";
@@ -110,14 +111,11 @@ export const DEFAULT_QUEUE_LIMIT = 1_000_000;
 
 export function QueueLimitInput(input: Bound<number | string>) {
   return (
-    <NumberInput
+    <NumberField
       label="Queue limit"
       description="The most events that may wait while it is down."
       required
-      thousandSeparator
-      allowDecimal={false}
-      allowNegative={false}
-      hideControls
+      whole
       {...input}
     />
   );

@@ -3,7 +3,6 @@ import {
   Fieldset,
   Group,
   NativeSelect,
-  NumberInput,
   Radio,
   Select,
   SimpleGrid,
@@ -14,7 +13,9 @@ import type { UseFormReturnType } from "@mantine/form";
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 
+import { NumberField } from "@/components/NumberField";
 import { type Ecosystem, ECOSYSTEM_OPTIONS, ECOSYSTEMS } from "@/lib/ecosystems";
+import { gatewayTime } from "@/lib/useNow";
 
 import { UNITS } from "./duration";
 import classes from "./inputs.module.css";
@@ -119,15 +120,10 @@ export function Choice({ options, ...group }: Bound<string> & Labelled & { optio
 }
 
 export function daysFromNow(days: number): string {
-  return new Date(Date.now() + days * 86_400_000).toISOString();
+  return new Date(gatewayTime() + days * 86_400_000).toISOString();
 }
 
-function asLocalTime(moment: string): string {
-  const date = new Date(moment);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
-/** Holds an RFC 3339 time, and shows it in the reader's time zone. */
+/** Holds an RFC 3339 time, and shows it in UTC. */
 export function ExpiryInput({ value, onChange, ...input }: Bound<string>) {
   return (
     <TextInput
@@ -135,10 +131,9 @@ export function ExpiryInput({ value, onChange, ...input }: Bound<string>) {
       label="Expires"
       required
       max="9999-12-31T23:59"
-      value={value ? asLocalTime(value) : ""}
-      onChange={({ currentTarget: { value: local } }) =>
-        onChange(local && new Date(local).toISOString())
-      }
+      description="In UTC."
+      value={value ? new Date(value).toISOString().slice(0, "2026-01-31T12:00".length) : ""}
+      onChange={({ currentTarget: { value: typed } }) => onChange(typed && `${typed}:00Z`)}
       inputContainer={(field) => (
         <Group gap={6}>
           {field}
@@ -166,11 +161,9 @@ export function DurationInput({ value = "", onChange, ...input }: Bound<string> 
   const unit = value.slice(-1);
   const count = value.slice(0, -1);
   return (
-    <NumberInput
+    <NumberField
       required
-      allowDecimal={false}
-      allowNegative={false}
-      hideControls
+      whole
       value={count}
       onChange={(next) => onChange(`${next}${unit}`)}
       inputContainer={(field) => (

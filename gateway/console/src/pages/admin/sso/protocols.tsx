@@ -5,7 +5,6 @@ import {
   FileButton,
   Group,
   PasswordInput,
-  TagsInput,
   Textarea,
   TextInput,
 } from "@mantine/core";
@@ -14,6 +13,7 @@ import { useState } from "react";
 
 import { api, bodyOf } from "@/api/client";
 import { messageOf } from "@/api/error";
+import { ListInput } from "@/components/ListInput";
 import { plural } from "@/lib/format";
 
 import { AddRow, Row } from "../shared/inputs";
@@ -70,10 +70,9 @@ export function OidcFields({ form, hasSecret }: { form: ProviderForm; hasSecret?
         {...form.getInputProps("oidc.isPublic", { type: "checkbox" })}
       />
       <Row>
-        <TagsInput
+        <ListInput
           label="Scopes"
           description="Besides openid. Add the one that releases groups."
-          splitChars={[",", " "]}
           data={found?.scopes}
           {...form.getInputProps("oidc.scopes")}
         />
