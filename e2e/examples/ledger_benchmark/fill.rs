@@ -40,7 +40,7 @@ impl Ledger {
             vacuum.await.expect("vacuum");
             self.append(downloads, Duration::MAX).await;
         }
-        let oldest = sqlx::query_scalar("SELECT min(at) FROM ledger");
+        let oldest = sqlx::query_scalar("SELECT min(at) FROM ledger_runs");
         let oldest = oldest.fetch_one(&mut self.connection).await;
         oldest.expect("find the oldest entry")
     }
@@ -49,7 +49,8 @@ impl Ledger {
         let (releases, actors, bytes): (i64, i64, i64) = sqlx::query_as(
             "SELECT (SELECT count(*) FROM ledger_releases),
                     (SELECT count(DISTINCT actor) FROM ledger_facets),
-                    (SELECT sum(pg_total_relation_size(relid)) FROM pg_partition_tree('ledger'))::bigint",
+                    (SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables
+                     WHERE relname LIKE 'ledger%')::bigint",
         )
         .fetch_one(&mut self.connection)
         .await

@@ -5,6 +5,7 @@
 //! The database stays in the folder. A later run adds only the rows that are missing.
 
 mod fill;
+mod jobs;
 mod organisation;
 mod questions;
 
@@ -48,6 +49,9 @@ async fn main() -> ExitCode {
     ledger.describe().await;
     let gateway = start_gateway(program, &folder, &postgres, &organisation).await;
     questions::ask_all(&gateway, start).await;
+    jobs::inventories(&gateway).await;
+    jobs::rollouts(&gateway).await;
+    jobs::incidents(&gateway, &organisation).await;
     ledger.measure_appending(&organisation).await;
     drop((gateway, ledger));
     postgres.stop().await;

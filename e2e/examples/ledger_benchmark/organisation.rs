@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use chrono::{DateTime, TimeDelta, Utc};
 use fastrand::Rng;
 use gateway_e2e::Release;
-use gateway_model::{Action, Ecosystem, Guard, LedgerEntry, Monitored, TeamSet};
+use gateway_model::{Action, Ecosystem, Guard, LedgerEntry, Monitored, Sha256, TeamSet};
 use uuid::Uuid;
 
 /// Each ecosystem, how its names begin, and how many packages and projects it has.
@@ -20,6 +20,7 @@ const ECOSYSTEMS: [(Ecosystem, &str, usize, usize); 8] = [
     (Ecosystem::Composer, "vendor/package", 200, 1),
 ];
 const VERSIONS_EACH: usize = 12;
+const IN_AN_INSTALL: TimeDelta = TimeDelta::milliseconds(20);
 const PEOPLE: usize = 400;
 const PIPELINES: usize = 40;
 
@@ -90,7 +91,11 @@ impl Organisation {
         used.into_iter().map(release).collect()
     }
 
-    /// Downloads without end, `step` apart: one install after another, three in four by a build.
+    pub fn service_accounts() -> impl Iterator<Item = String> {
+        (0..PIPELINES).map(|number| format!("pipeline-{number}"))
+    }
+
+    /// Downloads without end, on average `step` apart: one install after another, three in four by a build.
     pub fn downloads(
         &self,
         start: DateTime<Utc>,
@@ -101,14 +106,21 @@ impl Organisation {
             let number = rng.usize(..self.projects.len());
             self.projects[number].install(number, &mut rng)
         });
-        let times = std::iter::successors(Some(start), move |at| Some(*at + step));
-        (installs.flatten().zip(times)).map(|(entry, at)| LedgerEntry { at, ..entry })
+        let mut next_start = start;
+        installs.flat_map(move |entries| {
+            let times = std::iter::successors(Some(next_start), move |at| {
+                Some(*at + step.min(IN_AN_INSTALL))
+            });
+            next_start += step * entries.len().try_into().expect("an install is small");
+            (entries.into_iter().zip(times)).map(|(entry, at)| LedgerEntry { at, ..entry })
+        })
     }
 }
 
 impl Project {
     fn install(&self, number: usize, rng: &mut Rng) -> Vec<LedgerEntry> {
         let mut caller = self.blank_entry();
+        caller.token_id = Some(Uuid::from_u128(rng.u128(..)));
         if rng.u8(..4) == 0 {
             let person = (number + skewed(rng, 8) * 37) % PEOPLE;
             caller.actor = format!("developer-{person}@example.com").into();
@@ -137,6 +149,7 @@ impl Project {
             package_name: format!("{}-{package}", self.prefix).into(),
             file: Some(format!("package-{package}-{version}.tgz").into()),
             version: Some(version.into()),
+            sha256: Some(Sha256([package.to_le_bytes()[0]; 32])),
             ..caller.clone()
         };
         let reasons = || vec!["GHSA-0000-0000-0000 has CVSS 9.8: crafted input runs code".into()];
@@ -187,6 +200,11 @@ impl Project {
             token_name: None,
             metadata: None,
             team_ids: TeamSet::EMPTY,
+            sha256: None,
+            token_id: None,
+            project: None,
+            client_address: Some([192, 0, 2, 1].into()),
+            user_agent: Some("npm/11.0.0 node/v22.0.0 linux x64 workspaces/false".into()),
         }
     }
 }

@@ -124,7 +124,7 @@ async fn replays(gateway: &Gateway, start: DateTime<Utc>) {
 }
 
 /// The median time of a `GET` under `/api/admin/`, and its answer.
-async fn time(gateway: &Gateway, path: &str) -> (Duration, Value) {
+pub async fn time(gateway: &Gateway, path: &str) -> (Duration, Value) {
     let path = format!("/api/admin/{path}");
     let mut tries = Vec::new();
     for _ in 0..TRIES {

@@ -89,7 +89,10 @@ impl Ours {
 
     pub async fn check_that_every_download_has_a_row(&self) {
         let downloads = self.settle().await.downloads;
-        let rows = self.gateway.database().sql("SELECT count(*) FROM ledger");
+        let rows = self
+            .gateway
+            .database()
+            .sql("SELECT count(*) FROM ledger_entries");
         assert_eq!(rows.await.trim(), downloads.to_string(), "ledger rows");
     }
 }

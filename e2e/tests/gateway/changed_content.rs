@@ -69,8 +69,8 @@ async fn a_change_is_refused_by_every_replica_until_security_accepts_it() {
         "/api/admin/decision-ledger?feature=policy&decision=BLOCK",
     );
     assert_eq!(by_policy.await["items"], json!([]));
-    // Release 0.1.0 reads these columns, and knows no other value.
-    let stored = "SELECT feature FROM ledger UNION SELECT feature FROM ledger_facets";
+    // Release 0.1.0 reads this column, and knows no other value.
+    let stored = "SELECT DISTINCT feature FROM ledger_facets";
     assert_eq!(caching.database().sql(stored).await.trim(), "policy");
 
     for change in open_changes(&caching, 8).await {

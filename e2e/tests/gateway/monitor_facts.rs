@@ -36,7 +36,10 @@ async fn the_entry_is_complete_once_the_fact_arrives() {
 async fn a_replica_that_stops_records_it_without_the_fact() {
     let mut gateway = download_while_the_fact_hangs().await;
     assert!(gateway.terminate().await.success());
-    let count = gateway.database().sql("SELECT count(*) FROM ledger").await;
+    let count = gateway
+        .database()
+        .sql("SELECT count(*) FROM ledger_entries")
+        .await;
     assert_eq!(count.trim(), "1");
 }
 

@@ -4,7 +4,7 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use gateway_model::PurgeScope;
+use gateway_model::{PurgeScope, Sha256};
 
 use crate::{
     directory::OpenError,
@@ -88,6 +88,11 @@ impl Cache {
     pub fn mark_checked(&self, id: FileId, mark: u64) {
         let set = |entry: &Entry| entry.checked.store(mark, Relaxed);
         self.storage.index.get(id, set);
+    }
+
+    /// Keeps a file's digest in memory, for its later hits.
+    pub fn note_sha256(&self, id: FileId, sha256: Sha256) {
+        self.storage.index.get(id, |entry| entry.sha256.set(sha256));
     }
 
     /// Stops serving one file. It counts as purged.

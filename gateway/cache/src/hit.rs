@@ -6,6 +6,7 @@ use std::{
 };
 
 use bytes::{Bytes, BytesMut};
+use gateway_model::Sha256;
 
 use crate::{
     chunks::{Chunks, LargeFile},
@@ -21,6 +22,7 @@ use crate::{
 pub struct Hit {
     storage: Arc<Storage>,
     file: StoredFile,
+    sha256: Option<Sha256>,
     /// Whether a small file that this hit reads from disk is copied into the memory tier.
     keep_in_memory: bool,
     /// `None` for a small file.
@@ -37,6 +39,7 @@ impl Hit {
         Self {
             storage,
             file: entry.file,
+            sha256: entry.sha256.get().copied(),
             keep_in_memory,
             verification: entry.verification.clone(),
         }
@@ -50,6 +53,11 @@ impl Hit {
     pub fn validator(&self) -> [u8; 16] {
         let content = u128::from(self.file.length) << 32 | u128::from(self.file.checksum);
         (self.file.id.number() ^ content).to_be_bytes()
+    }
+
+    /// If the owner has noted it in this process.
+    pub fn sha256(&self) -> Option<Sha256> {
+        self.sha256
     }
 
     pub fn stored_at(&self) -> SystemTime {

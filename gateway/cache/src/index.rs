@@ -1,12 +1,13 @@
 use std::{
     io,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
     },
 };
 
 use ahash::HashMap;
+use gateway_model::Sha256;
 use parking_lot::RwLock;
 use tokio::sync::OnceCell;
 
@@ -36,6 +37,8 @@ pub(crate) struct Entry {
     hits: AtomicU8,
     /// See [`Cache::checked`](crate::Cache::checked).
     pub checked: AtomicU64,
+    /// See [`Cache::note_sha256`](crate::Cache::note_sha256).
+    pub sha256: OnceLock<Sha256>,
     /// `None` for a small file, which is verified each time that it is read from disk.
     pub verification: Option<Verification>,
 }
@@ -79,6 +82,7 @@ impl Index {
             used_at: AtomicU64::new(file.stored_at),
             hits: AtomicU8::new(0),
             checked: AtomicU64::new(0),
+            sha256: OnceLock::new(),
             verification: (file.length > LARGEST_SMALL_FILE).then(Verification::default),
         };
         self.shard(file.id).write().insert(file.id, entry)

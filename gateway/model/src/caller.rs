@@ -13,6 +13,8 @@ pub struct Caller {
     pub actor: Arc<str>,
     /// `None` for a person.
     pub service_account_id: Option<Uuid>,
+    /// `None` for a service account's key.
+    pub token_id: Option<Uuid>,
     /// The name of a CI token.
     pub token_name: Option<Arc<str>>,
     /// The build metadata of a CI token.

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 /// A checksum that a registry published for a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Digest {
@@ -36,8 +38,23 @@ impl DigestAlgorithm {
 }
 
 /// A digest that we computed ourselves.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Sha256(pub [u8; 32]);
+
+impl From<Sha256> for String {
+    fn from(digest: Sha256) -> Self {
+        hex::encode(digest.0)
+    }
+}
+
+impl TryFrom<String> for Sha256 {
+    type Error = hex::FromHexError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        hex::FromHex::from_hex(text).map(Self)
+    }
+}
 
 impl Digest {
     /// `None` when `bytes` is not as long as that algorithm's output.

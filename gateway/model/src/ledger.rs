@@ -1,11 +1,11 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{Action, Ecosystem, PackageName, TeamSet, Version};
+use crate::{Action, Caller, Ecosystem, PackageName, Sha256, TeamSet, Version};
 
 /// One download decision.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -23,6 +23,9 @@ pub struct LedgerEntry {
     /// Absent when a reserved name was refused before any version was asked for.
     pub version: Option<Arc<str>>,
     pub file: Option<Arc<str>>,
+    /// Of the file, in hexadecimal. Null if it was refused, or its transfer did not end.
+    #[schema(value_type = Option<String>)]
+    pub sha256: Option<Sha256>,
     pub decision: Action,
     /// Which check decided.
     pub feature: Guard,
@@ -37,13 +40,35 @@ pub struct LedgerEntry {
     pub status: u16,
     /// A person's e-mail address or a service account's name.
     pub actor: Arc<str>,
+    /// Of the CI token, the registry token or the session. A service account's key has none.
+    pub token_id: Option<Uuid>,
     pub token_name: Option<Arc<str>>,
+    /// `repository` in the CI token's metadata.
+    pub project: Option<Arc<str>>,
     /// The CI token's build metadata.
     pub metadata: Option<Arc<BTreeMap<String, String>>>,
     /// The teams that the caller was in at the time.
     #[serde(default, skip_serializing_if = "TeamSet::is_empty")]
     #[schema(value_type = Vec<Uuid>, required = false)]
     pub team_ids: TeamSet,
+    /// The connection's peer, or whom a trusted proxy names.
+    #[schema(value_type = Option<String>)]
+    pub client_address: Option<IpAddr>,
+    /// The first 256 bytes of the client's `User-Agent`.
+    pub user_agent: Option<Arc<str>>,
+}
+
+impl LedgerEntry {
+    /// For an entry that was stored without `project`, which only repeats its metadata.
+    #[must_use]
+    pub fn with_project(mut self) -> Self {
+        let project = self
+            .metadata
+            .as_ref()
+            .and_then(|it| it.get(Caller::PROJECT_KEY));
+        self.project = project.map(|it| it.as_str().into());
+        self
+    }
 }
 
 /// The checks that a download passes, in order.
@@ -72,7 +97,7 @@ impl Guard {
 }
 
 /// What a policy in monitor mode would have done.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Monitored {
     pub policy_id: Uuid,

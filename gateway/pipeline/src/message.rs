@@ -20,6 +20,7 @@ pub struct Request<'a> {
     pub caller: &'a Caller,
     pub ecosystem: Ecosystem,
     pub head: &'a Parts,
+    pub client_address: Option<std::net::IpAddr>,
     /// The request's span for the log. Making one formats its fields, so this is called
     /// only before slower work.
     pub span: &'a (dyn Fn() -> Span + Sync),

@@ -11,9 +11,8 @@ use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
 use gateway_cache::Cache;
 use gateway_model::{
-    Facet, FactCoverage, FileKey, FilePin, LedgerEntry, Monitored, Observation, PackageName,
-    PastDownload, RecordedRelease, ReleaseId, ReportedMalware, Rulebook, SettledFacts, Sighting,
-    ThreatData,
+    Facet, FactCoverage, FileKey, FilePin, LedgerEntry, Observation, PackageName, PastDownload,
+    RecordedRelease, ReleaseId, ReportedMalware, Rulebook, SettledFacts, Sighting, ThreatData,
 };
 
 pub struct Ports {
@@ -36,8 +35,8 @@ pub trait Rules: Send + Sync {
 pub trait Ledger: Send + Sync {
     fn record(&self, entry: LedgerEntry);
 
-    /// Runs `monitored` in the background, and records `entry` with its result.
-    fn record_later(&self, entry: LedgerEntry, monitored: BoxFuture<'static, Vec<Monitored>>);
+    /// Runs `complete` in the background and records its result, or else `entry`.
+    fn record_later(&self, entry: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>);
 }
 
 /// What all replicas know about public releases.

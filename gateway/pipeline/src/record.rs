@@ -5,9 +5,11 @@ use std::sync::Arc;
 use chrono::Utc;
 use gateway_model::{Action, Decision, Finding, Guard, LedgerEntry};
 use gateway_protocols::Route;
-use http::StatusCode;
+use http::{StatusCode, header};
 
 use crate::{message::Request, rulings::Ruling};
+
+const MAX_USER_AGENT_BYTES: usize = 256;
 
 /// For a decision on a package's name, before any version was asked for.
 pub(crate) fn of_package(
@@ -27,6 +29,7 @@ pub(crate) fn of_package(
         package_name,
         version: None,
         file: None,
+        sha256: None,
         decision: decision.action(),
         feature: cause.map_or(Guard::Policy, |cause| cause.guard),
         policy_id: cause.and_then(|cause| cause.policy_id),
@@ -35,11 +38,21 @@ pub(crate) fn of_package(
         exception_id: decision.exception_id,
         monitored: decision.monitored.clone(),
         status: status.as_u16(),
+        project: caller.project().map(Arc::from),
         actor: caller.actor,
+        token_id: caller.token_id,
         token_name: caller.token_name,
         metadata: caller.metadata,
         team_ids: caller.teams,
+        client_address: request.client_address,
+        user_agent: user_agent(request),
     }
+}
+
+fn user_agent(request: &Request<'_>) -> Option<Arc<str>> {
+    let whole = request.head.headers.get(header::USER_AGENT)?.as_bytes();
+    let start = &whole[..whole.len().min(MAX_USER_AGENT_BYTES)];
+    Some(String::from_utf8_lossy(start).into())
 }
 
 pub(crate) fn of_file(request: &Request<'_>, ruling: &Ruling, status: StatusCode) -> LedgerEntry {
@@ -93,6 +106,7 @@ pub(crate) fn overruled(allowed: LedgerEntry, finding: &Finding) -> LedgerEntry 
         policy_id: finding.policy_id,
         policy_name: Some(Arc::clone(&finding.policy_name)),
         reasons: finding.reasons.clone(),
+        sha256: None,
         exception_id: None,
         monitored: Vec::new(),
         ..allowed

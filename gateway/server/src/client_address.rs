@@ -32,24 +32,22 @@ pub struct ClientAddress {
 
 impl ClientAddress {
     /// Follows `X-Forwarded-For` from the right, only as far as trusted proxies wrote it.
-    pub fn of(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Self {
-        let is_trusted = |address: IpAddr| trusted.iter().any(|it| it.contains(&address));
-        let mut hops = headers
-            .get_all("x-forwarded-for")
-            .iter()
-            .flat_map(|line| line.as_bytes().split(|byte| *byte == b','))
-            .rev()
-            .map_while(parse_hop);
-        let peer = peer.to_canonical();
-        let mut address = peer;
-        while is_trusted(address)
+    pub fn recorded(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
+        let (mut address, mut hops) = (peer.to_canonical(), hops(headers));
+        while trusted.iter().any(|it| it.contains(&address))
             && let Some(hop) = hops.next()
         {
             address = hop;
         }
+        address
+    }
+
+    pub fn of(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Self {
+        let is_trusted = |address: IpAddr| trusted.iter().any(|it| it.contains(&address));
+        let (peer, address) = (peer.to_canonical(), Self::recorded(peer, headers, trusted));
         Self {
             address,
-            claimed: if is_trusted(peer) { None } else { hops.next() },
+            claimed: hops(headers).next().filter(|_| !is_trusted(peer)),
             may_be_proxy: is_trusted(address) || !is_trusted(peer) && is_private(peer),
             is_direct_loopback: peer.is_loopback()
                 && !is_trusted(peer)
@@ -70,6 +68,13 @@ fn network_of(address: IpAddr) -> IpAddr {
         IpAddr::V4(_) => address,
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
     }
+}
+
+/// The nearest first.
+fn hops(headers: &HeaderMap) -> impl Iterator<Item = IpAddr> {
+    let lines = headers.get_all("x-forwarded-for").into_iter();
+    let hops = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b','));
+    hops.rev().map_while(parse_hop)
 }
 
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {

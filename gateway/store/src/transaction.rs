@@ -51,6 +51,7 @@ pub(crate) enum Lock {
     Migration = 1,
     Change = 2,
     LedgerPartitions = 3,
+    LedgerEntries = 4,
 }
 
 /// Keeps our advisory locks apart from those of others in the same database: "pkgw".

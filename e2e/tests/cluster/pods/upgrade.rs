@@ -118,6 +118,6 @@ async fn download_slowly(release: &HelmRelease, client: u8, is_over: &AtomicBool
 }
 
 async fn ledger_rows(release: &HelmRelease) -> usize {
-    let sql = "SELECT count(*) FROM ledger WHERE package_name = '@acme/steady'";
+    let sql = "SELECT count(*) FROM ledger_entries WHERE package_name = '@acme/steady'";
     release.sql("gateway", sql).await.parse().unwrap()
 }

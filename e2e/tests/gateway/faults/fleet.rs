@@ -110,7 +110,7 @@ impl Fleet {
         }
 
         // A transfer that is cut for changed content has a second entry, of which no client is told.
-        let query = "SELECT id, decision, status FROM ledger
+        let query = "SELECT id, decision, status FROM ledger_entries
                      WHERE token_name LIKE 'traffic%' AND (decision, status) <> ('BLOCK', 200)";
         let stored = self.database.sql(query).await;
         let strays: Vec<_> = stored.lines().filter(|it| !expected.remove(*it)).collect();

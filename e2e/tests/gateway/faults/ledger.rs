@@ -28,7 +28,7 @@ async fn download(gateway: &Gateway, count: usize) -> HashSet<String> {
 }
 
 async fn stored_ids(database: &Database) -> HashSet<String> {
-    let ids = database.sql("SELECT id FROM ledger").await;
+    let ids = database.sql("SELECT id FROM ledger_entries").await;
     ids.lines().map(str::to_owned).collect()
 }
 
@@ -44,7 +44,10 @@ async fn expect_rows(gateway: &Gateway, served: &HashSet<String>) -> usize {
         is_spool_empty(gateway) && stored_ids(gateway.database()).await.is_superset(served)
     })
     .await;
-    let rows = gateway.database().sql("SELECT count(*) FROM ledger").await;
+    let rows = gateway
+        .database()
+        .sql("SELECT count(*) FROM ledger_entries")
+        .await;
     let rows: usize = rows.parse().unwrap();
     let stats = gateway.admin.get("/api/admin/dashboard/stats").await;
     assert_eq!(stats.expect(200).json()["totals"]["downloads"], rows);

@@ -216,11 +216,11 @@ async fn retention_removes_only_what_is_older_than_its_setting() {
         UPDATE audit_events SET at = now() - interval '9 days' WHERE target = 'recent';
         UPDATE jobs SET finished_at = now() - interval '31 days';
         UPDATE job_runs SET finished_at = now() - interval '31 days';
-        CREATE TABLE ledger_20200106 PARTITION OF ledger
+        CREATE TABLE ledger_runs_20200106 PARTITION OF ledger_runs
             FOR VALUES FROM ('2020-01-06Z') TO ('2020-01-13Z');
-        CREATE TEMPORARY TABLE copied AS SELECT * FROM ledger;
-        UPDATE copied SET at = '2020-01-07Z';
-        INSERT INTO ledger SELECT * FROM copied";
+        INSERT INTO ledger_runs
+        SELECT '2020-01-07Z', facet_id, caller_id, count, '{2020-01-07Z}', ids, outcome_ids
+        FROM ledger_runs";
     gateway.database().sql(age).await;
     assert_eq!(list(&gateway, "decision-ledger").await.len(), 2);
 

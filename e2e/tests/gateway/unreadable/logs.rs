@@ -1,6 +1,9 @@
 //! What the gateway records by itself.
 
-use gateway_e2e::{Gateway, Release, fixtures::Npm};
+use gateway_e2e::{
+    Fixture, Gateway, Release,
+    fixtures::{Cargo, Npm},
+};
 use serde_json::json;
 
 use super::{expect_unreadable, start, status_of};
@@ -9,16 +12,18 @@ use super::{expect_unreadable, start, status_of};
 async fn the_logs_and_the_dashboard_list_what_a_newer_release_recorded() {
     const ALERT: &str = "0198c0de-0000-7000-8000-000000000001";
     let (gateway, widget) = start().await;
-    let foreign = Release::new("foreign", "1.0.0");
-    gateway.upstream.publish(&Npm, [&foreign]);
-    for release in [&widget, &foreign] {
-        assert_eq!(status_of(&gateway, "default", release).await, 200);
-    }
+    let foreign = Cargo.release("foreign", "1.0.0");
+    gateway.upstream.publish(&Cargo, [&foreign]);
+    gateway
+        .download(&Cargo, "default", &foreign)
+        .await
+        .expect(200);
+    assert_eq!(status_of(&gateway, "default", &widget).await, 200);
     gateway.ledger("", 2).await;
     let rewrites = format!(
-        r#"UPDATE ledger SET feature = 'later', decision = 'LATER', monitored = '[1]';
-           UPDATE ledger SET ecosystem = 'hex' WHERE package_name = 'foreign';
-           UPDATE ledger_facets SET feature = 'later';
+        r#"UPDATE ledger_outcomes SET monitored = '[1]';
+           UPDATE ledger_facets SET feature = 'later', decision = 'LATER';
+           UPDATE ledger_facets SET ecosystem = 'hex' WHERE ecosystem = 'cargo';
            UPDATE audit_events SET actor_kind = 'later';
            INSERT INTO exposure_alerts (id, finding) VALUES ('{ALERT}', '{{"cause": "later"}}')"#
     );

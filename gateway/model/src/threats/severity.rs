@@ -72,17 +72,34 @@ impl Severity {
 
 #[cfg(test)]
 mod tests {
-    use std::{fs, path::Path};
+    use std::{env, fs, path::Path};
 
     use super::*;
 
     #[test]
-    fn published_vectors_score_as_published() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/cvss");
-        if !folder.is_dir() {
-            eprintln!("SKIPPED cvss vectors: {} is missing", folder.display());
-            return;
+    fn each_version_of_the_standard_is_scored() {
+        for (vector, score) in [
+            ("AV:N/AC:L/Au:N/C:C/I:C/A:C", 10.0),
+            ("AV:N/AC:M/Au:N/C:N/I:P/A:N", 4.3),
+            ("CVSS:3.0/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N", 6.1),
+            ("CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H", 9.8),
+            // Only the base score counts.
+            ("CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H/E:U", 9.8),
+            ("CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N", 0.0),
+            (
+                "CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N",
+                9.3,
+            ),
+        ] {
+            let ours = Severity::from_vector(vector).map(Severity::score);
+            assert_eq!(ours, Some(score), "{vector}");
         }
+    }
+
+    #[test]
+    #[ignore = "reads PUBLIC_DATA"]
+    fn published_vectors_score_as_published() {
+        let folder = Path::new(&env::var("PUBLIC_DATA").unwrap()).join("cvss");
         let mut wrong = Vec::new();
         for file in ["v2.csv", "v3.0.csv", "v3.1.csv", "v4.0.csv"] {
             let text = fs::read_to_string(folder.join(file)).unwrap();

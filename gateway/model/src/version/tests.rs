@@ -1,5 +1,5 @@
 use std::{
-    fs,
+    env, fs,
     hash::{BuildHasher, RandomState},
     path::Path,
 };
@@ -53,12 +53,9 @@ fn each_ecosystem_has_its_own_order() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn published_comparisons_hold() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/versions");
-    if !folder.is_dir() {
-        eprintln!("SKIPPED version order: {} is missing", folder.display());
-        return;
-    }
+    let folder = Path::new(&env::var("PUBLIC_DATA").unwrap()).join("versions");
     let files = Ecosystem::ALL.map(|ecosystem| (ecosystem, ecosystem.as_str()));
     let mut broken = Vec::new();
     for (ecosystem, file) in files.into_iter().chain([(Pypi, "pypi-legacy")]) {

@@ -9,12 +9,12 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::future::join_all;
-use gateway_cache::{Content, Hit};
-use gateway_model::{DigestAlgorithm, FileContent, FilePin, Seen};
+use gateway_cache::{Cache, Content, FileId, Hit};
+use gateway_model::{DigestAlgorithm, FileContent, FilePin, Seen, Sha256};
 use gateway_protocols::Upstream;
 use gateway_upstream::{Freshness, Hashers, Reader, Session, Upstreams};
 use tokio::{
-    sync::mpsc,
+    sync::{Semaphore, mpsc},
     time::{sleep, timeout},
 };
 
@@ -35,6 +35,8 @@ pub(crate) struct Copies {
     storage: Arc<Storage>,
     reader: Reader,
     waiting: mpsc::Sender<Target>,
+    /// One at a time, so that many hits on one file hash it once.
+    hashing: Semaphore,
 }
 
 impl Copies {
@@ -60,6 +62,7 @@ impl Copies {
             storage,
             reader: upstreams.reader(),
             waiting,
+            hashing: Semaphore::new(1),
         }
     }
 
@@ -105,6 +108,17 @@ impl Copies {
         self.storage.cache()?.inspect(target.id())
     }
 
+    /// Hashes a copy that has not been hashed in this process.
+    pub async fn sha256(&self, id: FileId) -> Option<Sha256> {
+        let _permit = self.hashing.acquire().await;
+        let cache = self.storage.cache()?;
+        let hit = cache.inspect(id)?;
+        if hit.sha256().is_none() {
+            read(cache, id, hit, Hashers::new([]), FileContent::default()).await;
+        }
+        cache.inspect(id)?.sha256()
+    }
+
     pub fn remove(&self, target: &Target) {
         if let Some(cache) = self.storage.cache() {
             cache.remove(target.id());
@@ -145,7 +159,7 @@ async fn check(storage: &Storage, reader: &Reader, target: &Target) {
             wanted.extend(listed_algorithm(reader, target).await);
         }
         let hashers = Hashers::new(wanted);
-        let Some(read) = read(hit, hashers, named).await else {
+        let Some(read) = read(cache, id, hit, hashers, named).await else {
             return;
         };
         content = read;
@@ -172,7 +186,13 @@ async fn listed_algorithm(reader: &Reader, target: &Target) -> Option<DigestAlgo
 }
 
 /// `None` if the file cannot be read. The cache has then dropped it.
-async fn read(hit: Hit, mut hashers: Hashers, named: FileContent) -> Option<FileContent> {
+async fn read(
+    cache: &Cache,
+    id: FileId,
+    hit: Hit,
+    mut hashers: Hashers,
+    named: FileContent,
+) -> Option<FileContent> {
     let size = hit.length();
     match hit.read(0..size).await.ok()? {
         Content::Whole(bytes) => hashers.update(&bytes),
@@ -183,8 +203,13 @@ async fn read(hit: Hit, mut hashers: Hashers, named: FileContent) -> Option<File
             }
         }
     }
+    let digests = hashers.digests();
+    let sha256 = digests
+        .iter()
+        .find(|it| it.algorithm == DigestAlgorithm::Sha256)?;
+    cache.note_sha256(id, Sha256((*sha256.bytes).try_into().ok()?));
     Some(FileContent {
         size: Some(size),
-        ..named.with_digests(&hashers.digests())
+        ..named.with_digests(&digests)
     })
 }

@@ -20,7 +20,7 @@ use gateway_model::{FileContent, Sha256};
 use gateway_protocols::UpstreamError;
 use gateway_upstream::Piece;
 use tokio::{
-    sync::{mpsc, watch},
+    sync::{mpsc, oneshot, watch},
     time::timeout,
 };
 
@@ -88,6 +88,20 @@ struct State {
     readers: Vec<PacedReader>,
     is_paced: bool,
     end: Option<(Instant, Outcome)>,
+    digest_waiters: Vec<oneshot::Sender<Sha256>>,
+}
+
+impl State {
+    fn tell_digest(&mut self) {
+        let Some((_, outcome)) = &self.end else {
+            return;
+        };
+        for waiter in self.digest_waiters.drain(..) {
+            if let Ok(Some(sha256)) = outcome {
+                waiter.send(*sha256).ok();
+            }
+        }
+    }
 }
 
 /// The writer's end of one reader's channel.
@@ -101,6 +115,8 @@ pub(crate) struct Subscription {
     state: watch::Receiver<State>,
     /// The next segment.
     position: Arc<AtomicUsize>,
+    /// How much of it has been read. One on disk is read in chunks, to keep each reader small.
+    offset: u64,
     paced: mpsc::Receiver<Piece>,
     transfer: Arc<Transfer>,
 }
@@ -144,6 +160,7 @@ impl Transfer {
             state,
             position,
             paced,
+            offset: 0,
             transfer: Arc::clone(self),
         })
     }
@@ -154,6 +171,7 @@ impl Transfer {
             state.head = Some(head);
             state.segments.push(segment);
             state.end = sha256.map(|sha256| (Instant::now(), Ok(Some(sha256))));
+            state.tell_digest();
         });
     }
 
@@ -161,6 +179,7 @@ impl Transfer {
     pub fn end(&self, outcome: Outcome) {
         self.state.send_modify(|state| {
             state.end.get_or_insert((Instant::now(), outcome));
+            state.tell_digest();
         });
     }
 
@@ -247,7 +266,14 @@ impl Subscription {
         let bytes = match segment {
             Some(Segment::Memory(bytes)) => bytes,
             Some(Segment::Disk(extent)) => {
-                (extent.read().await).map_err(|error| TransferError::Disk(error.into()))?
+                let chunk = extent.read_chunk(self.offset).await;
+                let chunk = chunk.map_err(|error| TransferError::Disk(error.into()))?;
+                self.offset += chunk.len() as u64;
+                if self.offset < extent.len() {
+                    return Ok(Piece::More(chunk));
+                }
+                self.offset = 0;
+                chunk
             }
             None => return self.next_paced().await,
         };
@@ -256,6 +282,23 @@ impl Subscription {
             Some(sha256) => Piece::Last(bytes, sha256),
             None => Piece::More(bytes),
         })
+    }
+
+    /// Known once the writer has the whole file, however far this reader is.
+    pub fn sha256(&self) -> Option<Sha256> {
+        *self.state.borrow().end.as_ref()?.1.as_ref().ok()?
+    }
+
+    /// Gives the digest when the transfer ends, or nothing if it fails. It is no reader, so it does
+    /// not keep the transfer going.
+    pub fn sha256_later(&self) -> oneshot::Receiver<Sha256> {
+        let (sender, receiver) = oneshot::channel();
+        self.transfer.state.send_if_modified(|state| {
+            state.digest_waiters.push(sender);
+            state.tell_digest();
+            false
+        });
+        receiver
     }
 
     /// Known once the last piece has come.

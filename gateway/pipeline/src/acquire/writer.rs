@@ -85,6 +85,7 @@ impl Writer {
                     if let (Some(fill), Some(cache)) = (fill, self.storage.cache())
                         && fill.commit(vec![bytes.clone()], Utc::now()).await
                     {
+                        cache.note_sha256(self.target.id(), sha256);
                         cache.mark_checked(self.target.id(), epoch);
                     }
                     self.transfer

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use chrono::Utc;
 use futures::{StreamExt, TryStreamExt, future::join, stream};
 use gateway_model::LedgerEntry;
-use gateway_upstream::{Piece, Session};
+use gateway_upstream::{Piece, SavedKind, Session, step};
 use http::{Method, Response, StatusCode, header};
 use uuid::Uuid;
 
-use super::checksum;
+use super::{checksum, digest::SentDigest};
 use crate::{
     acquire::{Acquired, Doubt, Hold, Intent, Subscription, Target, TransferError},
     branches,
@@ -27,6 +27,7 @@ pub(super) async fn fetch(
     request: &Request<'_>,
     ruling: &Ruling,
     hold: Option<&Hold>,
+    digest: &mut SentDigest,
 ) -> Result<Option<Response<Body>>, TransferError> {
     let (files, target) = (&services.files, Target::of(&ruling.remote, &ruling.file));
     let hold = hold.cloned().unwrap_or_else(|| files.hold(&target));
@@ -57,6 +58,10 @@ pub(super) async fn fetch(
         return Ok(None);
     };
     let is_stored = is_first && head.is_stored;
+    if !is_first {
+        let bytes = head.length.filter(|_| !is_head).unwrap_or(0);
+        ruling.remote.count_saved(SavedKind::File, bytes);
+    }
     // A cut connection says no reason, and cannot be had at all where there is no body.
     if head.doubt == Doubt::Replaced || is_head && head.doubt == Doubt::Unconfirmed {
         while let Piece::More(_) = subscription.next().await? {}
@@ -72,6 +77,10 @@ pub(super) async fn fetch(
     let mut response = Response::new(if is_head {
         Body::Stream(stream::empty().boxed())
     } else {
+        *digest = match subscription.sha256() {
+            Some(sha256) => SentDigest::Known(sha256),
+            None => SentDigest::OfTransfer(subscription.sha256_later()),
+        };
         let entry = record::of_file(request, ruling, StatusCode::OK);
         body(services, subscription, entry)
     });
@@ -106,7 +115,10 @@ fn acquire(services: &Arc<Services>, ruling: &Ruling, hold: &Hold, intent: Inten
 /// a second entry.
 fn body(services: &Services, subscription: Subscription, allowed: LedgerEntry) -> Body {
     let ledger = Arc::clone(&services.ledger);
+    // The span ends when the stream is dropped.
+    let span = step!("send", otel.status_description = tracing::field::Empty);
     let stream = subscription.into_stream().inspect_err(move |error| {
+        span.record("otel.status_description", tracing::field::display(error));
         if let TransferError::Changed(changed) = error {
             let mut entry = record::overruled(allowed.clone(), &changed.finding());
             (entry.reasons).push(format!("request {} was cut before its end", allowed.id));

@@ -2,6 +2,7 @@
 
 mod checksum;
 mod conditions;
+mod digest;
 mod fetch;
 mod hit;
 mod reading;
@@ -13,16 +14,18 @@ use std::sync::Arc;
 
 use gateway_model::{Decision, Evidence, Guard, LedgerEntry, Verdict};
 use gateway_protocols::PackageFile;
+use gateway_upstream::step;
 use http::{Response, StatusCode};
 use tracing::Instrument;
 
-use self::send::send;
+use self::{digest::SentDigest, send::send};
 use crate::{
     acquire::{Acquirer, Hold, Target},
     candidate::Candidate,
     changed_content,
     context::{Context, Services},
     denial::Denial,
+    held_fix,
     judge::Judge,
     message::{Body, Request},
     record,
@@ -47,7 +50,8 @@ struct Judged {
 pub(crate) async fn serve(context: &Context, request: &Request<'_>, file: &PackageFile) -> Outcome {
     let other = reading::find(context, file).await?;
     let file = other.as_ref().unwrap_or(file);
-    let suppliers = supplier::find(context, file).await?;
+    let resolving = supplier::find(context, file);
+    let suppliers = resolving.instrument(step!("resolve")).await?;
     let is_certain = matches!(suppliers, Suppliers::Known(_));
     for member in suppliers.members() {
         if let Some(outcome) = serve_from(context, request, file, member, is_certain).await {
@@ -63,14 +67,18 @@ pub(crate) async fn serve_ruled(
     request: &Request<'_>,
     ruling: &Ruling,
 ) -> Outcome {
-    let Some(outcome) = send(services, request, ruling, None).await.transpose() else {
+    let mut digest = SentDigest::None;
+    let Some(outcome) = send(services, request, ruling, None, &mut digest)
+        .await
+        .transpose()
+    else {
         return Err(not_found(&ruling.repository, &ruling.file));
     };
     let mut entry = record::of_file(request, ruling, status(&outcome));
     if let Err(Denial::Blocked(explanation)) = &outcome {
         entry = record::overruled(entry, &explanation.finding);
     }
-    services.ledger.record(entry);
+    step!("record").in_scope(|| digest.record(services, entry));
     outcome
 }
 
@@ -88,7 +96,13 @@ async fn serve_from(
         is_certain && file.immutable && !member.is_internal() && context.may_read(member);
     let is_cached = is_cacheable && has_usable_copy(&services.files, &target).await;
 
-    let (judged_in, mut decision, evidence) = judge(context, member, file, is_cached).await;
+    let span = step!(
+        "judge",
+        gateway.package = file.name.as_str(),
+        gateway.version = file.version.as_str(),
+    );
+    let judging = judge(context, member, file, is_cached).instrument(span);
+    let (judged_in, mut decision, evidence) = judging.await;
     let is_allowed = matches!(decision.verdict, Verdict::Allowed(_));
     if is_allowed && is_cached {
         is_cacheable = !removal::is_removed(context, member, file).await;
@@ -112,13 +126,19 @@ async fn serve_from(
         decision,
         names: file.into(),
     };
+    let mut digest = SentDigest::None;
     let explain = |finding| context.explain(&file.name, Some(&file.version), finding);
     let outcome = match &ruling.decision.verdict {
-        Verdict::Allowed(_) => send(services, request, &ruling, Some(&hold))
+        Verdict::Allowed(_) => send(services, request, &ruling, Some(&hold), &mut digest)
             .await
             .transpose()?,
         _ if is_absent(context, member, file, &ruling.decision).await => return None,
-        Verdict::Blocked(finding) => Err(Denial::Blocked(explain(finding))),
+        Verdict::Blocked(finding) => {
+            let (mut explanation, blocked) = (explain(finding), Candidate::of_file(member, file));
+            explanation.held_fix =
+                Box::pin(held_fix::of_download(context, blocked, &ruling.decision)).await;
+            Err(Denial::Blocked(explanation))
+        }
         Verdict::Unknown(finding) => {
             let objection = context.dependencies().objection_of(member.remote.key());
             Err(Denial::undecided(explain(finding), objection))
@@ -143,7 +163,7 @@ async fn serve_from(
         path: (is_checked_copy && is_cacheable && outcome.is_ok())
             .then(|| request.head.uri.path().into()),
     };
-    judged.record(entry, hold);
+    judged.record(entry, digest, hold);
     Some(outcome)
 }
 
@@ -199,18 +219,19 @@ async fn is_absent(
 impl Judged {
     /// Facts that only monitor policies lack are fetched now, after the answer, and the entry is
     /// recorded once they are there.
-    fn record(mut self, entry: LedgerEntry, hold: Hold) {
-        let ledger = Arc::clone(&self.context.services.ledger);
+    fn record(mut self, mut entry: LedgerEntry, digest: SentDigest, hold: Hold) {
+        let services = Arc::clone(&self.context.services);
         if self.ruling.decision.wanted.is_empty() {
-            ledger.record(entry);
+            step!("record").in_scope(|| digest.record(&services, entry));
             return self.remember();
         }
-        let at = entry.at;
+        digest.fill(&mut entry);
+        let (at, provisional, ledger) = (entry.at, entry.clone(), Arc::clone(&services.ledger));
         let monitoring = async move {
             let remote = Arc::clone(&self.member.remote);
             // A fact inside the file is read from the download's own transfer, but a queue of
             // entries must not keep all their transfers in memory.
-            let (_permit, _hold) = if let Ok(permit) = remote.monitoring_permits().try_acquire() {
+            let in_use = if let Ok(permit) = remote.monitoring_permits().try_acquire() {
                 (Some(permit), Some(hold))
             } else {
                 drop(hold);
@@ -226,9 +247,13 @@ impl Judged {
                 .monitored
                 .clone_from(&complete.monitored);
             self.remember();
-            complete.monitored
+            drop(in_use);
+            entry.monitored = complete.monitored;
+            entry.sha256 = digest.wait(&services).await;
+            entry
         };
-        ledger.record_later(entry, Box::pin(monitoring.in_current_span()));
+        let monitoring = Box::pin(monitoring.instrument(step!("monitor").or_current()));
+        step!("record").in_scope(|| ledger.record_later(provisional, monitoring));
     }
 
     fn remember(self) {

@@ -2,35 +2,47 @@
 
 use std::sync::Arc;
 
+use gateway_upstream::{SavedKind, step};
 use http::{HeaderMap, HeaderName, HeaderValue, Response, header};
 use tracing::Instrument;
 
-use super::{fetch::fetch, hit};
+use super::{digest::SentDigest, fetch::fetch, hit};
 use crate::{
     acquire::{Hold, TransferError},
     context::Services,
     denial::Denial,
-    message::{Body, Request, header_line},
+    message::{Body, Request, body_length, header_line},
     rulings::Ruling,
 };
 
 const WARNING: HeaderName = HeaderName::from_static("x-gateway-warning");
 
-/// `None` when the remote has no such file.
+/// `None` when the remote has no such file. `digest` is set if the file is sent.
 pub(super) async fn send(
     services: &Arc<Services>,
     request: &Request<'_>,
     ruling: &Ruling,
     hold: Option<&Hold>,
+    digest: &mut SentDigest,
 ) -> Result<Option<Response<Body>>, Denial> {
     let mut response = None;
     if ruling.is_cacheable
         && let Some(hit) = services.files.storage.lookup(ruling.file_id)
     {
-        response = hit::respond(hit, ruling.file.content_type, request.head).await?;
+        let unknown = SentDigest::OfCopy(ruling.file_id);
+        let of_copy = hit.sha256().map_or(unknown, SentDigest::Known);
+        let responding = hit::respond(hit, ruling.file.content_type, request.head);
+        response = responding.instrument(step!("send")).await?;
+        if let Some(response) = &response {
+            *digest = of_copy;
+            let bytes = body_length(&request.head.method, response);
+            ruling.remote.count_saved(SavedKind::File, bytes);
+        }
     }
     if response.is_none() {
-        let fetching = fetch(services, request, ruling, hold);
+        let fetching = fetch(services, request, ruling, hold, digest);
+        let span = step!("acquire", gateway.remote = &**ruling.remote.key());
+        let fetching = fetching.instrument(span);
         // Boxed to keep the future of a hit small.
         let fetched = Box::pin(fetching.instrument((request.span)())).await;
         response = fetched.map_err(|error| denial(services, ruling, error))?;

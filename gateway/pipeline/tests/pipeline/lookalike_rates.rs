@@ -3,7 +3,7 @@
 use std::{fs, sync::Arc};
 
 use chrono::{DateTime, Utc};
-use gateway_e2e::sample_data;
+use gateway_e2e::public_data;
 use gateway_model::{
     Action, Caller, Configuration, Ecosystem, Evidence, FileRole, Knowledge, Lookalike, NamesInUse,
     PackageName, Policy, PolicySpec, Rule, Rulebook, ServedPackage, Subject, ThreatData, Version,
@@ -102,10 +102,9 @@ fn measure(ecosystem: Ecosystem, read: impl Fn(&str) -> String) -> (usize, usize
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn most_imitations_are_caught_with_few_false_alarms() {
-    let Some(folder) = sample_data("names") else {
-        return;
-    };
+    let folder = public_data().join("names");
     let read = |file: &str| fs::read_to_string(folder.join(file)).unwrap();
     let (npm, pypi) = (
         measure(Ecosystem::Npm, read),

@@ -101,18 +101,23 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let query = parts.uri.query().unwrap_or_default();
-        let mut given = Vec::new();
-        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-            if value.contains('\0') {
-                return Err(Problem::invalid(name, HOLDS_NUL));
-            }
-            if !value.is_empty() {
-                given.push((name.into_owned(), value.into_owned()));
-            }
-        }
-        from_pairs(given).map(Self)
+        from_pairs(query_pairs(parts)?).map(Self)
     }
+}
+
+/// Without the empty values that a form sends for its blank fields.
+pub(super) fn query_pairs(parts: &Parts) -> Result<Vec<(String, String)>, Problem> {
+    let query = parts.uri.query().unwrap_or_default();
+    let mut given = Vec::new();
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        if value.contains('\0') {
+            return Err(Problem::invalid(name, HOLDS_NUL));
+        }
+        if !value.is_empty() {
+            given.push((name.into_owned(), value.into_owned()));
+        }
+    }
+    Ok(given)
 }
 
 /// The path's parameters. Ids are opaque, so one of the wrong form is simply not found.

@@ -108,6 +108,11 @@ impl Principal {
             actor: Arc::clone(&self.actor),
             service_account_id: matches!(self.grant, Grant::Ci { .. } | Grant::ServiceAccountKey)
                 .then_some(self.account_id),
+            token_id: match self.grant {
+                Grant::Ci { id, .. } => Some(id),
+                Grant::Session { id, .. } | Grant::Registry { id, .. } => id,
+                Grant::ServiceAccountKey | Grant::Api { .. } => None,
+            },
             token_name,
             metadata,
             teams,

@@ -42,6 +42,7 @@ impl Worker for Retention {
             progress.report(step, 0, Some(4));
             self.store.prune_ledger(before).await?;
         }
+        self.store.index_earlier_ledger().await?;
         if let Some(before) = audit {
             progress.report(step, 1, Some(4));
             self.store.prune_audit(before).await?;

@@ -1,8 +1,8 @@
-//! Entries that wait for the facts of monitor policies.
+//! Entries that wait for their file's digest, or for the facts of monitor policies.
 
 use std::{collections::BTreeMap, mem, path::Path, sync::Arc, time::Duration};
 
-use gateway_model::{LedgerEntry, Monitored};
+use gateway_model::LedgerEntry;
 use tokio::{sync::watch, time::timeout};
 
 use super::spool::Spool;
@@ -47,18 +47,16 @@ impl Deferred {
     }
 
     /// Records the entry, before anyone who waits for it goes on.
-    pub fn release(&self, number: u64, monitored: Option<Vec<Monitored>>) {
+    pub fn release(&self, number: u64, complete: Option<LedgerEntry>) {
         self.waiting.send_modify(|waiting| {
-            if let Some((mut entry, saved_in)) = waiting.entries.remove(&number) {
-                if let Some(monitored) = monitored {
-                    entry.monitored = monitored;
-                }
-                self.spool.complete(entry, saved_in.as_deref());
+            if let Some((entry, saved_in)) = waiting.entries.remove(&number) {
+                self.spool
+                    .complete(complete.unwrap_or(entry), saved_in.as_deref());
             }
         });
     }
 
-    /// Records them all without their facts.
+    /// Records them all as they are.
     pub fn release_all(&self) {
         self.waiting.send_modify(|waiting| {
             for (entry, saved_in) in mem::take(&mut waiting.entries).into_values() {

@@ -37,7 +37,7 @@ pub async fn hand_over_leftover(
         read => read.with_context(unreadable)?,
     };
     let installation = installation.parse().with_context(unreadable)?;
-    let spool = Spool::open_in(data_dir, settings, Metrics::register(&Registry::new())?)?;
+    let spool = Spool::open_in(data_dir, settings, 0, Metrics::register(&Registry::new())?)?;
     let (bytes, _) = spool.remainder();
     if bytes == 0 {
         return Ok(());

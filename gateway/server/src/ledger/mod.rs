@@ -26,7 +26,7 @@ mod writer;
 use std::{path::Path, sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
-use gateway_model::{LedgerEntry, Monitored};
+use gateway_model::LedgerEntry;
 use gateway_outbound::RedisClient;
 use gateway_pipeline::ports;
 use gateway_store::Store;
@@ -58,12 +58,14 @@ impl Ledger {
         store: Store,
         redis: Option<RedisClient>,
         settings: &LedgerSettings,
+        memory_bytes: u64,
         data_dir: &Path,
         metrics: &Registry,
         shutdown: &CancellationToken,
     ) -> anyhow::Result<Self> {
         let metrics = Metrics::register(metrics)?;
-        let spool = Arc::new(Spool::open_in(data_dir, settings, metrics.clone())?);
+        let spool = Spool::open_in(data_dir, settings, memory_bytes, metrics.clone())?;
+        let spool = Arc::new(spool);
         let installation = store.installation_id().await?;
         leftover::save_installation_id(data_dir, installation);
         let ledger = Self {
@@ -115,13 +117,15 @@ impl ports::Ledger for Ledger {
         self.spool.append(entry);
     }
 
-    fn record_later(&self, entry: LedgerEntry, monitored: BoxFuture<'static, Vec<Monitored>>) {
+    fn record_later(&self, entry: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>) {
         self.metrics.count(&entry);
         let Some(number) = self.deferred.add(entry) else {
-            tracing::warn!("recording a download without the facts of monitor policies");
+            tracing::warn!(
+                "recording a download without its digest or the facts of monitor policies"
+            );
             return;
         };
-        let (deferred, gathering) = (Arc::clone(&self.deferred), tokio::spawn(monitored));
+        let (deferred, gathering) = (Arc::clone(&self.deferred), tokio::spawn(complete));
         // The entry is recorded even if that task has panicked.
         tokio::spawn(async move { deferred.release(number, gathering.await.ok()) });
     }

@@ -89,7 +89,10 @@ impl Dispatcher {
                 return problem.into_response().map(ResponseBody::from);
             }
             if let Surface::Registry(ecosystem) = surface {
-                return registry::serve(&self.gateway, ecosystem, (&head, body), id, &span).await;
+                let trusted = &self.gateway.settings.listener.trusted_proxies;
+                let client = ClientAddress::recorded(peer.address.ip(), &head.headers, trusted);
+                return registry::serve(&self.gateway, ecosystem, (&head, body), id, client, &span)
+                    .await;
             }
             let request = Request::from_parts(head, Body::new(body));
             Box::pin(self.route(request, peer).instrument(span())).await

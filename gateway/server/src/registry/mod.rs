@@ -5,6 +5,8 @@ mod browser;
 mod error_response;
 mod question;
 
+use std::net::IpAddr;
+
 use axum::body::Body;
 use gateway_model::Ecosystem;
 use gateway_pipeline::{Answer, CacheResult, Request};
@@ -22,6 +24,7 @@ pub async fn serve(
     ecosystem: Ecosystem,
     (head, body): (&Parts, Incoming),
     id: RequestId,
+    client_address: IpAddr,
     span: &(dyn Fn() -> Span + Sync),
 ) -> Response<ResponseBody> {
     let answering = async {
@@ -33,6 +36,7 @@ pub async fn serve(
             caller: &principal.caller(teams),
             ecosystem,
             head,
+            client_address: Some(client_address),
             span,
         };
         match gateway.pipeline.serve(&request).await? {

@@ -9,6 +9,7 @@ use crate::{DownloadScope, EventType, Result, StoreError, error::check_line, pag
 
 const MAX_LIMIT: u32 = 1000;
 const MAX_FILTER_CHARS: usize = 1024;
+const MAX_METADATA_FILTERS: usize = 32;
 
 /// Narrows the Audit Log or the Decision Ledger. An entry must match every filter given.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -47,9 +48,14 @@ pub struct EventFilter {
     /// In the ledger, downloads made as a member of this team. In the Audit Log, the team and the
     /// records that name it.
     pub team_id: Option<Uuid>,
-    pub project: Option<String>, // TMP
-    #[serde(skip)]
-    pub metadata: Vec<String>, // TMP
+    /// Only in the ledger: downloads made with this token.
+    pub token_id: Option<Uuid>,
+    /// Only in the ledger: `repository` in the CI token's metadata.
+    pub project: Option<String>,
+    /// Only in the ledger: `key=value` in the CI token's metadata. It may be repeated.
+    #[serde(default)]
+    #[param(required = false)]
+    pub metadata: Vec<String>,
     /// All of the ledger that the reader may see. `None` is everything.
     #[serde(skip)]
     pub scope: Option<DownloadScope>,
@@ -92,12 +98,44 @@ impl EventFilter {
             ("search", &mut filter.search),
             ("packageName", &mut filter.package_name),
             ("version", &mut filter.version),
+            ("project", &mut filter.project),
         ] {
             let text = value.as_deref().unwrap_or_default().trim();
             check_line(field, text, MAX_FILTER_CHARS)?;
             *value = (!text.is_empty()).then(|| text.to_owned());
         }
+        if filter.metadata.len() > MAX_METADATA_FILTERS {
+            let message = format!("can be given at most {MAX_METADATA_FILTERS} times");
+            return Err(StoreError::invalid("metadata", message));
+        }
+        for pair in &filter.metadata {
+            check_line("metadata", pair, 2 * MAX_FILTER_CHARS)?;
+        }
         Ok(filter)
+    }
+
+    /// As [`Self::tidied`], and refuses what only the Audit Log takes.
+    pub(crate) fn tidied_for_ledger(&self) -> Result<Self> {
+        let filter = self.tidied()?;
+        if filter.search.is_some() {
+            return Err(StoreError::invalid("search", "is only for the Audit Log"));
+        }
+        Ok(filter)
+    }
+
+    pub(crate) fn refuse_ledger_filters(&self) -> Result<()> {
+        let filters = [
+            ("tokenId", self.token_id.is_some()),
+            ("project", self.project.is_some()),
+            ("metadata", !self.metadata.is_empty()),
+        ];
+        match filters.into_iter().find(|(_, is_given)| *is_given) {
+            Some((field, _)) => Err(StoreError::invalid(
+                field,
+                "is only for the Decision Ledger",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn page_size(&self) -> Result<usize> {

@@ -1,10 +1,13 @@
-use std::collections::HashSet;
+//! Adding entries, each once.
 
+use std::collections::{BTreeMap, HashSet};
+
+use chrono::{DateTime, SubsecRound, Utc};
 use gateway_model::LedgerEntry;
 use uuid::Uuid;
 
 use super::row::Batch;
-use crate::{Result, Store, StoreError};
+use crate::{Result, Store, Transaction, transaction::Lock};
 
 impl Store {
     /// Adds entries to the ledger, all or none, and queues them for webhooks and log streams.
@@ -16,40 +19,66 @@ impl Store {
             return Ok(());
         }
         self.ensure_ledger_partitions(entries).await?;
-        let batch = Batch::of(entries)?;
+        let mut batch = Batch::of(entries)?;
         let mut transaction = self.write().await?;
-        match transaction.copy_into("ledger", &batch).await {
-            Ok(()) => {
-                transaction.add_to_catalogue(&batch).await?;
-                transaction.roll_up(entries).await?;
-                let new: Vec<_> = entries.iter().collect();
-                transaction.enqueue_decisions(&new).await?;
-                transaction.add_served_packages(&batch).await?;
-                return transaction.commit().await;
-            }
-            Err(StoreError::Query(sqlx::Error::Database(error))) if error.is_unique_violation() => {
-                drop(transaction);
-            }
-            Err(error) => return Err(error),
-        }
+        // No unique index can look inside a run, so writers take turns and look for themselves.
+        transaction.lock(Lock::LedgerEntries).await?;
+        let mut stored = transaction.stored_ids(&batch).await?;
+        stored.extend(transaction.ids_of_release_0_1(entries).await?);
+        batch.retain(|entry| stored.insert(entry.id));
 
-        // COPY is much the fastest way in, but cannot skip a row.
-        let mut transaction = self.write().await?;
-        sqlx::query("CREATE TEMPORARY TABLE repeated (LIKE ledger) ON COMMIT DROP")
-            .execute(transaction.sql())
-            .await?;
-        transaction.copy_into("repeated", &batch).await?;
-        let insert =
-            "INSERT INTO ledger SELECT * FROM repeated ON CONFLICT DO NOTHING RETURNING id";
-        let added: Vec<Uuid> = sqlx::query_scalar(insert)
-            .fetch_all(transaction.sql())
-            .await?;
-        let mut added: HashSet<_> = added.into_iter().collect();
-        let new: Vec<_> = entries.iter().filter(|it| added.remove(&it.id)).collect();
+        transaction.copy_runs(&batch).await?;
         transaction.add_to_catalogue(&batch).await?;
-        transaction.roll_up(new.clone()).await?;
+        let new: Vec<_> = batch.rows().map(|row| row.entry).collect();
+        transaction.roll_up(new.iter().copied()).await?;
         transaction.enqueue_decisions(&new).await?;
         transaction.add_served_packages(&batch).await?;
         transaction.commit().await
+    }
+}
+
+impl Transaction {
+    /// Those in the runs that could hold one of the batch's entries. Usually there are none, since
+    /// a caller's earlier runs end before its new entries begin.
+    async fn stored_ids(&mut self, batch: &Batch<'_>) -> Result<HashSet<Uuid>> {
+        let mut periods = BTreeMap::<i64, (DateTime<Utc>, DateTime<Utc>)>::new();
+        for row in batch.rows() {
+            let at = row.entry.at.trunc_subsecs(6);
+            let (first, last) = periods.entry(row.caller.id).or_insert((at, at));
+            (*first, *last) = (at.min(*first), at.max(*last));
+        }
+        let callers: Vec<_> = periods.keys().copied().collect();
+        let (firsts, lasts): (Vec<_>, Vec<_>) = periods.into_values().unzip();
+        let query = sqlx::query_scalar(
+            "SELECT ids FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[])
+                 AS wanted (id, first_at, last_at), LATERAL (
+                 SELECT ids FROM ledger_runs
+                 WHERE caller_id = wanted.id AND at >= first_at AND at < last_at + interval '1 second'
+                 OFFSET 0
+             ) found",
+        );
+        self.keep_to_indexes().await?;
+        let query = query.bind(callers).bind(firsts).bind(lasts);
+        let runs: Vec<Vec<Uuid>> = query.fetch_all(self.sql()).await?;
+        let mut ids = HashSet::with_capacity(batch.rows().len());
+        ids.extend(runs.into_iter().flatten());
+        Ok(ids)
+    }
+
+    /// Those of `entries` that release 0.1.0 stored before it left them in its spool.
+    async fn ids_of_release_0_1(&mut self, entries: &[LedgerEntry]) -> Result<Vec<Uuid>> {
+        let times = || entries.iter().map(|entry| entry.at.trunc_subsecs(6));
+        let any = sqlx::query("SELECT FROM ledger WHERE at BETWEEN $1 AND $2 LIMIT 1");
+        let any = any.bind(times().min()).bind(times().max());
+        if any.fetch_optional(self.sql()).await?.is_none() {
+            return Ok(Vec::new());
+        }
+        let query = sqlx::query_scalar(
+            "SELECT id FROM ledger
+             WHERE (at, id) IN (SELECT * FROM unnest($1::timestamptz[], $2::uuid[]))",
+        );
+        let ids: Vec<_> = entries.iter().map(|entry| entry.id).collect();
+        let query = query.bind(times().collect::<Vec<_>>()).bind(ids);
+        Ok(query.fetch_all(self.sql()).await?)
     }
 }

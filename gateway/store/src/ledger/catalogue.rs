@@ -21,7 +21,7 @@ use super::{
 use crate::{DownloadScope, Result, Store, Transaction};
 
 /// `None` for an entry that has no version.
-fn read_release(row: &PgRow) -> Option<RecordedRelease> {
+pub(super) fn read_release(row: &PgRow) -> Option<RecordedRelease> {
     let ecosystem = row.get::<&str, _>("ecosystem").parse().ok()?;
     Some(RecordedRelease {
         id: row.get("id"),
@@ -55,7 +55,9 @@ fn facet_of(row: Row<'_>) -> Value {
 impl Transaction {
     /// Keys go in sorted, so replicas cannot deadlock.
     pub(super) async fn add_to_catalogue(&mut self, batch: &Batch<'_>) -> Result<()> {
-        let mut releases: Vec<_> = batch.releases.iter().collect();
+        // A release is known if one of its outcomes was.
+        let outcomes = self.add_details(batch).await?;
+        let mut releases: Vec<_> = outcomes.iter().map(|row| row.release).collect();
         releases.sort_by_key(|it| {
             (
                 &it.package_key,
@@ -77,7 +79,9 @@ impl Transaction {
         .bind(releases.iter().map(|it| it.id).collect::<Vec<_>>())
         .bind(column(|it| &it.entry.package_name))
         .bind(column(|it| it.entry.version.as_deref().unwrap_or_default()));
-        add_releases.execute(self.sql()).await?;
+        if !releases.is_empty() {
+            add_releases.execute(self.sql()).await?;
+        }
 
         let mut facets = BTreeMap::new();
         for row in batch.rows() {
@@ -99,9 +103,10 @@ impl Transaction {
         // `OFFSET 0` makes each a probe of the index, where a join would read the whole ledger.
         sqlx::raw_sql(
             "DELETE FROM ledger_releases AS known
-             WHERE NOT EXISTS (SELECT FROM ledger WHERE release_id = known.id OFFSET 0);
+             WHERE NOT EXISTS (SELECT FROM ledger_downloads WHERE release_id = known.id OFFSET 0);
              DELETE FROM ledger_facets AS known
-             WHERE NOT EXISTS (SELECT FROM ledger WHERE facet_id = known.id OFFSET 0)",
+             WHERE NOT EXISTS (SELECT FROM ledger_runs WHERE facet_id = known.id OFFSET 0)
+               AND NOT EXISTS (SELECT FROM ledger WHERE facet_id = known.id OFFSET 0)",
         )
         .execute(self.sql())
         .await?;

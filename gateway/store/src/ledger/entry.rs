@@ -7,9 +7,17 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use sqlx::{Row, postgres::PgRow, types::Json};
 use uuid::Uuid;
 
-/// The columns that [`read_entry`] needs, over rows of the ledger.
-pub(super) const ENTRY_COLUMNS: &str =
-    "*, (SELECT team_ids FROM ledger_facets AS facet WHERE facet.id = facet_id) AS team_ids";
+/// The columns that [`read_entry`] needs, of a run's `entry` and the rows that its ids stand for.
+pub(super) const RUN_DETAILS: &str = "
+    entry.id, at, ecosystem, repository, remote, decision, feature, guard, team_ids, status,
+    package_name, version, file, sha256, policy_id, policy_name, reasons, exception_id, monitored,
+    caller.actor, token_id, token_name, metadata, client_address, user_agent";
+
+/// The same, of a row of release 0.1.0.
+pub(super) const WIDE_DETAILS: &str = "
+    *, (SELECT team_ids FROM ledger_facets AS facet WHERE facet.id = facet_id) AS team_ids,
+    NULL::text AS sha256, NULL::uuid AS token_id, NULL::text AS client_address,
+    NULL::text AS user_agent";
 
 /// A value that only a newer release knows is replaced by the nearest one, and the entry's reasons
 /// say so.
@@ -27,6 +35,8 @@ pub(super) fn read_entry(row: &PgRow) -> sqlx::Result<LedgerEntry> {
     };
     let feature_column = optional("guard")?.map_or("feature", |_: Arc<str>| "guard");
     let team_ids: Option<Vec<Uuid>> = row.try_get("team_ids")?;
+    let (sha256, address): (Option<String>, Option<&str>) =
+        (row.try_get("sha256")?, row.try_get("client_address")?);
     let mut reader = Reader {
         row,
         notes: Vec::new(),
@@ -40,6 +50,7 @@ pub(super) fn read_entry(row: &PgRow) -> sqlx::Result<LedgerEntry> {
         package_name: text("package_name")?,
         version: optional("version")?,
         file: optional("file")?,
+        sha256: sha256.and_then(|it| it.try_into().ok()),
         decision: reader.variant_or("decision", by_status),
         feature: reader.variant_or(feature_column, Guard::Policy),
         policy_id: row.try_get("policy_id")?,
@@ -49,12 +60,16 @@ pub(super) fn read_entry(row: &PgRow) -> sqlx::Result<LedgerEntry> {
         monitored: reader.json("monitored"),
         status,
         actor: text("actor")?,
+        token_id: row.try_get("token_id")?,
         token_name: optional("token_name")?,
+        project: None,
         metadata: reader.json("metadata"),
         team_ids: team_ids.unwrap_or_default().into(),
+        client_address: address.and_then(|it| it.parse().ok()),
+        user_agent: optional("user_agent")?,
     };
     entry.reasons.extend(reader.notes);
-    Ok(entry)
+    Ok(entry.with_project())
 }
 
 struct Reader<'r> {

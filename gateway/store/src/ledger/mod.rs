@@ -1,22 +1,30 @@
-//! The Decision Ledger's table, and the catalogue that its indexes refer to.
+//! The Decision Ledger.
+//!
+//! One caller's downloads share almost all their fields, so an entry is stored as 32 bytes of a
+//! *run*: its time, its id, and the id of its *outcome*. The run names the *caller* and the *facet*.
+//! *Postings* index the runs by release. `docs/storage.md` describes the tables.
 
 mod append;
 mod catalogue;
 mod copy;
+mod details;
 mod entry;
 mod history;
+mod matching;
 mod partitions;
 mod query;
 mod row;
 mod search;
 mod served;
 mod served_packages;
+mod wide;
 
 use std::borrow::Cow;
 
 use gateway_model::{Caller, Ecosystem, LedgerEntry, PackageName, Version};
 
 pub(crate) use self::row::GOT_PACKAGE;
+pub use self::served::ServedFile;
 
 /// Keeps a name or a version that does not parse within what an index can hold.
 const MAX_KEY_BYTES: usize = 1024;

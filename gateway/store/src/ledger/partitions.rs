@@ -1,4 +1,4 @@
-//! The ledger has a partition for each week, named after its Monday: `ledger_20260105`.
+//! The large tables have a partition for each week, named after its Monday: `ledger_runs_20260105`.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,11 @@ use sqlx::AssertSqlSafe;
 
 use crate::{Actor, Event, EventType, Result, Store, Transaction, transaction::Lock};
 
-const NAME_FORMAT: &str = "ledger_%Y%m%d";
+const DAY_FORMAT: &str = "%Y%m%d";
+const RUNS: &str = "ledger_runs";
+const POSTINGS: &str = "ledger_postings";
+/// Only release 0.1.0 writes to it.
+const WIDE: &str = "ledger";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Week {
@@ -23,12 +27,12 @@ impl Week {
     }
 
     fn named(table: &str) -> Option<Self> {
-        let monday = NaiveDate::parse_from_str(table, NAME_FORMAT).ok()?;
+        let monday = NaiveDate::parse_from_str(table.rsplit('_').next()?, DAY_FORMAT).ok()?;
         Some(Self { monday })
     }
 
-    fn table(self) -> String {
-        self.monday.format(NAME_FORMAT).to_string()
+    fn partition_of(self, table: &str) -> String {
+        format!("{table}_{}", self.monday.format(DAY_FORMAT))
     }
 
     fn end(self) -> NaiveDate {
@@ -37,11 +41,12 @@ impl Week {
 }
 
 impl Transaction {
-    async fn ledger_weeks(&mut self) -> Result<BTreeSet<Week>> {
+    async fn ledger_weeks(&mut self, table: &str) -> Result<BTreeSet<Week>> {
         let tables: Vec<String> = sqlx::query_scalar(
             "SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
-             WHERE inhparent = 'ledger'::regclass",
+             WHERE inhparent = $1::text::regclass",
         )
+        .bind(table)
         .fetch_all(self.sql())
         .await?;
         Ok(tables.iter().filter_map(|name| Week::named(name)).collect())
@@ -53,39 +58,64 @@ impl Store {
         let mut needed = BTreeSet::new();
         needed.extend(entries.iter().map(|entry| Week::of(entry.at)));
         let mut transaction = self.write().await?;
-        if needed.is_subset(&transaction.ledger_weeks().await?) {
+        if needed.is_subset(&transaction.ledger_weeks(RUNS).await?) {
             return Ok(());
         }
         transaction.lock(Lock::LedgerPartitions).await?;
-        for week in &needed - &transaction.ledger_weeks().await? {
-            // Unlike `PARTITION OF`, attaching does not wait for the ledger's readers.
-            let (table, start, end) = (week.table(), week.monday, week.end());
-            let statements = format!(
-                "CREATE TABLE {table} (LIKE ledger);
-                 ALTER TABLE ledger ATTACH PARTITION {table}
-                 FOR VALUES FROM ('{start} 00:00+00') TO ('{end} 00:00+00')"
-            );
-            sqlx::raw_sql(AssertSqlSafe(statements))
-                .execute(transaction.sql())
-                .await?;
+        for week in &needed - &transaction.ledger_weeks(RUNS).await? {
+            for table in [RUNS, POSTINGS] {
+                // Unlike `PARTITION OF`, attaching does not wait for the ledger's readers.
+                let (partition, start, end) = (week.partition_of(table), week.monday, week.end());
+                let statements = format!(
+                    "CREATE TABLE {partition} (LIKE {table} INCLUDING STORAGE INCLUDING CONSTRAINTS);
+                     ALTER TABLE {table} ATTACH PARTITION {partition}
+                     FOR VALUES FROM ('{start} 00:00+00') TO ('{end} 00:00+00')"
+                );
+                sqlx::raw_sql(AssertSqlSafe(statements))
+                    .execute(transaction.sql())
+                    .await?;
+            }
         }
         transaction.commit().await
+    }
+
+    /// Lets the filter by metadata find the rows of release 0.1.0 without a scan. Building an index
+    /// holds up writes to its week, so only weeks that have ended get one.
+    pub async fn index_earlier_ledger(&self) -> Result<()> {
+        let mut weeks = self.read().await?.ledger_weeks(WIDE).await?;
+        weeks.retain(|week| week.end() <= Utc::now().date_naive());
+        for partition in weeks.iter().map(|week| week.partition_of(WIDE)) {
+            let statement = format!(
+                "CREATE INDEX IF NOT EXISTS {partition}_metadata ON {partition}
+                 USING gin ((metadata::jsonb) jsonb_path_ops)"
+            );
+            let mut transaction = self.bulk().await?;
+            let statement = sqlx::raw_sql(AssertSqlSafe(statement));
+            statement.execute(transaction.sql()).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     /// Removes the weeks of the ledger that ended by `cutoff`, and says how many there were.
     pub async fn prune_ledger(&self, cutoff: DateTime<Utc>) -> Result<usize> {
         let mut change = self.change(&Actor::system()).await?;
         change.transaction.lock(Lock::LedgerPartitions).await?;
-        let mut weeks = change.transaction.ledger_weeks().await?;
+        let mut weeks = change.transaction.ledger_weeks(RUNS).await?;
+        weeks.extend(change.transaction.ledger_weeks(WIDE).await?);
         weeks.retain(|week| week.end() <= cutoff.date_naive());
         let Some(newest) = weeks.last() else {
             return Ok(0);
         };
+        change.transaction.lock(Lock::LedgerEntries).await?;
         change.transaction.prune_rollups(newest.end()).await?;
+        change.transaction.prune_details(newest.end()).await?;
         // Writers queue behind this lock, so give up rather than wait for a slow reader.
-        let tables: Vec<_> = weeks.iter().map(|week| week.table()).collect();
+        let tables: Vec<_> = (weeks.iter())
+            .flat_map(|week| [RUNS, POSTINGS, WIDE].map(|table| week.partition_of(table)))
+            .collect();
         let statements = format!(
-            "SET LOCAL lock_timeout = '1s'; DROP TABLE {}",
+            "SET LOCAL lock_timeout = '1s'; DROP TABLE IF EXISTS {}",
             tables.join(", ")
         );
         sqlx::raw_sql(AssertSqlSafe(statements))

@@ -1,27 +1,39 @@
 //! The ledger's filters as SQL.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use gateway_model::{Action, Ecosystem, Guard, LedgerEntry};
+use serde_json::{Value, json};
 use sqlx::{Postgres, QueryBuilder};
 use uuid::Uuid;
 
 use super::{package_key, version_key};
-use crate::{EventFilter, EventType, Result, events::invalid_cursor};
+use crate::{EventFilter, EventType, Result, StoreError, events::invalid_cursor};
 
 pub(super) type Query = QueryBuilder<Postgres>;
 
-/// A filter that has been checked. Its conditions on a release or a facet hold for the catalogue's
-/// tables as they do for the ledger, since the columns are named alike.
+/// A filter that has been checked.
 pub(super) struct Search<'a> {
     filter: &'a EventFilter,
     period: [Option<DateTime<Utc>>; 2],
     cursor: Option<(DateTime<Utc>, Uuid)>,
     /// Columns of a facet, each with the value that it must have.
     required: Vec<(&'static str, &'static str)>,
+    /// Objects of one key each, which the metadata must contain.
+    metadata: Vec<Value>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(filter: &'a EventFilter) -> Result<Self> {
+        if filter.search.is_some() {
+            return Err(StoreError::invalid("search", "is only for the Audit Log"));
+        }
+        let pair = |text: &String| match text.split_once('=') {
+            Some((key, value)) => Ok(json!({key.trim(): value.trim()})),
+            None => Err(StoreError::invalid(
+                "metadata",
+                "must be a key and its value, like run_id=4711",
+            )),
+        };
         let cursor = filter.cursor.as_deref();
         let cursor = cursor.map(|text| read_cursor(text).ok_or_else(invalid_cursor));
         let required = [
@@ -35,6 +47,7 @@ impl<'a> Search<'a> {
         ];
         Ok(Self {
             filter,
+            metadata: filter.metadata.iter().map(pair).collect::<Result<_>>()?,
             period: filter.period()?,
             cursor: cursor.transpose()?,
             required: (required.into_iter())
@@ -51,6 +64,23 @@ impl<'a> Search<'a> {
         self.cursor.map(|(at, _)| at)
     }
 
+    pub fn start(&self) -> Option<DateTime<Utc>> {
+        self.period[0]
+    }
+
+    /// No entry after this is wanted.
+    pub fn end(&self) -> Option<DateTime<Utc>> {
+        self.period[1].into_iter().chain(self.cursor_time()).min()
+    }
+
+    pub fn names_a_token(&self) -> bool {
+        self.filter.token_id.is_some()
+    }
+
+    pub fn narrows_callers(&self) -> bool {
+        self.names_a_token() || !self.metadata.is_empty()
+    }
+
     pub fn narrows_releases(&self) -> bool {
         let filter = self.filter;
         filter.target.is_some() || filter.package_name.is_some() || filter.version.is_some()
@@ -61,6 +91,7 @@ impl<'a> Search<'a> {
         !self.required.is_empty()
             || filter.repository.is_some()
             || filter.actor.is_some()
+            || filter.project.is_some()
             || filter.team_id.is_some()
             || filter.scope.is_some()
     }
@@ -70,6 +101,31 @@ impl<'a> Search<'a> {
             if let Some(time) = time {
                 query.push(comparison).push_bind(time);
             }
+        }
+    }
+
+    /// A run is filed under its last entry, which may be up to a second after one in the period.
+    pub fn push_period_of_runs(&self, query: &mut Query) {
+        if let Some(start) = self.start() {
+            query.push(" AND at >= ").push_bind(start);
+        }
+        if let Some(end) = self.period[1] {
+            query
+                .push(" AND at < ")
+                .push_bind(end + TimeDelta::seconds(1));
+        }
+    }
+
+    pub fn push_caller(&self, query: &mut Query) {
+        if let Some(id) = self.filter.token_id {
+            query.push(" AND token_id = ").push_bind(id);
+        }
+        self.push_metadata(query);
+    }
+
+    pub fn push_metadata(&self, query: &mut Query) {
+        for pair in &self.metadata {
+            query.push(" AND metadata::jsonb @> ").push_bind(pair);
         }
     }
 
@@ -98,6 +154,9 @@ impl<'a> Search<'a> {
         if let Some(actor) = &self.filter.actor {
             query.push(" AND lower(actor) = ");
             query.push_bind(actor.to_ascii_lowercase());
+        }
+        if let Some(project) = &self.filter.project {
+            query.push(" AND project = ").push_bind(project);
         }
         if let Some(team) = self.filter.team_id {
             query.push(" AND ").push_bind(team).push(" = ANY(team_ids)");

@@ -22,7 +22,7 @@ const DESCRIPTOR: i64 = 0b01;
 /// In SQL: the client was sent a file of the package, other than a graph descriptor.
 pub(crate) const GOT_PACKAGE: &str = "facet_id & 3 = 2";
 
-/// The `feature` and `guard` columns. Release 0.1.0 fails on a `feature` that it does not know.
+/// A facet's `feature` and `guard` columns. Release 0.1.0 fails on a `feature` that it does not know.
 pub(super) fn guard_columns(guard: Guard) -> (&'static str, Option<&'static str>) {
     match guard {
         Guard::Namespace | Guard::Malware | Guard::Policy => (guard.as_str(), None),
@@ -34,9 +34,9 @@ pub(super) fn guard_columns(guard: Guard) -> (&'static str, Option<&'static str>
 /// of those is worked out once.
 #[derive(Default)]
 pub(super) struct Batch<'a> {
-    /// Each with its place in `releases` and in `callers`.
-    entries: Vec<(&'a LedgerEntry, usize, usize)>,
-    pub releases: Vec<Release<'a>>,
+    /// Each with its place in `releases` and in `callers`, and the id of its outcome.
+    entries: Vec<(&'a LedgerEntry, usize, usize, i64)>,
+    releases: Vec<Release<'a>>,
     callers: Vec<Caller>,
 }
 
@@ -45,8 +45,10 @@ pub(super) struct Row<'a> {
     pub entry: &'a LedgerEntry,
     pub release: &'a Release<'a>,
     pub caller: &'a Caller,
-    /// Stands for the route, the outcome, the actor, the project and the teams.
+    /// Stands for the route, the decision, the actor, the project and the teams.
     pub facet_id: i64,
+    /// Stands for the file and the answer that it got.
+    pub outcome_id: i64,
 }
 
 pub(super) struct Release<'a> {
@@ -60,8 +62,8 @@ pub(super) struct Release<'a> {
 
 /// One combination of caller, repository and decision.
 pub(super) struct Caller {
-    /// As JSON.
-    pub metadata: Option<String>,
+    /// Stands for the consumer, the token, the address and the user agent.
+    pub id: i64,
     /// Stands for the actor, the token's name and its metadata: a person, or one build.
     pub consumer_id: i64,
     unflagged_facet_id: i64,
@@ -72,6 +74,7 @@ impl<'a> Batch<'a> {
         let mut batch = Self::default();
         batch.entries.reserve(entries.len());
         let (mut releases, mut callers) = (HashMap::default(), HashMap::default());
+        let (mut outcomes, mut outcome_ids) = (HashMap::default(), Vec::new());
         for entry in entries {
             let spelling = (entry.ecosystem, &entry.package_name, &entry.version);
             let release = || Ok(Release::of(entry));
@@ -83,25 +86,53 @@ impl<'a> Batch<'a> {
                 &entry.token_name,
                 metadata,
                 &entry.team_ids,
+                (entry.token_id, entry.client_address, &entry.user_agent),
             );
             let caller = place_of(caller, &mut callers, &mut batch.callers, || {
                 Caller::of(entry)
             })?;
-            batch.entries.push((entry, release, caller));
+            let outcome = (
+                batch.releases[release].id,
+                (
+                    &entry.package_name,
+                    &entry.version,
+                    &entry.file,
+                    entry.sha256,
+                ),
+                (
+                    entry.status,
+                    entry.policy_id,
+                    &entry.policy_name,
+                    &entry.reasons,
+                ),
+                (entry.exception_id, &entry.monitored),
+            );
+            let outcome_id = || Ok(digest([&*serde_json::to_string(&outcome)?]));
+            let outcome = place_of(outcome, &mut outcomes, &mut outcome_ids, outcome_id)?;
+            batch
+                .entries
+                .push((entry, release, caller, outcome_ids[outcome]));
         }
         Ok(batch)
     }
 
+    pub fn retain(&mut self, mut is_wanted: impl FnMut(&LedgerEntry) -> bool) {
+        self.entries.retain(|(entry, ..)| is_wanted(entry));
+    }
+
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Send {
-        self.entries.iter().map(|&(entry, release, caller)| {
-            let caller = &self.callers[caller];
-            Row {
-                entry,
-                release: &self.releases[release],
-                caller,
-                facet_id: caller.unflagged_facet_id | facet_flags(entry),
-            }
-        })
+        self.entries
+            .iter()
+            .map(|&(entry, release, caller, outcome_id)| {
+                let caller = &self.callers[caller];
+                Row {
+                    entry,
+                    release: &self.releases[release],
+                    caller,
+                    facet_id: caller.unflagged_facet_id | facet_flags(entry),
+                    outcome_id,
+                }
+            })
     }
 }
 
@@ -157,14 +188,16 @@ impl Caller {
         let facet = (teams.iter().map(String::as_str)).chain([
             ecosystem, repository, remote, decision, feature, actor, project,
         ]);
+        let consumer_id = digest([
+            actor,
+            entry.token_name.as_deref().unwrap_or_default(),
+            metadata.as_deref().unwrap_or_default(),
+        ]);
+        let client = (entry.token_id, entry.client_address, &entry.user_agent);
         Ok(Self {
+            id: digest([&*serde_json::to_string(&(consumer_id, client))?]),
+            consumer_id,
             unflagged_facet_id: digest(facet) & !(SERVED | DESCRIPTOR),
-            consumer_id: digest([
-                actor,
-                entry.token_name.as_deref().unwrap_or_default(),
-                metadata.as_deref().unwrap_or_default(),
-            ]),
-            metadata,
         })
     }
 }

@@ -1,37 +1,42 @@
 //! Finds a page of the ledger without scanning it, whatever the filters.
 //!
-//! A short scan of the newest entries fills the page for filters that match often. For other
-//! filters, the catalogue gives the ids of the matching releases and facets. An index gives the
-//! newest entries of each id, and the page is the newest of those. So a filter that matches nothing
-//! reads no further row of the table.
+//! The small tables give the ids of the matching facets, releases and callers. An index gives the
+//! newest runs or postings of each id, and so the callers and seconds that hold the page. Only
+//! those runs are unpacked. So a filter that matches nothing reads no run at all.
 
-use chrono::{DateTime, Utc};
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use gateway_model::LedgerEntry;
 
 use super::{
-    entry::{ENTRY_COLUMNS, read_entry},
+    entry::{RUN_DETAILS, read_entry},
+    matching::{Matching, push_among},
     query::{Query, Search},
 };
 use crate::{EventFilter, EventPage, Result, Store, Transaction};
 
-/// How many of the newest entries are scanned for each one that is wanted.
-const SCAN_FACTOR: usize = 40;
-const NEWEST_FIRST: &str = "ORDER BY at DESC, id DESC";
+/// How far back each step of a search goes, before a last one takes the rest. A filter that matches
+/// often has many ids, and the first steps spare it the older entries of each.
+const STEPS: [TimeDelta; 2] = [TimeDelta::hours(2), TimeDelta::hours(48)];
+
+/// A run or a posting: the time of its last entry, its caller, and how many entries it has.
+type Group = (DateTime<Utc>, i64, i32);
 
 impl Store {
     /// Download decisions, newest first.
     pub async fn ledger_entries(&self, filter: &EventFilter) -> Result<EventPage<LedgerEntry>> {
-        let filter = filter.tidied()?;
+        let filter = filter.tidied_for_ledger()?;
         let limit = filter.page_size()?;
         let (search, wanted) = (Search::new(&filter)?, limit + 1);
 
         let mut transaction = self.read().await?;
+        let matching = transaction.matching(&search).await?;
+        let mut entries = (transaction.wide_entries(&search, &matching, wanted)).await?;
         transaction.keep_to_indexes().await?;
-        let mut entries = transaction.scan_newest(&search, wanted).await?;
-        if entries.len() < wanted && (search.narrows_releases() || search.narrows_facets()) {
-            let times = transaction.times_from_index(&search, wanted).await?;
-            entries = transaction.entries_at(times, &search, wanted).await?;
-        }
+        let places = transaction.places(&search, &matching, wanted).await?;
+        entries.extend((transaction.entries_in(places, &search, &matching, wanted)).await?);
+        entries.sort_by_key(|entry| Reverse((entry.at, entry.id)));
         if let Some(scope) = &filter.scope {
             // Which other teams a member is in is not for a lead to see.
             for entry in &mut entries {
@@ -43,96 +48,129 @@ impl Store {
 }
 
 impl Transaction {
-    async fn scan_newest(
+    /// The callers, each with a second of the clock, whose runs hold the `wanted` newest entries.
+    async fn places(
         &mut self,
         search: &Search<'_>,
+        matching: &Matching,
         wanted: usize,
-    ) -> Result<Vec<LedgerEntry>> {
-        let mut query = Query::new(format!(
-            "SELECT * FROM (SELECT {ENTRY_COLUMNS} FROM (SELECT * FROM ledger WHERE true"
-        ));
-        search.push_window(&mut query);
-        let scanned = wanted * SCAN_FACTOR;
+    ) -> Result<BTreeSet<(i64, DateTime<Utc>)>> {
+        let newest = sqlx::query_scalar("SELECT max(at) FROM ledger_runs");
+        let newest: Option<DateTime<Utc>> = newest.fetch_one(self.sql()).await?;
+        let Some(end) = newest.map(|at| search.end().map_or(at, |end| end.min(at))) else {
+            return Ok(BTreeSet::new());
+        };
+        let second = end.trunc_subsecs(0);
+        // A run that ends at or after `end` may hold entries on both sides of it.
+        let mut query = Query::new("SELECT caller_id FROM ledger_runs WHERE at >= ");
+        query.push_bind(end).push(" AND at < ");
+        query.push_bind(second + TimeDelta::seconds(1));
+        push_among(&mut query, "caller_id + 0", matching.callers.as_ref());
+        let callers: Vec<i64> = query.build_query_scalar().fetch_all(self.sql()).await?;
+        let mut places: BTreeSet<_> = callers.into_iter().map(|id| (id, second)).collect();
+
+        let (mut before, mut found) = (end, 0);
+        for start in STEPS
+            .map(|step| Some(second - step))
+            .into_iter()
+            .chain([None])
+        {
+            let period = (start.max(search.start()), before);
+            let groups = self.groups(search, matching, period, wanted).await?;
+            // Within a second, groups overlap. So a second is taken whole.
+            for groups in groups.chunk_by(|a, b| a.0.timestamp() == b.0.timestamp()) {
+                for &(at, caller, count) in groups {
+                    places.insert((caller, at.trunc_subsecs(0)));
+                    found += count.unsigned_abs() as usize;
+                }
+                if found >= wanted {
+                    return Ok(places);
+                }
+            }
+            match start {
+                Some(start) if Some(start) > search.start() => before = start,
+                _ => break,
+            }
+        }
+        Ok(places)
+    }
+
+    /// The `wanted` newest groups that match and end in the period. Each has an entry at its own
+    /// time, so no older group can hold one of the `wanted` newest entries.
+    async fn groups(
+        &mut self,
+        search: &Search<'_>,
+        matching: &Matching,
+        (start, before): (Option<DateTime<Utc>>, DateTime<Utc>),
+        wanted: usize,
+    ) -> Result<Vec<Group>> {
+        let (table, index) = match (&matching.releases, &matching.callers) {
+            (Some(ids), _) => ("ledger_postings", Some(("release_id", ids))),
+            (None, Some(ids)) => ("ledger_runs", Some(("caller_id", ids))),
+            (None, None) => {
+                let facets = search.narrows_facets().then_some(&matching.facets);
+                ("ledger_runs", facets.map(|ids| ("facet_id", ids)))
+            }
+        };
+        let mut query = Query::new("SELECT at, caller_id, count FROM ");
+        if let Some((_, ids)) = index {
+            query.push("unnest(").push_bind(ids);
+            query.push(") wanted_id, LATERAL ");
+        }
         query.push(format_args!(
-            " {NEWEST_FIRST} LIMIT {scanned}) newest) entries WHERE true"
+            "(SELECT at, caller_id, count FROM {table} WHERE at < "
         ));
-        self.matching_entries(query, search, wanted).await
+        query.push_bind(before);
+        if let Some(start) = start {
+            query.push(" AND at >= ").push_bind(start);
+        }
+        let column = index.map(|(column, _)| column);
+        if let Some(column) = column {
+            query.push(format_args!(" AND {column} = wanted_id"));
+        }
+        // `+ 0` keeps the planner to the index that was chosen above.
+        if column != Some("facet_id") {
+            push_among(&mut query, "facet_id + 0", Some(&matching.facets));
+        }
+        if column == Some("release_id") {
+            push_among(&mut query, "caller_id + 0", matching.callers.as_ref());
+        }
+        // `LIMIT` sorts less, but could cut between two groups of the same time.
+        let newest = format!("ORDER BY at DESC FETCH FIRST {wanted} ROWS WITH TIES");
+        query.push(format_args!(" {newest}) found {newest}"));
+        Ok(query.build_query_as().fetch_all(self.sql()).await?)
     }
 
-    async fn entries_at(
+    async fn entries_in(
         &mut self,
-        mut times: Vec<DateTime<Utc>>,
+        places: BTreeSet<(i64, DateTime<Utc>)>,
         search: &Search<'_>,
+        matching: &Matching,
         wanted: usize,
     ) -> Result<Vec<LedgerEntry>> {
-        // The page before may have ended among entries of one and the same time.
-        times.extend(search.cursor_time());
+        let (callers, seconds): (Vec<_>, Vec<_>) = places.into_iter().unzip();
         let mut query = Query::new(format!(
-            "SELECT * FROM (SELECT {ENTRY_COLUMNS} FROM ledger) entries WHERE at = ANY("
+            "SELECT {RUN_DETAILS} FROM (SELECT * FROM (
+                 SELECT facet_id, caller_id, unnest(times) AS at, unnest(ids) AS id,
+                        unnest(outcome_ids) AS outcome_id
+                 FROM unnest("
         ));
-        query.push_bind(times).push(")");
+        query.push_bind(callers).push(", ").push_bind(seconds).push(
+            ") AS place (caller, second), LATERAL (
+                 SELECT * FROM ledger_runs
+                 WHERE caller_id = caller AND at >= second AND at < second + interval '1 second'",
+        );
+        push_among(&mut query, "facet_id + 0", Some(&matching.facets));
+        query.push(" OFFSET 0) runs) entries WHERE true");
         search.push_window(&mut query);
-        self.matching_entries(query, search, wanted).await
-    }
-
-    async fn matching_entries(
-        &mut self,
-        mut query: Query,
-        search: &Search<'_>,
-        wanted: usize,
-    ) -> Result<Vec<LedgerEntry>> {
-        search.push_release(&mut query);
-        search.push_facet(&mut query);
-        query.push(format_args!(" {NEWEST_FIRST} LIMIT {wanted}"));
+        push_among(&mut query, "outcome_id", matching.outcomes.as_ref());
+        query.push(format_args!(
+            " ORDER BY at DESC, id DESC LIMIT {wanted}) entry,
+             LATERAL (SELECT * FROM ledger_facets WHERE id = facet_id OFFSET 0) facet,
+             LATERAL (SELECT * FROM ledger_callers WHERE id = caller_id OFFSET 0) caller,
+             LATERAL (SELECT * FROM ledger_outcomes WHERE id = outcome_id OFFSET 0) outcome"
+        ));
         let rows = query.build().try_map(|row| read_entry(&row));
         Ok(rows.fetch_all(self.sql()).await?)
-    }
-
-    /// The times of the newest matching entries from before the cursor's time.
-    async fn times_from_index(
-        &mut self,
-        search: &Search<'_>,
-        wanted: usize,
-    ) -> Result<Vec<DateTime<Utc>>> {
-        let mut facets = None;
-        if search.narrows_facets() {
-            let mut query = Query::new("SELECT id FROM ledger_facets WHERE true");
-            search.push_facet(&mut query);
-            facets = Some(self.ids(query).await?);
-        }
-        if facets.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(Vec::new());
-        }
-        let (column, ids) = if search.narrows_releases() {
-            let mut query = Query::new("SELECT id FROM ledger_releases WHERE true");
-            search.push_release(&mut query);
-            ("release_id", self.ids(query).await?)
-        } else {
-            ("facet_id", facets.take().unwrap_or_default())
-        };
-
-        let mut query = Query::new("SELECT at FROM unnest(");
-        query.push_bind(ids).push(format_args!(
-            ") wanted_id, LATERAL (SELECT at FROM ledger WHERE {column} = wanted_id"
-        ));
-        search.push_period(&mut query);
-        if let Some(time) = search.cursor_time() {
-            query.push(" AND at < ").push_bind(time);
-        }
-        if let Some(facets) = facets {
-            // `+ 0` stops the planner from using the facet index, which cannot filter by release.
-            query.push(" AND facet_id + 0 = ANY(");
-            query.push_bind(facets).push(")");
-        }
-        let newest = format!("ORDER BY at DESC LIMIT {wanted}");
-        query.push(format_args!(" {newest}) found {newest}"));
-        Ok(query.build_query_scalar().fetch_all(self.sql()).await?)
-    }
-
-    /// Sorted, so that probes move through an index in one direction.
-    async fn ids(&mut self, mut query: Query) -> Result<Vec<i64>> {
-        let mut ids: Vec<i64> = query.build_query_scalar().fetch_all(self.sql()).await?;
-        ids.sort_unstable();
-        Ok(ids)
     }
 }

@@ -23,12 +23,15 @@ const RELEASE: &str = "
 
 /// The UTC days that a report covers.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct Days {
     /// The first day, such as 2026-01-31. By default the report covers 30 days.
     pub from: Option<NaiveDate>,
     /// The last day. Default: today.
     pub to: Option<NaiveDate>,
+    /// Leaves out the matches from before the policy's rule or scope was last changed.
+    pub current_rule: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
@@ -130,7 +133,15 @@ impl Days {
                 format!("must not be after {to}"),
             ));
         }
-        Ok(format!("day BETWEEN '{from}' AND '{to}'"))
+        let rule = if self.current_rule == Some(true) {
+            "NOT EXISTS (
+                 SELECT FROM policy_rule_changes AS rule
+                 WHERE rule.policy_id = monitor_matches.policy_id AND changed_at > last_seen_at
+             )"
+        } else {
+            "true"
+        };
+        Ok(format!("day BETWEEN '{from}' AND '{to}' AND {rule}"))
     }
 }
 

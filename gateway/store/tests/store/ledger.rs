@@ -1,4 +1,5 @@
 use futures::future::join_all;
+use gateway_e2e::Database;
 use gateway_model::LedgerEntry;
 use gateway_store::Store;
 use serde_json::{Value, json};
@@ -13,7 +14,30 @@ pub fn entry(fields: Value) -> LedgerEntry {
         "decision": "ALLOW", "feature": "policy", "reasons": [], "monitored": [],
         "status": 200, "actor": "ada@example.org",
     });
-    overlay(base, fields)
+    overlay::<LedgerEntry>(base, fields).with_project()
+}
+
+/// Moves the entries at or before `end` to where release 0.1.0 stores them.
+pub async fn store_as_release_0_1(database: &Database, end: &str) {
+    let statements = format!(
+        "CREATE TABLE ledger_20251201 PARTITION OF ledger FOR VALUES FROM (MINVALUE) TO (MAXVALUE);
+         INSERT INTO ledger
+         SELECT entry.at, entry.id, status, facet.ecosystem, repository, remote, outcome.package_name,
+                package_key, outcome.version, nullif(version_key, ''), file, decision, feature,
+                policy_id, policy_name, reasons, exception_id, monitored, caller.actor, token_name,
+                replace(replace(metadata::text, '\": ', '\":'), ', \"', ',\"')::json,
+                release_id, facet_id, consumer_id, guard
+         FROM ledger_runs AS run
+         CROSS JOIN unnest(times, ids, outcome_ids) AS entry (at, id, outcome_id)
+         JOIN ledger_facets AS facet ON facet.id = facet_id
+         JOIN ledger_callers AS caller ON caller.id = caller_id
+         JOIN ledger_outcomes AS outcome ON outcome.id = outcome_id
+         JOIN ledger_releases AS release ON release.id = release_id
+         WHERE run.at <= '{end}';
+         DELETE FROM ledger_runs WHERE at <= '{end}';
+         DELETE FROM ledger_postings WHERE at <= '{end}'"
+    );
+    database.sql(&statements).await;
 }
 
 async fn find(store: &Store, fields: Value) -> Vec<LedgerEntry> {
@@ -29,7 +53,9 @@ async fn an_entry_comes_back_as_it_went_in() {
         "at": "2026-01-08T12:00:00.123456Z", "remote": "mirror", "file": odd, "decision": "BLOCK",
         "policyId": Uuid::now_v7(), "policyName": "strict", "reasons": [odd, "\0"],
         "exceptionId": Uuid::now_v7(), "monitored": [monitored], "status": 403,
-        "tokenName": "build", "metadata": {"message": odd},
+        "tokenName": "build", "metadata": {"message": odd, "repository": "acme/shop"},
+        "sha256": "ab".repeat(32), "tokenId": Uuid::now_v7(), "clientAddress": "2001:db8::1",
+        "userAgent": odd,
     }));
     let entries = [full, entry(json!({"version": null}))];
     store.append_to_ledger(&entries).await.unwrap();
@@ -58,7 +84,16 @@ async fn entries_sent_again_or_by_several_at_once_are_kept_once() {
     for outcome in join_all(batches.map(|batch| store.append_to_ledger(batch))).await {
         outcome.unwrap();
     }
-    assert_eq!(database.sql("SELECT count(*) FROM ledger").await, "300");
+    assert_eq!(
+        database.sql("SELECT count(*) FROM ledger_entries").await,
+        "300"
+    );
+
+    store_as_release_0_1(database, "infinity").await;
+    store.append_to_ledger(&entries).await.unwrap();
+    let counts =
+        "SELECT count(*) FROM ledger_entries UNION SELECT sum(allowed) FROM download_counts";
+    assert_eq!(database.sql(counts).await, "300");
 }
 
 #[tokio::test]
@@ -152,4 +187,49 @@ async fn pruning_drops_only_weeks_that_have_ended() {
     // A spool may be older than the retention.
     store.append_to_ledger(&entries[2..]).await.unwrap();
     assert_eq!(find(store, json!({})).await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_build_is_found_by_its_token_its_project_and_any_of_its_metadata() {
+    let Scene { store, database } = &Scene::new().await;
+    let token = Uuid::now_v7();
+    let build = |project, run| json!({"repository": project, "run": run, "branch": "a=b"});
+    let entries = [
+        json!({"at": "2026-01-09T00:00:00Z", "tokenId": token, "metadata": build("shop", "2"), "file": "a", "sha256": "ab".repeat(32)}),
+        json!({"at": "2026-01-08T00:00:00Z", "metadata": build("blog", "2"), "file": "a"}),
+        json!({"at": "2026-01-07T00:00:00Z", "metadata": build("shop", "1"), "file": "b"}),
+        json!({"at": "2026-01-06T00:00:00Z", "file": "b", "decision": "BLOCK", "status": 403}),
+    ]
+    .map(entry);
+    store.append_to_ledger(&entries).await.unwrap();
+    store_as_release_0_1(database, "2026-01-08Z").await;
+    store.index_earlier_ledger().await.unwrap();
+
+    for (fields, positions) in [
+        (json!({"tokenId": token}), &[0][..]),
+        (json!({"project": "shop"}), &[0, 2]),
+        (json!({"metadata": ["run=2"]}), &[0, 1]),
+        (json!({"metadata": ["run=2", "repository=blog"]}), &[1]),
+        (
+            json!({"metadata": ["branch=a=b"], "to": "2026-01-08"}),
+            &[1, 2],
+        ),
+        (json!({"metadata": ["run=1", "run=2"]}), &[]),
+    ] {
+        let expected: Vec<_> = positions.iter().map(|&at| entries[at].clone()).collect();
+        assert_eq!(find(store, fields.clone()).await, expected, "{fields}");
+        let served = store.served_files(&filter(fields.clone())).await.unwrap();
+        let mut served: Vec<_> = served
+            .iter()
+            .map(|it| (it.last_at, it.sha256.clone()))
+            .collect();
+        served.sort();
+        let expected = expected
+            .iter()
+            .rev()
+            .map(|it| (it.at, it.sha256.map(String::from)));
+        assert_eq!(served, expected.collect::<Vec<_>>(), "{fields}");
+    }
+    let without_value = filter(json!({"metadata": ["run"]}));
+    assert_refused(store.ledger_entries(&without_value).await, "metadata");
 }

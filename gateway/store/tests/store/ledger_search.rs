@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use crate::{
-    ledger::entry,
+    ledger::{entry, store_as_release_0_1},
     support::{Scene, filter},
 };
 
@@ -25,10 +25,12 @@ const VALUES: [(&str, &[&str]); 7] = [
 /// The first is common and the second rare.
 const TEAMS: [Uuid; 2] = [Uuid::from_u128(1), Uuid::from_u128(2)];
 
-/// Each value is far rarer than the one before, and many entries share their time.
+/// Each value is far rarer than the one before, and many entries share their time or their second.
 fn random_entry(rng: &mut Rng) -> LedgerEntry {
     let start: DateTime<Utc> = "2026-01-01T00:00:00Z".parse().unwrap();
-    let mut fields = json!({"at": start + TimeDelta::hours(rng.i64(0..400))});
+    let at =
+        start + TimeDelta::hours(rng.i64(0..400)) + TimeDelta::milliseconds(rng.i64(0..6) * 300);
+    let mut fields = json!({"at": at, "metadata": {"run": rng.u8(..4).to_string()}});
     for (field, values) in VALUES {
         let rank = values.iter().take_while(|_| rng.u8(..5) == 0).count();
         fields[field] = json!(values[rank.min(values.len() - 1)]);
@@ -55,10 +57,14 @@ async fn first_pages(store: &Store, mut fields: Map<String, Value>) -> Vec<Ledge
 
 #[tokio::test]
 async fn any_filter_pages_through_what_a_scan_would_find() {
-    let Scene { store, .. } = &Scene::new().await;
+    let Scene { store, database } = &Scene::new().await;
     let mut rng = Rng::with_seed(1);
     let mut entries: Vec<_> = (0..3000).map(|_| random_entry(&mut rng)).collect();
-    store.append_to_ledger(&entries).await.unwrap();
+    store.append_to_ledger(&entries[..1000]).await.unwrap();
+    store_as_release_0_1(database, "2026-01-12Z").await;
+    for batch in entries[1000..].chunks(1000) {
+        store.append_to_ledger(batch).await.unwrap();
+    }
     entries.sort_by_key(|entry| std::cmp::Reverse((entry.at, entry.id)));
     let written: Vec<_> = entries.iter().map(|entry| json!(entry)).collect();
 
@@ -70,7 +76,9 @@ async fn any_filter_pages_through_what_a_scan_would_find() {
         }
         let [from, to] = [2000..3000, 0..1000].map(|range| entries[rng.usize(range)].at);
         let team = TEAMS.get(rng.usize(..4));
+        let run = (rng.u8(..3) == 0).then(|| rng.u8(..4).to_string());
         let expected: Vec<_> = (entries.iter().zip(&written))
+            .filter(|(_, json)| run.as_ref().is_none_or(|it| json["metadata"]["run"] == *it))
             .filter(|(_, json)| fields.iter().all(|(field, value)| json[field] == *value))
             .filter(|(entry, _)| (from..=to).contains(&entry.at))
             .filter(|(entry, _)| team.is_none_or(|team| entry.team_ids.contains(team)))
@@ -80,6 +88,10 @@ async fn any_filter_pages_through_what_a_scan_would_find() {
 
         fields.extend([("from", json!(from)), ("to", json!(to))].map(|(k, v)| (k.into(), v)));
         fields.insert("teamId".into(), json!(team));
+        fields.insert(
+            "metadata".into(),
+            run.iter().map(|it| format!("run={it}")).collect(),
+        );
         fields.insert("limit".into(), limit.into());
         let found = first_pages(store, fields.clone()).await;
         assert_eq!(found, expected, "{fields:?}");
@@ -101,6 +113,7 @@ async fn the_migration_gives_earlier_entries_the_ids_that_new_ones_get() {
         maven("1.0-SNAPSHOT", "c-1.0-20260101.000000-1.jar"),
     ];
     store.append_to_ledger(&entries.map(entry)).await.unwrap();
+    store_as_release_0_1(database, "infinity").await;
     let state = "SELECT array(SELECT row::text FROM ledger row ORDER BY 1),
                         array(SELECT row::text FROM ledger_releases row ORDER BY 1),
                         array(SELECT row::text FROM ledger_facets row ORDER BY 1)";
@@ -108,7 +121,8 @@ async fn the_migration_gives_earlier_entries_the_ids_that_new_ones_get() {
     let descriptors = "SELECT count(*) FROM ledger WHERE facet_id & 1 = 1";
     assert_eq!(database.sql(descriptors).await, "3");
 
-    let undo = "DROP TABLE ledger_releases, ledger_facets;
+    let undo =
+        "DROP VIEW ledger_downloads, ledger_entries; DROP TABLE ledger_releases, ledger_facets;
                 ALTER TABLE ledger DROP release_id, DROP facet_id, DROP consumer_id, DROP guard;
                 ALTER TABLE monitor_matches DROP team_ids, DROP remote";
     database.sql(undo).await;

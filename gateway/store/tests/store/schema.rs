@@ -22,7 +22,8 @@ async fn replicas_may_migrate_at_once_and_beside_a_newer_release() {
 #[tokio::test]
 async fn an_upgrade_that_waits_for_a_reader_of_the_ledger_lets_its_writers_pass() {
     let Scene { store, database } = &Scene::new().await;
-    let undo = "ALTER TABLE ledger DROP guard; ALTER TABLE ledger_facets DROP guard;
+    let undo = "DROP VIEW ledger_entries;
+                ALTER TABLE ledger DROP guard; ALTER TABLE ledger_facets DROP guard;
                 DELETE FROM _sqlx_migrations WHERE version = 180; CREATE TABLE written ()";
     database.sql(undo).await;
     let is_asked = async |mode: &str| {

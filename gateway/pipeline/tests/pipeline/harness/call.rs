@@ -82,6 +82,7 @@ impl<'a> Call<'a> {
             caller: &self.caller,
             ecosystem: head.uri.path().split('/').nth(1).unwrap().parse().unwrap(),
             head: &head,
+            client_address: None,
             span,
         };
         let serving = Box::pin(async {

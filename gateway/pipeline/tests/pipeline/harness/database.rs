@@ -6,9 +6,8 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
 use gateway_model::{
-    Configuration, Facet, FactCoverage, LedgerEntry, Monitored, PackageName, PastDownload,
-    RecordedRelease, ReleaseId, ReportedMalware, Rulebook, SettledFacts, Sighting, ThreatData,
-    Version,
+    Configuration, Facet, FactCoverage, LedgerEntry, PackageName, PastDownload, RecordedRelease,
+    ReleaseId, ReportedMalware, Rulebook, SettledFacts, Sighting, ThreatData, Version,
 };
 use gateway_pipeline::ports::{History, Ledger, ReleaseStore, Rules};
 use parking_lot::Mutex;
@@ -89,10 +88,10 @@ impl Ledger for Database {
         self.ledger.lock().push(entry);
     }
 
-    fn record_later(&self, mut entry: LedgerEntry, monitored: BoxFuture<'static, Vec<Monitored>>) {
+    fn record_later(&self, _: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>) {
         let ledger = Arc::clone(&self.ledger);
         tokio::spawn(async move {
-            entry.monitored = monitored.await;
+            let entry = complete.await;
             ledger.lock().push(entry);
         });
     }

@@ -13,6 +13,7 @@ fn job(name: &str) -> Caller {
     let project = (Caller::PROJECT_KEY.to_owned(), format!("acme/{name}"));
     Caller {
         actor: format!("{name}-account").into(),
+        token_id: Some(uuid::Uuid::new_v4()),
         token_name: Some(format!("{name}-token").into()),
         metadata: Some(Arc::new(BTreeMap::from([project]))),
         teams: vec![RED].into(),
@@ -52,6 +53,7 @@ async fn each_caller_of_a_remembered_ruling_has_its_own_ledger_entry() {
             assert_eq!(entry.policy_id, Some(policy));
             let recorded = Caller {
                 actor: entry.actor,
+                token_id: entry.token_id,
                 token_name: entry.token_name,
                 metadata: entry.metadata,
                 teams: entry.team_ids,

@@ -11,9 +11,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa_axum::routes;
 
+use super::ledger_query::LedgerQuery;
 use crate::{
     Gateway, Problem,
-    api::{csv, extract::Query, routes::Routes, visible_downloads::VisibleDownloads},
+    api::{csv, routes::Routes, visible_downloads::VisibleDownloads},
     auth::Access,
 };
 
@@ -33,7 +34,7 @@ pub fn routes() -> Routes {
 async fn export_decisions(
     State(gateway): State<Arc<Gateway>>,
     visible: VisibleDownloads,
-    Query(mut filter): Query<EventFilter>,
+    LedgerQuery(mut filter, _): LedgerQuery,
 ) -> Result<Response, Problem> {
     filter.scope = visible.for_filter(filter.team_id)?;
     gateway.ledger.flush().await;
@@ -47,7 +48,7 @@ async fn export_decisions(
     responses((status = 200, body = String, content_type = "text/csv")))]
 async fn export_audit_events(
     State(gateway): State<Arc<Gateway>>,
-    Query(filter): Query<EventFilter>,
+    LedgerQuery(filter, _): LedgerQuery,
 ) -> Result<Response, Problem> {
     export::<AuditEvent>(gateway.store.clone(), filter).await
 }
@@ -122,6 +123,11 @@ impl LogEntry for LedgerEntry {
         "metadata",
         "id",
         "teamIds",
+        "sha256",
+        "tokenId",
+        "project",
+        "clientAddress",
+        "userAgent",
     ];
 
     async fn read(store: &Store, filter: &EventFilter) -> Result<EventPage<Self>, StoreError> {
@@ -149,6 +155,11 @@ impl LogEntry for LedgerEntry {
             cell(&self.metadata),
             self.id.to_string(),
             teams.join("; "),
+            cell(&self.sha256),
+            cell(&self.token_id),
+            cell(&self.project),
+            cell(&self.client_address),
+            cell(&self.user_agent),
         ]
     }
 }

@@ -3,8 +3,10 @@
 mod blind_spots;
 mod dashboard;
 mod export;
+mod ledger_query;
 mod search;
 
+pub use self::ledger_query::LedgerQuery;
 use super::routes::Routes;
 
 pub fn routes() -> Routes {

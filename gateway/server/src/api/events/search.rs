@@ -9,13 +9,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::ledger_query::LedgerQuery;
 use crate::{
     Gateway, Problem,
-    api::{
-        extract::{Json, Query},
-        routes::Routes,
-        visible_downloads::VisibleDownloads,
-    },
+    api::{extract::Json, routes::Routes, visible_downloads::VisibleDownloads},
     auth::Access,
 };
 
@@ -34,7 +31,7 @@ pub fn routes() -> Routes {
 async fn list_decisions(
     State(gateway): State<Arc<Gateway>>,
     visible: VisibleDownloads,
-    Query(mut filter): Query<EventFilter>,
+    LedgerQuery(mut filter, _): LedgerQuery,
 ) -> Result<Json<EventPage<LedgerEntry>>, Problem> {
     filter.scope = visible.for_filter(filter.team_id)?;
     gateway.ledger.flush().await;
@@ -46,9 +43,11 @@ async fn list_decisions(
     responses((status = 200, body = EventPage<AuditEvent>)))]
 async fn list_audit_events(
     State(gateway): State<Arc<Gateway>>,
-    Query(filter): Query<EventFilter>,
+    LedgerQuery(filter, _): LedgerQuery,
 ) -> Result<Json<EventPage<AuditEvent>>, Problem> {
-    Ok(Json(gateway.store.audit_events(&filter).await?))
+    let mut page = gateway.store.audit_events(&filter).await?;
+    gateway.store.name_ids_in(&mut page.items).await?;
+    Ok(Json(page))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -3,11 +3,15 @@
 //! A field that is `None` is left out, a list repeats its tag, and a reader skips tags that it does
 //! not know. So a new field needs only a new tag, and must be optional. Never reuse a tag.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    net::{IpAddr, Ipv6Addr},
+    sync::Arc,
+};
 
 use ahash::HashMap;
 use chrono::DateTime;
-use gateway_model::{LedgerEntry, Monitored, TeamSet};
+use gateway_model::{LedgerEntry, Monitored, Sha256, TeamSet};
 use serde::{
     Deserialize,
     de::value::{Error, StrDeserializer},
@@ -39,6 +43,11 @@ const KEY: u8 = 20;
 const VALUE: u8 = 21;
 /// Holds the ids one after the other.
 const TEAM_IDS: u8 = 22;
+const SHA256: u8 = 23;
+const TOKEN_ID: u8 = 24;
+/// 16 bytes, with IPv4 mapped into IPv6.
+const CLIENT_ADDRESS: u8 = 25;
+const USER_AGENT: u8 = 26;
 
 type Metadata = Arc<BTreeMap<String, String>>;
 
@@ -67,6 +76,12 @@ pub(super) fn encode(entry: &LedgerEntry, out: &mut Vec<u8>) {
         token_name,
         metadata,
         team_ids,
+        sha256,
+        token_id,
+        // The metadata has it.
+        project: _,
+        client_address,
+        user_agent,
     } = entry;
     let nanoseconds = at.timestamp_nanos_opt().unwrap_or(i64::MAX);
     put(out, ID, id);
@@ -88,11 +103,22 @@ pub(super) fn encode(entry: &LedgerEntry, out: &mut Vec<u8>) {
     put(out, ACTOR, &**actor);
     put_each(out, TOKEN_NAME, token_name.as_deref());
     put_each(out, METADATA, metadata.as_deref().map(encode_metadata));
+    put_each(out, SHA256, sha256.map(|it| it.0));
+    put_each(out, TOKEN_ID, token_id);
+    put_each(out, CLIENT_ADDRESS, client_address.map(octets));
+    put_each(out, USER_AGENT, user_agent.as_deref());
     if !team_ids.is_empty() {
         put_head(out, TEAM_IDS, size_of_val(team_ids.as_slice()));
         for id in team_ids.as_slice() {
             out.extend_from_slice(id.as_bytes());
         }
+    }
+}
+
+fn octets(address: IpAddr) -> [u8; 16] {
+    match address {
+        IpAddr::V4(it) => it.to_ipv6_mapped().octets(),
+        IpAddr::V6(it) => it.octets(),
     }
 }
 
@@ -144,7 +170,7 @@ pub(super) struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn decode(&mut self, payload: &'a [u8]) -> Result<LedgerEntry, Unreadable> {
         let fields = Fields::of(payload)?;
-        Ok(LedgerEntry {
+        let entry = LedgerEntry {
             id: fields.one(ID, uuid)?,
             at: DateTime::from_timestamp_nanos(i64::from_le_bytes(fields.one(AT, array)?)),
             ecosystem: fields.one(ECOSYSTEM, variant)?,
@@ -165,7 +191,13 @@ impl<'a> Decoder<'a> {
             token_name: fields.optional(TOKEN_NAME, text)?,
             metadata: fields.optional(METADATA, |bytes| self.metadata(bytes))?,
             team_ids: fields.optional(TEAM_IDS, teams)?.unwrap_or_default(),
-        })
+            sha256: fields.optional(SHA256, array)?.map(Sha256),
+            token_id: fields.optional(TOKEN_ID, uuid)?,
+            project: None,
+            client_address: fields.optional(CLIENT_ADDRESS, address)?,
+            user_agent: fields.optional(USER_AGENT, text)?,
+        };
+        Ok(entry.with_project())
     }
 
     fn metadata(&mut self, bytes: &'a [u8]) -> Option<Metadata> {
@@ -238,6 +270,10 @@ fn teams(bytes: &[u8]) -> Option<TeamSet> {
 
 fn array<const N: usize>(bytes: &[u8]) -> Option<[u8; N]> {
     bytes.try_into().ok()
+}
+
+fn address(bytes: &[u8]) -> Option<IpAddr> {
+    Some(Ipv6Addr::from(array::<16>(bytes)?).to_canonical())
 }
 
 fn uuid(bytes: &[u8]) -> Option<Uuid> {

@@ -16,7 +16,7 @@ pub(super) enum Format {
     /// One entry to a line. Only release 0.1.0 writes it.
     Json,
     Records,
-    /// Records of entries that still lack the facts of monitor policies. They are written last, so
+    /// Records of entries that still lack a digest, or the facts of monitor policies. They are written last, so
     /// that the store keeps the complete entry if there is one.
     Provisional,
 }
@@ -47,7 +47,7 @@ impl Format {
         if self == Self::Json {
             for line in bytes.split_inclusive(|&byte| byte == b'\n') {
                 match serde_json::from_slice(line) {
-                    Ok(entry) => contents.entries.push(entry),
+                    Ok(entry) => contents.entries.push(LedgerEntry::with_project(entry)),
                     Err(_) => contents.damaged += u64::from(line.ends_with(b"\n")),
                 }
             }

@@ -59,6 +59,10 @@ fn every_field_and_every_variant_comes_back() {
                 .map(monitored)
                 .into(),
             metadata: Some(std::sync::Arc::default()),
+            sha256: Some(gateway_model::Sha256([7; 32])),
+            token_id: Some(Uuid::now_v7()),
+            client_address: Some([192, 0, 2, 1].into()),
+            user_agent: Some("npm/11".into()),
             team_ids: (0..9).map(|_| Uuid::now_v7()).collect(),
             ..sample()
         },

@@ -48,8 +48,8 @@ const SEGMENT_BYTES: u64 = 1 << 20;
 const CACHED_SEGMENTS: usize = 4;
 /// Of the entries that are only in memory, so many make a batch.
 const MEMORY_BATCH: usize = 5_000;
-/// Of entries that the disk has no room for.
-const MAX_IN_MEMORY: u64 = 200_000;
+/// Roughly what an entry takes while it waits in memory, because the disk has no room for it.
+const ENTRY_BYTES: u64 = size_of::<LedgerEntry>() as u64;
 const LOG_INTERVAL: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Copy)]
@@ -88,12 +88,13 @@ impl Spool {
     pub fn open_in(
         data_dir: &Path,
         settings: &LedgerSettings,
+        memory_bytes: u64,
         metrics: Metrics,
     ) -> Result<Self, InvalidSetting> {
         let directory = data_dir.join("spool");
         let capacity = Capacity {
             disk_bytes: u64::from(settings.ledger_spool_max_mb) << 20,
-            memory_entries: MAX_IN_MEMORY,
+            memory_entries: memory_bytes / ENTRY_BYTES,
         };
         Self::open(&directory, capacity, metrics).map_err(|error| {
             let reason = format!("cannot use {}: {error}", directory.display());
