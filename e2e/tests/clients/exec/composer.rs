@@ -1,5 +1,5 @@
 use gateway_e2e::{
-    Fixture,
+    Fixture, Upstream,
     clients::{
         Outcome, PackageClient, Project,
         exec::{ExecClient, ExecScene, POLICY, Shell},
@@ -123,4 +123,19 @@ async fn composer_is_guarded_whatever_its_settings_and_clones_nothing() {
     let refused = shell.run("sh", &["-c", script]).await.expect_failure();
     refused.expect_output(POLICY).expect_output(CLONE_REFUSED);
     assert_eq!(client.installed_version(project, &scene.widget.name), None);
+
+    // A script that works deep in another project, whose archives are on a host not seen before.
+    let code_host = Upstream::start_https();
+    let archives = scene.registry.url("/composer/repos/");
+    let elsewhere = (lockfile.to_string()).replace(&archives, &code_host.url("/"));
+    assert!(elsewhere.contains(&code_host.url("/")));
+    let manifest = project.read("composer.json").unwrap();
+    let shell = scene.under_exec(scene.plain_shell());
+    shell.project.write("a/b/c/composer.json", manifest);
+    shell.project.write("a/b/c/composer.lock", elsewhere);
+    let script = "COLUMNS=1000 COMPOSER_ALLOW_SUPERUSER=1 composer install -n --no-cache -d a/b/c";
+    shell.project.write("build.sh", script);
+    let refused = shell.run("sh", &["build.sh"]).await.expect_failure();
+    refused.expect_output(POLICY).expect_output(CLONE_REFUSED);
+    assert!(code_host.requests().is_empty());
 }

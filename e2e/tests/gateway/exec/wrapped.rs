@@ -97,6 +97,11 @@ async fn the_shell_line_wraps_package_managers_and_an_inner_exec_shares_the_agen
     assert_eq!((code, proxies.len()), (Some(0), 2), "{output}");
     assert_eq!(proxies[0], proxies[1]);
 
+    let with_option = "package-gateway-client exec -- gem install x --no-http-proxy";
+    let (code, output) = machine.run(&mut machine.exec(with_option)).await;
+    assert_eq!(code, Some(2), "{output}");
+    assert!(output.contains("round the gateway"), "{output}");
+
     let diverted = format!("NO_PROXY='*' package-gateway-client exec -- {show}");
     let (code, output) = machine.run(&mut machine.exec(&diverted)).await;
     assert_eq!(code, Some(2), "{output}");

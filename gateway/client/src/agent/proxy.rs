@@ -9,6 +9,7 @@ use hyper_util::rt::TokioIo;
 use parking_lot::{Mutex, RwLock};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
+    sync::{mpsc, oneshot},
     task,
 };
 use tokio_rustls::TlsAcceptor;
@@ -39,7 +40,11 @@ pub struct Proxy {
     pub gateway: Gateway,
     pub network: Network,
     pub notices: Arc<Notices>,
+    pub reloads: mpsc::Sender<Reload>,
 }
+
+/// Asks for new routes, and takes the outcome.
+pub type Reload = oneshot::Sender<anyhow::Result<()>>;
 
 /// The server that a client wants. Its `Host` header has no say in that.
 #[derive(Clone)]
@@ -95,7 +100,14 @@ impl Proxy {
         let Some(origin) = Origin::of(request.uri()) else {
             return bad_target();
         };
-        let intercepts = self.routes().intercepts(&origin.host, origin.port);
+        let intercepts = match self.intercepts(&origin).await {
+            Ok(intercepts) => intercepts,
+            Err(error) => {
+                let text = format!("{error:#}");
+                self.notices.say_once(&text);
+                return message::failure(StatusCode::BAD_GATEWAY, &text);
+            }
+        };
         match (request.method() == Method::CONNECT, intercepts) {
             (true, true) => {
                 tokio::spawn(self.intercept(hyper::upgrade::on(request), origin));
@@ -108,6 +120,20 @@ impl Proxy {
                 self.network.pass_on(request, target).await
             }
         }
+    }
+
+    /// Before another host is let through, the lockfile of any new Composer process is read.
+    async fn intercepts(&self, origin: &Origin) -> anyhow::Result<bool> {
+        let routes = self.routes();
+        if routes.intercepts(&origin.host, origin.port) {
+            return Ok(true);
+        }
+        if task::spawn_blocking(move || routes.misses_a_composer()).await? {
+            let (reload, outcome) = oneshot::channel();
+            self.reloads.send(reload).await.ok();
+            outcome.await??;
+        }
+        Ok(self.routes().intercepts(&origin.host, origin.port))
     }
 
     async fn tunnel(&self, request: Request<Incoming>) -> Response<Body> {

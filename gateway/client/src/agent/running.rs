@@ -1,8 +1,10 @@
 //! Starting an agent, and keeping its routes and files current.
 
 use std::{
+    convert::Infallible,
     env,
     ffi::OsString,
+    future,
     net::Ipv4Addr,
     path::{Path, PathBuf},
     sync::Arc,
@@ -12,7 +14,7 @@ use anyhow::{Context, bail};
 use http::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::{Mutex, RwLock};
-use tokio::{net::TcpListener, task};
+use tokio::{net::TcpListener, sync::mpsc, task};
 use url::Url;
 
 use super::{
@@ -24,12 +26,12 @@ use super::{
     listener,
     network::Network,
     notices::Notices,
-    proxy::Proxy,
+    proxy::{Proxy, Reload},
     trust::Roots,
 };
 use crate::{
     credentials::Downloader,
-    package_managers::{AgentAddress, BUNDLE_FILE, CA_FILE, OwnProxy},
+    package_managers::{self, AgentAddress, BUNDLE_FILE, CA_FILE, OwnProxy},
     routing::{Routes, RoutingOptions},
 };
 
@@ -57,6 +59,7 @@ pub struct Settings {
 pub struct RunningAgent {
     settings: Settings,
     proxy: Arc<Proxy>,
+    reloads: mpsc::Receiver<Reload>,
     url: Url,
     roots_pem: String,
     /// What the files hold of the agent's own CA.
@@ -92,7 +95,9 @@ impl RunningAgent {
             roots.client_config(&settings.client_cas)?,
         );
         let notices = Arc::new(Notices::default());
+        let (reload_sender, reloads) = mpsc::channel(1);
         let mut agent = Self {
+            reloads,
             url: admission.proxy_url(listener.local_addr()?.port())?,
             proxy: Arc::new(Proxy {
                 admission,
@@ -106,6 +111,7 @@ impl RunningAgent {
                 },
                 network: Network::new(to_others),
                 notices,
+                reloads: reload_sender,
             }),
             settings,
             roots_pem: roots.pem(),
@@ -138,6 +144,27 @@ impl RunningAgent {
     /// whether there is a new CA.
     pub async fn refresh(&mut self) -> anyhow::Result<bool> {
         self.proxy.notices.forget();
+        self.reload().await
+    }
+
+    /// Reads the routes again whenever the command has started Composer somewhere.
+    pub async fn follow_command(&mut self) -> Infallible {
+        while let Some(asker) = self.reloads.recv().await {
+            let outcome = self.follow_composer().await;
+            asker.send(outcome).ok();
+        }
+        future::pending().await
+    }
+
+    async fn follow_composer(&mut self) -> anyhow::Result<()> {
+        // Composer opens many connections at once, and each asks.
+        if self.routes().misses_a_composer() {
+            self.reload().await?;
+        }
+        package_managers::forbid_clones(&self.settings.folder, &self.routes().composer_sources())
+    }
+
+    async fn reload(&mut self) -> anyhow::Result<bool> {
         let mut routes = load_routes(&self.proxy.gateway.downloader, &self.settings).await?;
         routes.keep_archives_of(&self.routes());
         self.proxy.authority.lock().cover(routes.hosts())?;

@@ -60,8 +60,14 @@ impl Exec {
     }
 
     async fn guard(self) -> anyhow::Result<Ending> {
+        let project = env::current_dir().context("could not find the current folder")?;
         if self.is_guarded_already().await? {
             secrets::hide(None);
+            package_managers::check_options(Invocation {
+                command: &self.command,
+                inherited: &Environment::of_this_process(),
+                project: &project,
+            })?;
             let unchanged = Prepared {
                 command: self.command,
                 ..Prepared::default()
@@ -73,7 +79,6 @@ impl Exec {
         let downloader = self.download.connect().await?;
         secrets::hide(token.as_ref());
         let folder = agent::create_private_folder()?;
-        let project = env::current_dir().context("could not find the current folder")?;
         let inherited = Environment::of_this_process();
         let invocation = Invocation {
             command: &self.command,
@@ -91,7 +96,7 @@ impl Exec {
             client_proxy: package_managers::own_proxy(invocation),
             client_cas: package_managers::own_cas(invocation),
         };
-        let agent = RunningAgent::start(downloader, settings).await?;
+        let mut agent = RunningAgent::start(downloader, settings).await?;
         let mut prepared = package_managers::prepare(&Run {
             agent: &agent.address(),
             routes: &agent.routes(),
@@ -104,7 +109,10 @@ impl Exec {
             say(warning);
         }
 
-        let ending = run_command(prepared).await?;
+        let ending = tokio::select! {
+            ending = run_command(prepared) => ending?,
+            never = agent.follow_command() => match never {},
+        };
         if matches!(ending, Ending::Ran(status) if status.code().is_some_and(|code| code != 0)) {
             for hint in agent.hints() {
                 say(&hint);

@@ -4,7 +4,12 @@ use std::path::Path;
 
 use anyhow::bail;
 
-use super::{client::Client, prepared::Prepared, run::Run};
+use super::{
+    client::{self, Client},
+    invocation::Invocation,
+    prepared::Prepared,
+    run::Run,
+};
 
 const ADVICE: &str =
     "Remove it, and name your proxy in HTTPS_PROXY and NO_PROXY, which the agent follows";
@@ -38,12 +43,25 @@ pub(super) fn refuse(
 }
 
 /// Fails for an option such as `--proxy` or pnpm's `--config.httpsProxy`.
-pub(super) fn refuse_options(run: &Run, clients: &[&str]) -> anyhow::Result<()> {
-    for option in run.invocation().options_of(clients) {
+pub(super) fn refuse_options(invocation: Invocation, clients: &[&str]) -> anyhow::Result<()> {
+    for option in invocation.options_of(clients) {
         let name = option.name.trim_start_matches("--config.");
         if PROXY_OPTIONS.contains(&name.replace('-', "").to_lowercase().as_str()) {
             bail!(option_error(option.name));
         }
     }
     Ok(())
+}
+
+/// Such a client is guarded for the registries that the gateway lists, which its own may not be among.
+pub(super) fn warn_of_silent_clients(run: &Run, prepared: &mut Prepared) {
+    for program in run.routes.silent_clients() {
+        let name = program.file_stem().unwrap_or_default().to_string_lossy();
+        if client::is_script(run) || name.starts_with(&run.program()) {
+            prepared.warn(format!(
+                "the agent could not learn which registry is built into {name}, so {name} goes \
+                 round the gateway unless a remote has that registry as its address or an alias"
+            ));
+        }
+    }
 }

@@ -27,7 +27,6 @@ pub(super) fn variables(proxy: &Url, folder: &Path) -> Vec<(&'static str, String
 }
 
 pub(super) fn prepare(run: &Run, prepared: &mut Prepared) -> anyhow::Result<()> {
-    check_options(run.invocation())?;
     let bundle = own_cas(run.invocation()).join_bundle(run.agent, "cargo-ca.pem")?;
     prepared.set("CARGO_HTTP_CAINFO", bundle);
     if cfg!(windows) {
@@ -58,7 +57,7 @@ pub(super) fn own_proxy(invocation: Invocation) -> Option<OwnProxy> {
 }
 
 /// The value of `--config` is a line of TOML or the name of a file.
-fn check_options(invocation: Invocation) -> anyhow::Result<()> {
+pub(super) fn check_options(invocation: Invocation) -> anyhow::Result<()> {
     let options = invocation.options_of(&CLIENTS).into_iter();
     let options = options.filter(|option| option.name == "--config");
     for value in options.filter_map(|option| option.value) {

@@ -38,7 +38,7 @@ impl Client {
 }
 
 /// Whether the command is something other than a package manager, such as `make`.
-fn is_script(run: &Run) -> bool {
+pub(super) fn is_script(run: &Run) -> bool {
     let program = run.program();
     !COMMANDS.contains(&program.as_str()) && !matches!(program.as_str(), "mvnw" | "gradlew")
 }

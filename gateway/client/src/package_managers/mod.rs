@@ -73,6 +73,7 @@ pub fn write_files(agent: &AgentAddress) -> anyhow::Result<()> {
 
 /// Writes the files that the command needs, and says how to start it.
 pub fn prepare(run: &Run) -> anyhow::Result<Prepared> {
+    check_options(run.invocation())?;
     write_files(run.agent)?;
     let mut prepared = Prepared {
         command: run.command.to_vec(),
@@ -91,7 +92,16 @@ pub fn prepare(run: &Run) -> anyhow::Result<Prepared> {
     composer::prepare(run, &mut prepared)?;
     rubygems::prepare(run, &mut prepared)?;
     proxy::remove_other_spellings(run, &mut prepared);
+    bypass::warn_of_silent_clients(run, &mut prepared);
     Ok(prepared)
+}
+
+/// Fails if one of the command's own options would take it round the agent.
+pub fn check_options(invocation: Invocation) -> anyhow::Result<()> {
+    bypass::refuse_options(invocation, &npm::CLIENTS)?;
+    bypass::refuse_options(invocation, &["pip"])?;
+    cargo::check_options(invocation)?;
+    rubygems::check_options(invocation)
 }
 
 /// The proxy in the settings of the package manager that a command starts. [`prepare`] overrides

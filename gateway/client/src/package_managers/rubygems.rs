@@ -53,12 +53,6 @@ pub(super) fn prepare(run: &Run, prepared: &mut Prepared) -> anyhow::Result<()> 
     let list = env::join_paths(named.flat_map(env::split_paths).chain([ours]));
     prepared.set("GEMRC", list.context("could not add to GEMRC")?);
 
-    let mut options = run.arguments().take_while(|it| *it != "--");
-    if GEM.is_command(run)
-        && let Some(option) = options.find_map(proxy_option)
-    {
-        return Err(bypass::option_error(option));
-    }
     for path in gemrc_files(inherited) {
         let text = settings::text(&path);
         let lines = text.lines().filter(|it| !it.trim_start().starts_with('#'));
@@ -83,6 +77,14 @@ pub(super) fn prepare(run: &Run, prepared: &mut Prepared) -> anyhow::Result<()> 
         BUNDLER.warn(run, prepared, warning);
     }
     Ok(())
+}
+
+pub(super) fn check_options(invocation: Invocation) -> anyhow::Result<()> {
+    let words = invocation.command.iter().filter_map(|it| it.to_str());
+    match words.take_while(|it| *it != "--").find_map(proxy_option) {
+        Some(option) if invocation.client() == "gem" => Err(bypass::option_error(option)),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn own_cas(invocation: Invocation) -> OwnCas {

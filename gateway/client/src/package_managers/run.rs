@@ -64,11 +64,6 @@ impl<'a> Run<'a> {
     pub(super) fn program(&self) -> String {
         self.invocation().client()
     }
-
-    /// The program's arguments, less any that are not text.
-    pub(super) fn arguments(&self) -> impl Iterator<Item = &str> {
-        self.command.iter().skip(1).filter_map(|it| it.to_str())
-    }
 }
 
 /// The proxy's address as variables hold it, without the slash that some clients reject.

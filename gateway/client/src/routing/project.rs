@@ -12,7 +12,10 @@ use gateway_model::WithoutBom;
 use itertools::Itertools;
 use url::Url;
 
-use super::{address::on_host_of, composer::ComposerProject};
+use super::{
+    address::on_host_of,
+    composer::{self, ComposerProject},
+};
 
 const PYTHON_LOCKFILES: [&str; 2] = ["uv.lock", "pylock.toml"];
 /// A folder with more entries than this is no project.
@@ -27,6 +30,8 @@ pub(super) struct Project {
     pub python_folders: BTreeSet<(Url, Url)>,
     pub composer: Vec<ComposerProject>,
     pub uses_composer: bool,
+    /// The Composer processes whose folders were read too.
+    pub composer_processes: BTreeSet<u32>,
     /// Whether the command is one with which Maven or Gradle publish.
     pub is_publishing: bool,
 }
@@ -35,20 +40,19 @@ impl Project {
     /// A file that cannot be read counts as absent, since the client cannot install from it either.
     pub fn read(folder: &Path, command: &[OsString]) -> Self {
         let words: Vec<_> = command.iter().filter_map(|it| it.to_str()).collect();
-        let names_composer = |word: &&str| {
-            let program = Path::new(word).file_name().and_then(|it| it.to_str());
-            program.is_some_and(|it| it.starts_with("composer"))
-        };
+        let running = composer::running();
         let mut inner_words = words.iter().flat_map(|it| it.split_whitespace());
         let mut project = Self {
             folder: folder.to_owned(),
             command: command.to_vec(),
             is_publishing: inner_words.clone().any(is_publishing_goal),
-            uses_composer: inner_words.any(|it| names_composer(&it)),
+            uses_composer: !running.is_empty() || inner_words.any(composer::names_composer),
+            composer_processes: running.keys().copied().collect(),
             ..Self::default()
         };
         let manifest = PathBuf::from(env::var_os("COMPOSER").unwrap_or("composer.json".into()));
-        for folder in folders(folder, &words) {
+        let folders = folders(folder, &words).into_iter();
+        for folder in folders.chain(running.into_values()).unique() {
             for name in PYTHON_LOCKFILES {
                 let text = read_text(&folder.join(name)).unwrap_or_default();
                 project.python_folders.extend(python_folders(&text));

@@ -86,6 +86,9 @@ pub struct Routes {
     folder: PathBuf,
     command: Vec<OsString>,
     intercepts_code_hosts: bool,
+    composer_processes: BTreeSet<u32>,
+    /// The clients that would not tell their built-in registry.
+    silent_clients: Vec<PathBuf>,
     is_publishing: bool,
 }
 
@@ -109,8 +112,11 @@ impl Routes {
         });
         let table = (gateway.call(request).await)
             .context("could not learn which registries go through the gateway")?;
-        let (built_in, project) = local.await?;
-        Ok(Self::new(gateway.url(), table, &built_in, &project))
+        let ((built_in, silent_clients), project) = local.await?;
+        Ok(Self {
+            silent_clients,
+            ..Self::new(gateway.url(), table, &built_in, &project)
+        })
     }
 
     /// With nothing but what the gateway lists.
@@ -162,6 +168,8 @@ impl Routes {
             folder: project.folder.clone(),
             command: project.command.clone(),
             intercepts_code_hosts: project.uses_composer,
+            composer_processes: project.composer_processes.clone(),
+            silent_clients: Vec::new(),
             is_publishing: project.is_publishing,
         }
     }
@@ -176,6 +184,17 @@ impl Routes {
     /// Whether some requests to that server go to the gateway.
     pub fn intercepts(&self, host: &Host, port: u16) -> bool {
         self.sites.contains(&Site::new(host, port))
+    }
+
+    /// Whether Composer has started since the project was read, perhaps in another folder.
+    pub fn misses_a_composer(&self) -> bool {
+        let is_new = |id| !self.composer_processes.contains(&id);
+        composer::running().into_keys().any(is_new)
+    }
+
+    /// Programs whose built-in registry is routed only if a remote has its address.
+    pub fn silent_clients(&self) -> &[PathBuf] {
+        &self.silent_clients
     }
 
     /// The addresses of the ecosystem's registries, as clients are given them.

@@ -345,6 +345,27 @@ fn the_gateway_takes_over_the_patterns_of_nugets_public_source() {
 }
 
 #[test]
+fn a_token_is_not_kept_under_a_name_that_projects_give_their_own_sources() {
+    let home = Home::with(&[], plain);
+
+    home.set_up([Client::Cargo, Client::Dotnet, Client::Poetry], "default");
+
+    for name in [
+        ".cargo/credentials.toml",
+        ".nuget/NuGet/NuGet.Config",
+        ".config/pypoetry/auth.toml",
+    ] {
+        let text = home.read(name);
+        let words = text.split(['.', '<', '>', '[', ']', '"']);
+        assert!(
+            words.clone().any(|it| it == "package-gateway-login"),
+            "{text}"
+        );
+        assert!(words.clone().all(|it| it != "gateway"), "{text}");
+    }
+}
+
+#[test]
 fn bun_is_set_up_where_another_npmrc_hides_the_usual_one() {
     let mut home = Home::with(
         &[(".config/.npmrc", "registry=https://old.example/\n")],

@@ -166,6 +166,7 @@ impl Scene {
             },
             network: Network::new(Dialer::new(proxies, tls)),
             notices,
+            reloads: tokio::sync::mpsc::channel(1).0,
         });
         tokio::spawn(listener::accept(listener, proxy.clone()));
         Self {

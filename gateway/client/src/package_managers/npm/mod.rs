@@ -11,7 +11,6 @@ use url::Url;
 
 use self::npmrc::Npmrc;
 use super::{
-    bypass,
     invocation::Invocation,
     prepared::Prepared,
     proxy::OwnProxy,
@@ -55,7 +54,6 @@ pub(super) fn variables(proxy: &Url, folder: &Path) -> Vec<(&'static str, String
 }
 
 pub(super) fn prepare(run: &Run, prepared: &mut Prepared) -> anyhow::Result<()> {
-    bypass::refuse_options(run, &CLIENTS)?;
     let npmrc = Npmrc::read(run.invocation(), &CLIENTS);
     // pnpm and Corepack read this spelling too. It is set only where it is in use, as npm warns of it.
     if npmrc.get("no-proxy").is_some() {

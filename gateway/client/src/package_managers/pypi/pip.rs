@@ -14,7 +14,6 @@ const CLIENTS: [&str; 1] = ["pip"];
 const FILE: &str = if cfg!(windows) { "pip.ini" } else { "pip.conf" };
 
 pub(super) fn prepare(run: &Run, prepared: &mut Prepared) -> anyhow::Result<()> {
-    bypass::refuse_options(run, &CLIENTS)?;
     let invocation = run.invocation();
     let (user, shared) = (user_settings(invocation), shared_settings(invocation));
     let is_proxy = |it: &&Setting| matches!(it.key.as_str(), "proxy" | "no-proxy-env");

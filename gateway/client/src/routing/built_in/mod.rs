@@ -20,7 +20,7 @@ use tame_index::CRATES_IO_HTTP_INDEX;
 use tempfile::NamedTempFile;
 use url::Url;
 
-use self::probes::{PROBES, Probe, on_path};
+use self::probes::{PROBES, on_path};
 use crate::saved_login::config_folder;
 
 /// Entries of the form `registry=index files`, with commas between them.
@@ -39,25 +39,38 @@ pub(super) struct BuiltIn {
 /// What programs have said, by the question, the program's path and the time of its last change.
 type Answers = BTreeMap<String, Vec<String>>;
 
-pub(super) fn find(command: &[OsString]) -> Vec<BuiltIn> {
-    let from_clients = [
+/// Also gives the installed clients whose registry could not be learnt.
+pub(super) fn find(command: &[OsString]) -> (Vec<BuiltIn>, Vec<PathBuf>) {
+    let (mut found, mut silent) = (Vec::new(), Vec::new());
+    for (registry, ecosystem) in [
         ("npm", Ecosystem::Npm),
         ("yarn", Ecosystem::Npm),
         ("pypi", Ecosystem::Pypi),
-    ];
-    let found = from_clients
-        .into_iter()
-        .filter_map(|(registry, ecosystem)| {
-            let addresses = learnt_in_build(registry).or_else(|| ask_clients(registry, command))?;
-            let mut addresses = addresses.iter().flat_map(|it| Url::parse(it));
-            Some(BuiltIn {
+    ] {
+        let addresses = learnt_in_build(registry).or_else(|| ask_clients(registry, command));
+        let mut addresses = addresses.iter().flatten().flat_map(|it| Url::parse(it));
+        if let Some(url) = addresses.next() {
+            found.push(BuiltIn {
                 ecosystem,
-                url: addresses.next()?,
+                url,
                 files: addresses.collect(),
                 api: None,
-            })
-        });
-    found.chain(crates()).collect()
+            });
+        } else {
+            silent.extend(clients_of(registry, command));
+        }
+    }
+    found.extend(crates());
+    (found, silent)
+}
+
+fn clients_of(registry: &str, command: &[OsString]) -> Vec<PathBuf> {
+    let names: &[&str] = match registry {
+        "npm" => &["npm", "pnpm", "bun"],
+        "yarn" => &["yarn"],
+        _ => &["pip", "pip3", "uv", "poetry"],
+    };
+    programs(names, command)
 }
 
 fn learnt_in_build(registry: &str) -> Option<Vec<String>> {
@@ -75,7 +88,7 @@ fn ask_clients(registry: &str, command: &[OsString]) -> Option<Vec<String>> {
         .enumerate()
         .filter(|(_, it)| it.registry == registry);
     for (number, probe) in probes {
-        for program in programs(probe, command) {
+        for program in programs(probe.programs, command) {
             let ask = || (probe.ask)(&program, tempfile::tempdir().ok()?.path());
             if let Some(addresses) = remembered(file.as_deref(), number, &program, ask) {
                 return Some(addresses);
@@ -86,12 +99,12 @@ fn ask_clients(registry: &str, command: &[OsString]) -> Option<Vec<String>> {
 }
 
 /// The command's own program counts too, as it need not be on `PATH`.
-fn programs(probe: &Probe, command: &[OsString]) -> Vec<PathBuf> {
+fn programs(names: &[&str], command: &[OsString]) -> Vec<PathBuf> {
     let own = command.first().map(PathBuf::from).filter(|program| {
         let name = program.file_stem().unwrap_or_default();
-        program.is_absolute() && probe.programs.iter().any(|it| name == *it)
+        program.is_absolute() && names.iter().any(|it| name == *it)
     });
-    let installed = probe.programs.iter().filter_map(|it| on_path(it));
+    let installed = names.iter().filter_map(|it| on_path(it));
     own.into_iter().chain(installed).collect()
 }
 

@@ -3,6 +3,7 @@
 
 mod archives;
 mod learnt;
+mod processes;
 mod project;
 mod requests;
 
@@ -10,6 +11,7 @@ pub use self::requests::is_from_composer;
 pub(super) use self::{
     archives::Archives,
     learnt::Learnt,
+    processes::{names_composer, running},
     project::ComposerProject,
     requests::{asks_for_archive, reports_downloads},
 };

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::source_name;
 use crate::setup::{
     edit::{Setting, TOKEN},
     helper::Protocol,
@@ -12,9 +13,10 @@ use crate::setup::{
 
 pub fn cargo(plan: &mut Plan<'_>) {
     let home = locations::cargo(plan.machine);
-    let registry =
-        |name: &str, value: String| Setting::new(&["registries", "gateway", name], value);
-    let provider = if let Some(command) = plan.helper(Protocol::Cargo) {
+    let helper = plan.helper(Protocol::Cargo);
+    let name = source_name(helper.is_some());
+    let registry = |field: &str, value: String| Setting::new(&["registries", name, field], value);
+    let provider = if let Some(command) = helper {
         let words = command.iter().map(String::as_str).map(quoted).join(", ");
         format!("[\"cargo:token-from-stdout\", {words}]")
     } else {
@@ -29,7 +31,7 @@ pub fn cargo(plan: &mut Plan<'_>) {
     let settings = vec![
         registry("index", quoted(&format!("sparse+{}", plan.repository))),
         registry("credential-provider", provider),
-        Setting::new(&["source", "crates-io", "replace-with"], quoted("gateway")),
+        Setting::new(&["source", "crates-io", "replace-with"], quoted(name)),
     ];
     plan.set(
         locations::cargo_file(home.join("config")),

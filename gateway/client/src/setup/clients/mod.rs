@@ -36,3 +36,12 @@ pub fn configure(client: Client, plan: &mut Plan<'_>) -> anyhow::Result<()> {
     }
     Ok(())
 }
+
+/// For a token that a client looks up by a source's name. Under a common name such as `gateway`, it
+/// would be sent to any address that a project has given that name.
+const OWN_NAME: &str = "package-gateway-login";
+
+/// A helper is told the address, and gives the token to no other.
+fn source_name(has_helper: bool) -> &'static str {
+    if has_helper { "gateway" } else { OWN_NAME }
+}

@@ -7,6 +7,7 @@ use quick_xml::escape::escape;
 use serde_json::Value;
 use url::Url;
 
+use super::source_name;
 use crate::setup::{
     edit::{Setting, TOKEN},
     helper::Protocol,
@@ -24,22 +25,25 @@ pub fn dotnet(plan: &mut Plan<'_>) -> anyhow::Result<()> {
     } else {
         ""
     };
+    let has_helper = finds_plugins_on_path(plan.machine)
+        && plan.helper_on_path("nuget-plugin-package-gateway", Protocol::Nuget);
+    let name = source_name(has_helper);
     let source = format!(
-        r#"<add key="gateway" value="{}v3/index.json"{insecure} />"#,
+        r#"<add key="{name}" value="{}v3/index.json"{insecure} />"#,
         escape(plan.repository.as_str())
     );
     let mut settings = vec![Setting::new(
-        &["configuration", "packageSources", "add=gateway"],
+        &["configuration", "packageSources", &format!("add={name}")],
         source,
     )];
-    let mut replaced = vec!["gateway"];
+    let mut replaced = vec![name];
     for source in items(&original["packageSources"][0]["add"]) {
         let url = source["@value"].as_str().and_then(|it| Url::parse(it).ok());
         let is_default =
             url.is_some_and(|url| url.host_str().is_some_and(|it| it.ends_with(".nuget.org")));
         if let Some(key) = source["@key"]
             .as_str()
-            .filter(|key| is_default && *key != "gateway")
+            .filter(|key| is_default && *key != name)
         {
             replaced.push(key);
             settings.push(Setting::removal(&[
@@ -56,19 +60,17 @@ pub fn dotnet(plan: &mut Plan<'_>) -> anyhow::Result<()> {
             &[
                 "configuration",
                 "packageSourceMapping",
-                "packageSource=gateway",
+                &format!("packageSource={name}"),
             ],
-            mapping(mappings, &replaced),
+            mapping(name, mappings, &replaced),
         ));
     }
-    if !(finds_plugins_on_path(plan.machine)
-        && plan.helper_on_path("nuget-plugin-package-gateway", Protocol::Nuget))
-    {
+    if !has_helper {
         settings.push(Setting::new(
-            &["configuration", "packageSourceCredentials", "gateway"],
+            &["configuration", "packageSourceCredentials", name],
             format!(
-                "<gateway>\n  <add key=\"Username\" value=\"token\" />\n  \
-                 <add key=\"ClearTextPassword\" value=\"{TOKEN}\" />\n</gateway>"
+                "<{name}>\n  <add key=\"Username\" value=\"token\" />\n  \
+                 <add key=\"ClearTextPassword\" value=\"{TOKEN}\" />\n</{name}>"
             ),
         ));
     }
@@ -78,7 +80,7 @@ pub fn dotnet(plan: &mut Plan<'_>) -> anyhow::Result<()> {
 
 /// The gateway gets the patterns of the sources that it replaces. `*` would lose to a longer pattern
 /// that still names one of those, and would let in what the user's list keeps out.
-fn mapping(mappings: &Value, replaced: &[&str]) -> String {
+fn mapping(name: &str, mappings: &Value, replaced: &[&str]) -> String {
     let is_replaced = |mapping: &&Value| {
         let key = mapping["@key"].as_str().unwrap_or_default();
         replaced.iter().any(|it| it.eq_ignore_ascii_case(key))
@@ -95,7 +97,7 @@ fn mapping(mappings: &Value, replaced: &[&str]) -> String {
     }
     let line = |pattern: &str| format!("  <package pattern=\"{}\" />", escape(pattern));
     let lines = patterns.into_iter().map(line).join("\n");
-    format!("<packageSource key=\"gateway\">\n{lines}\n</packageSource>")
+    format!("<packageSource key=\"{name}\">\n{lines}\n</packageSource>")
 }
 
 /// Whether every installed SDK does: a project may choose any of them.

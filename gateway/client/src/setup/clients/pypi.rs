@@ -4,6 +4,7 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
+use super::OWN_NAME;
 use crate::setup::{
     edit::{Setting, TOKEN},
     helper::{KEYRING_PROGRAM, Protocol},
@@ -70,11 +71,9 @@ pub fn uv(plan: &mut Plan<'_>) {
     plan.set(locations::uv(plan.machine), Syntax::Toml, settings);
 }
 
-/// Poetry finds credentials by a source's name, which a project can give to any address, or else by
-/// the address of a repository in its own settings. So the token goes under a name of its own.
+/// Poetry finds credentials by a source's name, or else by the address of a repository in its own settings.
 pub fn poetry(plan: &mut Plan<'_>) {
-    const NAME: &str = "package-gateway-login";
-    let field = |table, name, value: &str| Setting::new(&[table, NAME, name], quoted(value));
+    let field = |table, name, value: &str| Setting::new(&[table, OWN_NAME, name], quoted(value));
     let address = field(
         "repositories",
         "url",

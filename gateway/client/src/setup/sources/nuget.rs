@@ -35,7 +35,7 @@ pub fn dotnet(survey: &mut Survey<'_>) {
     let ours = survey
         .others
         .iter()
-        .position(|source| source.setting == "the source gateway");
+        .position(|source| source.setting.contains("gateway"));
     survey.main = ours
         .map(|index| survey.others.remove(index))
         .or_else(|| survey.others.pop());
