@@ -49,13 +49,11 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
         .find(|program| program.is_file())
 }
 
-/// A file or folder of the optional data set beside the checkout. Without it, reports a skip.
-pub fn sample_data(path: &str) -> Option<PathBuf> {
-    let found = workspace().join("../shared/data").join(path).canonicalize();
-    if found.is_err() {
-        skip(&format!("../shared/data/{path} is missing"));
-    }
-    found.ok()
+/// The folder that `./test public-data` was given.
+pub fn public_data() -> PathBuf {
+    env::var_os("PUBLIC_DATA")
+        .expect("PUBLIC_DATA is set")
+        .into()
 }
 
 /// Reports the running test as skipped, in the form that `./test` counts.

@@ -2,14 +2,14 @@ use std::time::Duration;
 
 use chrono::Utc;
 use gateway_e2e::{
-    Fixture, Gateway, Release, client_matrix,
+    Fixture, Gateway, Release, Upstream, client_matrix,
     clients::{
         Outcome, PackageClient, Project, Registry, Want,
         matrix::{POLICY, Scene},
     },
     eventually,
     fixtures::Npm,
-    sample_data,
+    zip,
 };
 use serde_json::{Value, json};
 
@@ -387,15 +387,26 @@ async fn pnpm_audits_through_the_gateway() {
 
 #[tokio::test]
 async fn a_critical_advisory_stops_a_pipeline_except_while_an_exception_lasts() {
-    let (Some(osv), Some(project)) = (sample_data("osv"), Project::needing(&["npm"])) else {
+    let Some(project) = Project::needing(&["npm"]) else {
         return;
     };
+    let advisory = json!({
+        "id": "GHSA-test-0000-0001",
+        "modified": "2024-01-01T00:00:00Z",
+        "severity": [{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"}],
+        "affected": [{
+            "package": {"ecosystem": "npm", "name": "widget"},
+            "ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}, {"fixed": "1.2.6"}]}],
+        }],
+    });
+    let feeds = Upstream::start();
+    feeds.put("/npm/all.zip", zip(&[("a.json", advisory.to_string())]));
     let gateway = Gateway::builder()
-        .env("OSV_URL", format!("file://{}", osv.display()))
+        .env("OSV_URL", feeds.url("/"))
         .env("OSV_ECOSYSTEMS", "npm")
         .start()
         .await;
-    let [vulnerable, fixed] = ["1.2.5", "1.2.6"].map(|version| Release::new("minimist", version));
+    let [vulnerable, fixed] = ["1.2.5", "1.2.6"].map(|version| Release::new("widget", version));
     gateway.upstream.publish(&Npm, [&vulnerable, &fixed]);
     let critical = json!({"conditions": {"cvssMin": 9}});
     gateway.policy("no-critical", critical).await;
@@ -407,16 +418,16 @@ async fn a_critical_advisory_stops_a_pipeline_except_while_an_exception_lasts() 
     let job = gateway.ci_token("shop-build", build.clone()).await;
     registry.token = job.token().to_owned();
     let install = async |release: &Release| {
-        let wanted = format!("minimist@{}", release.version);
+        let wanted = format!("widget@{}", release.version);
         NPM.run(&project, &registry, &["install", &wanted]).await
     };
-    let installed = || NPM.installed_version(&project, "minimist");
+    let installed = || NPM.installed_version(&project, "widget");
     project.write("package.json", "{}");
 
     let refused = install(&vulnerable).await.expect_failure();
     refused
         .expect_output("no-critical")
-        .expect_output("GHSA-xvch-5gv4-984h");
+        .expect_output("GHSA-test-0000-0001");
     install(&fixed).await.expect_success();
     assert_eq!(installed().as_deref(), Some("1.2.6"));
     for (version, decision) in [("1.2.5", "BLOCK"), ("1.2.6", "ALLOW")] {

@@ -101,12 +101,13 @@ fn admitted(method: &str, path: &str) -> Option<&'static [Token]> {
         ("GET", "/api/admin/teams/{id}") | ("POST", "/api/admin/policies/baseline/replay") => {
             READERS
         }
+        ("POST", "/api/admin/rollouts/preview") => READERS,
         // A whole export also needs the scope of every kind in it.
         ("GET", "/api/admin/manifests") => &[Security, Auditor, AllRead, AllWrite],
         ("GET", _)
             if matches!(
                 topic,
-                Some("teams" | "monitor" | "decision-ledger" | "exposure")
+                Some("teams" | "monitor" | "decision-ledger" | "inventory" | "exposure")
             ) =>
         {
             READERS_AND_LEADS

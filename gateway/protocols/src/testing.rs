@@ -119,15 +119,10 @@ impl Archives for FakeUpstream {
     }
 }
 
-/// Real responses from the optional data set beside the checkout, by path below `folder`. Without
-/// it, reports a skip.
-pub fn recorded_responses(folder: &str) -> Option<Vec<(String, Bytes)>> {
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/registries");
-    let root = data.join(folder);
-    if !root.is_dir() {
-        eprintln!("SKIPPED recorded responses: {} is missing", root.display());
-        return None;
-    }
+/// Real responses from the public data, by path below `folder`.
+pub fn recorded_responses(folder: &str) -> Vec<(String, Bytes)> {
+    let data = std::env::var("PUBLIC_DATA").unwrap();
+    let root = Path::new(&data).join("registries").join(folder);
     let (mut pending, mut responses) = (vec![root.clone()], Vec::new());
     while let Some(path) = pending.pop() {
         if path.is_dir() {
@@ -138,7 +133,7 @@ pub fn recorded_responses(folder: &str) -> Option<Vec<(String, Bytes)>> {
         }
     }
     assert!(!responses.is_empty(), "{} is empty", root.display());
-    Some(responses)
+    responses
 }
 
 /// Classifies a `GET`.

@@ -3,7 +3,7 @@
 use gateway_e2e::{
     Answer, Fixture,
     fixtures::{self, Cargo},
-    sample_data,
+    public_data,
 };
 
 use super::*;
@@ -52,8 +52,9 @@ impl Case {
 }
 
 #[tokio::test]
+#[ignore = "reads PUBLIC_DATA"]
 async fn each_rule_blocks_an_affected_version_and_serves_its_fixed_neighbour() {
-    let Some(data) = sample_data("") else { return };
+    let data = public_data();
     let url = |path: &str| format!("file://{}", data.join(path).display());
     let gateway = Gateway::builder()
         .env("OSV_URL", url("osv"))

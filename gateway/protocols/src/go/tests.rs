@@ -337,10 +337,9 @@ fn the_public_proxy_stands_for_the_public_database() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_recorded_response_is_read() {
-    let Some(responses) = recorded_responses("go") else {
-        return;
-    };
+    let responses = recorded_responses("go");
     let add =
         |proxy: FakeUpstream, (path, body): &(String, Bytes)| proxy.with(path, "", body.clone());
     let upstream = &responses.iter().fold(proxy(&[]), add);

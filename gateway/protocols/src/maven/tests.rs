@@ -374,10 +374,9 @@ fn the_licence_is_the_nearest_declared_one() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_recorded_response_is_read() {
-    let Some(responses) = recorded_responses("maven/maven2") else {
-        return;
-    };
+    let responses = recorded_responses("maven/maven2");
     let upstream = || {
         responses
             .iter()

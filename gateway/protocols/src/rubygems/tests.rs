@@ -244,10 +244,9 @@ fn rubys_own_dump_is_read_with_its_links() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_recorded_response_is_read() {
-    let Some(responses) = testing::recorded_responses("rubygems") else {
-        return;
-    };
+    let responses = testing::recorded_responses("rubygems");
     for (path, body) in &responses {
         let text = str::from_utf8(body).unwrap();
         let (folder, file_name) = path.rsplit_once('/').unwrap_or(("", path));

@@ -215,10 +215,9 @@ fn a_preferred_mirror_is_where_archives_come_from() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_recorded_response_is_read_and_served_whole() {
-    let Some(responses) = recorded_responses("composer") else {
-        return;
-    };
+    let responses = recorded_responses("composer");
     let upstream = || {
         let empty = FakeUpstream::new(&Composer, "https://registry.example/");
         let files = responses.iter().cloned();

@@ -7,10 +7,10 @@ use gateway_model::Fact;
 use super::*;
 
 /// A feed of every recorded response, and their addresses.
-fn recorded() -> Option<(FakeUpstream, HashSet<Url>)> {
+fn recorded() -> (FakeUpstream, HashSet<Url>) {
     let mut feed = FakeUpstream::new(&Nuget, Nuget.public_registry().unwrap());
     let mut addresses = HashSet::new();
-    for (mut path, body) in testing::recorded_responses("nuget")? {
+    for (mut path, body) in testing::recorded_responses("nuget") {
         // The body of a 404, which a protocol is never shown.
         if path == "not-found.txt" {
             continue;
@@ -23,14 +23,13 @@ fn recorded() -> Option<(FakeUpstream, HashSet<Url>)> {
         feed = feed.with(address.as_str(), JSON, body);
         addresses.insert(address);
     }
-    Some((feed, addresses))
+    (feed, addresses)
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_response_is_read() {
-    let Some((feed, mut unread)) = recorded() else {
-        return;
-    };
+    let (feed, mut unread) = recorded();
     let count = |id| {
         block_on(feed.listing(&name(id)))
             .unwrap()
@@ -77,6 +76,7 @@ fn every_response_is_read() {
 }
 
 #[test]
+#[ignore = "reads PUBLIC_DATA"]
 fn every_registration_is_written_back_whole_without_a_link_to_nuget_org() {
     for id in [
         "Newtonsoft.Json",
@@ -84,7 +84,7 @@ fn every_registration_is_written_back_whole_without_a_link_to_nuget_org() {
         "NuGet.Server.Core",
         "Serilog",
     ] {
-        let Some((feed, _)) = recorded() else { return };
+        let (feed, _) = recorded();
         let catalogue = testing::catalogue(&name(id), vec![feed], &[]);
 
         let leaves = leaves(&catalogue, "registration");
