@@ -75,6 +75,7 @@ pub use jobs::{
     JobRunFilter, JobRunState, JobSchedule, JobState,
 };
 pub use keys::KeyRing;
+pub use ledger::ServedFile;
 pub use notices::{EndingExceptions, QueuedMail};
 pub use page::{Page, PageRequest};
 pub use pins::{ChangeFinding, ChangeStatus, ContentChange};
@@ -102,5 +103,3 @@ pub use waivers::{
     WaivedPackage, WaivedRelease, WaiverApproval, WaiverRequest, WaiverScope, WaiverSpec,
     WaiverStatus,
 };
-mod tmp_stub; // TMP
-pub use tmp_stub::ServedFile; // TMP

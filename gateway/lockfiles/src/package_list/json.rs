@@ -19,25 +19,63 @@ use crate::{
 };
 
 const MAX_DEPTH: usize = 8;
+/// An object with more keys and no `version` is a list of names, even if one of them is `name`.
+const MAX_ROW_KEYS: usize = 20;
+/// These keys tell of the file, and are no package's name.
+const METADATA: [&str; 6] = ["version", "versions", "date", "updated", "count", "total"];
+
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 struct Reader<'a> {
     text: &'a Text,
     list: &'a mut Builder,
 }
 
+/// Where a value stands.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    key: Option<&'a str>,
+    depth: usize,
+    defaults: Defaults,
+}
+
+/// A blank line, a comment or Markdown's fence, as they come with JSON that is copied from a page.
+fn is_wrapping(line: &str) -> bool {
+    let line = line.trim();
+    line.is_empty() || ["```", "//", "#"].iter().any(|it| line.starts_with(it))
+}
+
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
-    let first_item = text.strip_prefix('[').map(str::trim_start);
-    text.starts_with('{') || first_item.is_some_and(|it| it.starts_with(['{', '[', '"', ']']))
+    let lines = text.lines().skip_while(|it| is_wrapping(it));
+    let mut marks = lines.flat_map(str::chars).filter(|it| !it.is_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some('{'), _) | (Some('['), Some('{' | '[' | '"' | ']'))
+    )
 }
 
 /// Takes one document, or several in a row.
 pub(super) fn read(text: &Text, defaults: Defaults, list: &mut Builder) -> Result {
+    let mut bare = String::new();
+    for (number, line) in text.lines() {
+        if !is_wrapping(line) {
+            bare += line;
+        } else if !line.is_empty() {
+            list.add(number, line, Reading::ignored("a comment or a fence"))?;
+        }
+        bare.push('\n');
+    }
+    let text = &Text::decode(bare.as_bytes())?;
     let mut reader = Reader { text, list };
+    let top = Place {
+        key: None,
+        depth: 0,
+        defaults,
+    };
     for document in Deserializer::from_str(text.as_str()).into_iter::<&RawValue>() {
         let document =
             document.map_err(|it| Broken::at(it.line(), format!("it is not valid JSON: {it}")))?;
-        reader.read_value(document, None, defaults, 0)?;
+        reader.read_value(document, top)?;
     }
     Ok(())
 }
@@ -49,37 +87,32 @@ impl Reader<'_> {
         (self.list).add(self.text.line_at(offset), &words.join(" "), reading)
     }
 
-    /// `key` is the one under which the value stands.
-    fn read_value(
-        &mut self,
-        value: &RawValue,
-        key: Option<&str>,
-        defaults: Defaults,
-        depth: usize,
-    ) -> Result {
-        let json = value.get();
-        if depth > MAX_DEPTH {
+    fn read_value(&mut self, value: &RawValue, place: Place<'_>) -> Result {
+        if place.depth > MAX_DEPTH {
             return self.add(value, Reading::rejected("it is nested too deeply"));
         }
-        if let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
-            return self.read_object(value, &fields, defaults, depth);
+        if let Ok(fields) = serde_json::from_str(value.get()) {
+            return self.read_object(value, &fields, place);
         }
-        let cell = cell(value);
-        let is_versions = cell.as_deref().is_some_and(|it| {
-            it.is_empty() || it == "*" || (looks_like_version(it) && !it.contains('@'))
-        });
-        match (key, cell, serde_json::from_str::<Vec<&RawValue>>(json)) {
-            // `"version": "1.0.0"` beside the list is that of the file itself.
-            (Some(key), Some(versions), items) if is_versions => {
-                let is_about_file = items.is_err() && depth == 1 && is_metadata(key);
-                if is_about_file {
-                    return self.add(value, Reading::ignored(format!("the file's {key}")));
-                }
-                self.add(value, line::read(&format!("{key}, {versions}"), defaults))
+        let items = serde_json::from_str::<Vec<&RawValue>>(value.get());
+        match (place.key, cell(value), items) {
+            (Some(key), Some(text), _) if is_versions(&text) => {
+                let reading = if METADATA.contains(&key.to_lowercase().as_str()) {
+                    Reading::rejected(format!("{key:?} is not taken for a package's name"))
+                } else {
+                    line::read(&format!("{key}, {text}"), place.defaults)
+                };
+                self.add(value, reading)
             }
-            (_, _, Ok(items)) => (items.into_iter())
-                .try_for_each(|item| self.read_value(item, None, defaults, depth + 1)),
-            (None, Some(text), _) => self.add(value, line::read(&text, defaults)),
+            (_, _, Ok(items)) => {
+                let inner = Place {
+                    key: None,
+                    depth: place.depth + 1,
+                    ..place
+                };
+                (items.into_iter()).try_for_each(|item| self.read_value(item, inner))
+            }
+            (None, Some(text), _) => self.add(value, line::read(&text, place.defaults)),
             _ => self.add(
                 value,
                 Reading::rejected("it is not a package with versions"),
@@ -87,62 +120,72 @@ impl Reader<'_> {
         }
     }
 
-    fn read_object(
-        &mut self,
-        object: &RawValue,
-        fields: &BTreeMap<String, &RawValue>,
-        defaults: Defaults,
-        depth: usize,
-    ) -> Result {
+    fn read_object(&mut self, object: &RawValue, fields: &Fields<'_>, place: Place<'_>) -> Result {
         if let Some(affected) = fields.get("affected")
             && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(affected.get())
             && items.iter().all(|it| it.get().starts_with('{'))
         {
-            if fields
-                .get("withdrawn")
-                .is_some_and(|it| cell(it).is_some_and(|it| !it.is_empty()))
-            {
+            let withdrawn = fields.get("withdrawn").and_then(|it| cell(it));
+            if withdrawn.is_some_and(|it| !it.is_empty()) {
                 return self.add(object, Reading::rejected("the record is withdrawn"));
             }
             if items.is_empty() {
                 return self.add(object, Reading::rejected("the record names no package"));
             }
             return items.into_iter().try_for_each(|item| {
-                let reading =
-                    osv::read_affected(item.get(), defaults).unwrap_or_else(Reading::rejected);
-                self.add(item, reading)
+                let reading = osv::read_affected(item.get(), place.defaults);
+                self.add(item, reading.unwrap_or_else(Reading::rejected))
             });
         }
-        let cells = fields
-            .iter()
-            .map(|(key, it)| Some((key.clone(), cell(it)?)));
-        let (keys, cells): (Vec<_>, Vec<_>) = cells.flatten().unzip();
-        let is_flat = keys.len() == fields.len();
-        let holds_list = fields.contains_key("packages") && !is_flat;
-        if let Some(header) = Header::read(&keys)
-            && (header.has_versions() || (is_flat && depth > 0 && fields.len() < 20))
-            && !holds_list
-        {
-            return self.add(object, header.read_row(cells, defaults));
+        if let Some(reading) = read_row(fields, place) {
+            return self.add(object, reading);
         }
         let mut fields: Vec<_> = fields.iter().collect();
         fields.sort_by_key(|(_, value)| value.get().as_ptr());
         fields.into_iter().try_for_each(|(key, value)| {
             let holds_many = value.get().starts_with(['{', '[']);
-            let defaults = defaults.within(ecosystems::named(key).filter(|_| holds_many));
-            self.read_value(value, Some(key), defaults, depth + 1)
+            if !holds_many && place.depth == 0 && key == "version" {
+                return self.add(value, Reading::ignored("the version of the file"));
+            }
+            let ecosystem = ecosystems::named(key).filter(|_| holds_many);
+            let inner = Place {
+                key: Some(key),
+                depth: place.depth + 1,
+                defaults: place.defaults.within(ecosystem),
+            };
+            self.read_value(value, inner)
         })
     }
 }
 
-fn is_metadata(key: &str) -> bool {
-    let key = key.to_lowercase();
-    ["version", "date", "updated", "count", "total"]
-        .iter()
-        .any(|it| key.ends_with(it))
+/// Reads an object that is about one package, as a table's row whose header is its keys.
+fn read_row(fields: &Fields<'_>, place: Place<'_>) -> Option<Reading> {
+    let is_list = |json: &str| json.starts_with('[') && json.contains(['{', '@']);
+    if place.depth == 0 && fields.values().any(|it| is_list(it.get())) {
+        return None;
+    }
+    let package = fields.get("package");
+    let package: Option<Fields<'_>> = package.and_then(|it| serde_json::from_str(it.get()).ok());
+    let all = fields.iter().chain(package.iter().flatten());
+    let cells = all.filter_map(|(key, it)| Some((key.clone(), cell(it)?)));
+    let (mut keys, mut cells): (Vec<_>, Vec<_>) = cells.unzip();
+    let is_flat = keys.len() >= fields.len() && fields.len() < MAX_ROW_KEYS;
+    if let Some(header) = Header::read(&keys) {
+        let is_row = header.has_versions() || (is_flat && place.depth > 0);
+        return is_row.then(|| header.read_row(cells, place.defaults));
+    }
+    // `"widget": {"versions": […]}`
+    keys.push("name".to_owned());
+    cells.push(place.key?.to_owned());
+    let header = Header::read(&keys).filter(|_| fields.contains_key("versions"))?;
+    Some(header.read_row(cells, place.defaults))
 }
 
-/// A string, a null or an array of strings, as the text of one cell.
+fn is_versions(text: &str) -> bool {
+    matches!(text, "" | "*") || (looks_like_version(text) && !text.contains('@'))
+}
+
+/// A plain value or an array of strings, as the text of one cell.
 fn cell(value: &RawValue) -> Option<String> {
     let text = match serde_json::from_str(value.get()).ok()? {
         Value::Null => String::new(),

@@ -107,6 +107,9 @@ fn read_package<'a>(
         read_name(ecosystem, text)?
     };
     check_one_column(after_name)?;
+    if is_sentence(text, after_name) {
+        return Err("it reads like a sentence; if it is a package, write name@version".to_owned());
+    }
     let after_name = after_name.trim_start_matches([' ', ':', '-', '–', '—']);
     let (has_versions, rest) = add_versions(&name, after_name, reading);
     if !has_versions {
@@ -176,6 +179,18 @@ fn read_name(ecosystem: Ecosystem, text: &str) -> Result<(PackageName, &str), St
     }
     let name = PackageName::parse_entered(ecosystem, spelled).map_err(|it| it.to_string())?;
     Ok((name, rest))
+}
+
+/// "Worm 2.0 hits more packages" starts with a valid name and version in some ecosystems.
+fn is_sentence(text: &str, after_name: &str) -> bool {
+    let is_word = |it: &str| it != "and" && it.len() > 1 && it.chars().all(char::is_alphabetic);
+    let mut words = after_name
+        .split([' ', ',', ';'])
+        .filter(|it| !it.is_empty());
+    text.starts_with(char::is_uppercase)
+        && after_name.starts_with(' ')
+        && words.next().is_some_and(looks_like_version)
+        && words.next().is_some_and(is_word)
 }
 
 /// In a table without a known header, a second column of versions may be that of the fixes.

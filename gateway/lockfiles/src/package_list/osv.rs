@@ -57,7 +57,7 @@ pub(super) fn read_affected(json: &str, defaults: Defaults) -> Result<Reading, S
         ranges,
         versions,
     } = serde_json::from_str(json).map_err(|error| format!("it is not as OSV has it: {error}"))?;
-    let ecosystem = ecosystems::named(&package.ecosystem)
+    let ecosystem = ecosystems::named(package.ecosystem.trim())
         .ok_or_else(|| ecosystems::unknown(&package.ecosystem))?;
     let name = PackageName::parse_entered(ecosystem, package.name.trim());
     let name = name.map_err(|error| error.to_string())?;

@@ -97,8 +97,12 @@ impl Reader {
                 .starts_with("//")
                 .then(|| Reading::ignored("a comment"));
         }
-        let is_heading =
-            line.starts_with('#') && !line.starts_with("#,") && !line.starts_with("#;");
+        // `#` also heads a table's column of row numbers.
+        let is_heading = line.strip_prefix('#').is_some_and(|rest| {
+            !rest
+                .trim_start_matches(' ')
+                .starts_with([',', ';', '\t', '|'])
+        });
         // `npm-registry` is a package's name, and `npm packages` a heading.
         let is_words = !line.contains(['-', '_', '@', '/', ',', ';', '|', '\t']);
         let is_label =

@@ -37,6 +37,10 @@ const SHAPES: &[&str] = &[
     "Package | Versions\n--- | ---\n@acme/widget | 1.0.1<br>1.0.2\nleft_over | 2.0.0-rc.1",
     "```\npkg:npm/%40acme/widget@1.0.1\npkg:npm/@acme/widget@1.0.2?arch=any\npkg:npm/left_over@2.0.0-rc.1\n```",
     r#"["@acme/widget@1.0.1", "@acme/widget@1.0.2", "left_over@2.0.0-rc.1"]"#,
+    "```json\n{\"packages\": {\"@acme/widget\": {\"versions\": [\"1.0.1\", \"1.0.2\"]},\n\
+     \"left_over\": {\"versions\": [\"2.0.0-rc.1\"], \"severity\": \"high\"}}}\n```",
+    r#"[{"package": {"name": "@acme/widget", "ecosystem": "npm"}, "version": "1.0.1"},
+        {"purl": "pkg:npm/%40acme/widget@1.0.2"}, {"packageName": "left_over", "affectedVersions": ["2.0.0-rc.1"]}]"#,
     r#"{"@acme/widget": ["1.0.1", "1.0.2"], "left_over": "2.0.0-rc.1"}"#,
     r#"{"version": "3.0.0", "packages": [{"name": "@acme/widget", "versions": ["1.0.1", "1.0.2"]},
         {"name": "left_over", "version": "2.0.0-rc.1", "downloads": 12}]}"#,
@@ -139,6 +143,12 @@ fn what_is_in_doubt_is_rejected_with_the_cause() {
         (Some(Npm), "a@1.0.0 (safe)", "not bad"),
         (Some(Npm), "a==1.0.0", "PyPI"),
         (Some(Npm), "Version 1.2.3 is bad", "does not start with"),
+        (Some(Pypi), "Worm 2.0 hits packages", "a sentence"),
+        (
+            Some(Npm),
+            r#"{"a": {"version": "1.0.0"}}"#,
+            "not taken for a package",
+        ),
         (Some(Pypi), "updated 24.11.2030", "looks like a date"),
         (Some(Npm), "@acme/*@1.0.0", "pattern"),
         (Some(Go), "a b c", "not a package's name followed by"),
