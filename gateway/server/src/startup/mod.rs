@@ -204,7 +204,8 @@ async fn start_ledger(
 ) -> anyhow::Result<Ledger> {
     let redis = ledger_redis(settings, outbound)?;
     let (own, data_dir) = (&settings.ledger, &settings.data_dir);
-    Ledger::start(store.clone(), redis, own, data_dir, metrics, shutdown).await
+    let (store, memory) = (store.clone(), settings.memory.budget().ledger);
+    Ledger::start(store, redis, own, memory, data_dir, metrics, shutdown).await
 }
 
 async fn hand_over_spool(settings: &Settings) -> anyhow::Result<()> {
