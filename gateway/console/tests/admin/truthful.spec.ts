@@ -14,11 +14,9 @@ test.beforeEach(({ signInAs }) => signInAs("security"));
 
 test("package check follows an approval", async ({ page, api }) => {
   const developer = (await newDeveloper(api, "hopeful@example.com")).api;
-  const { id } = await bodyOf(
-    developer.POST("/api/waiver-requests", {
-      body: { ecosystem: "npm", packageName: "chalk", version: "5.6.1", reason: "For a demo." },
-    }),
-  );
+  await developer.POST("/api/waiver-requests", {
+    body: { ecosystem: "npm", packageName: "chalk", version: "5.6.1", reason: "For a demo." },
+  });
   const version = page.getByRole("row", { name: /^5\.6\.1/ });
   await page.goto("check?ecosystem=npm&package=chalk");
   await expect(version).toContainText("Blocked");
@@ -34,7 +32,6 @@ test("package check follows an approval", async ({ page, api }) => {
     api.GET("/api/admin/exceptions", { params: { query: { search: "chalk" } } }),
   );
   for (const path of items) await api.DELETE("/api/admin/exceptions/{id}", { params: { path } });
-  await api.DELETE("/api/waiver-requests/{id}", { params: { path: { id } } });
 });
 
 test("the namespace checks drop their answers when names are released", async ({ page, api }) => {
@@ -76,7 +73,8 @@ test("a report leaves out what an earlier rule matched, and says so", async ({ p
   await api.DELETE("/api/admin/policies/{id}", { params: { path: { id } } });
 });
 
-test("the navigation follows a change of role", async ({ page, api, signInAs }) => {
+test("the navigation follows a change of role", async ({ page, api, signInAs, refusals }) => {
+  refusals.push(403);
   const email = "stepping-down@example.com";
   const { id } = await bodyOf(
     api.POST("/api/admin/users", { body: { email, password: PASSWORD, role: "security" } }),

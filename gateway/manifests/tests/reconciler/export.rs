@@ -54,7 +54,7 @@ async fn furnished() -> Scene {
     for fields in [
         json!({"name": "No GPL!", "repositoryIds": [twin, own], "alsoTeamIds": teams}),
         json!({"name": "no gpl!", "teamIds": teams, "description": "two\nlines"}),
-        json!({"name": "包", "ecosystems": ["pypi", "go", "pypi"], "repositoryIds": [own]}),
+        json!({"name": "包", "ecosystems": ["pypi", "npm", "pypi"], "repositoryIds": [own]}),
         json!({"name": "web/x".repeat(60)}),
         json!({"name": "deleted"}),
     ] {

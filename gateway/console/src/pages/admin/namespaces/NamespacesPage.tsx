@@ -15,6 +15,7 @@ import { ECOSYSTEMS } from "@/lib/ecosystems";
 import { AddButton, menuColumn } from "../shared/actions";
 import { Name, Warnings } from "../shared/cells";
 import { type DialogProps, openDialog } from "../shared/dialog";
+import { SearchFilter } from "../shared/filters";
 import { EcosystemSelect } from "../shared/inputs";
 import { at, byId, PagedTable, useListing } from "../shared/PagedTable";
 import { RecordForm } from "../shared/RecordForm";
@@ -58,6 +59,7 @@ export default function NamespacesPage() {
       description="A reserved name is never asked of a public registry, so a stranger’s package cannot pass for yours."
       actions={<AddButton label="Reserve names" onClick={edit} />}
     >
+      <SearchFilter label="Search the patterns" />
       <PagedTable<Namespace>
         kind="namespace"
         label="Reserved names"
