@@ -38,6 +38,8 @@ async fn the_audit_log_is_searched_by_words_and_follows_a_rename() {
     for query in ["search=%25", "search=unrel+quarantine", "target=Quarant"] {
         assert!(targets(query).await.is_empty(), "{query}");
     }
+    let in_ledger = gateway.admin.get("/api/admin/decision-ledger?search=x");
+    assert_eq!(in_ledger.await.expect(400).field("field"), "search");
     let export = "/api/admin/audit-events/export?search=cooldown";
     let exported = gateway.admin.get(export).await.expect(200).text();
     assert_eq!(exported.lines().count(), 4);
@@ -62,7 +64,7 @@ async fn a_build_is_found_by_its_metadata_and_a_report_is_exported_as_searched()
         assert_eq!(found, ["one"], "{search}");
     }
 
-    let packages = json!({"packages": [{"name": "left"}, {"name": "right"}]});
+    let packages = json!({"packages": [{"name": Npm.namespace()}]});
     let watching = json!({"mode": "monitor", "conditions": packages});
     let id = gateway.policy("watch", watching).await;
     for (caller, name) in [(shop, "left"), (bank, "right")] {

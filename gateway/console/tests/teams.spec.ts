@@ -139,6 +139,7 @@ test("a lead makes a policy and decides a waiver of it", async ({ page, api, sig
   await expect(teamPages).toHaveText([
     "Exposure",
     "Decision Ledger",
+    "Inventory",
     "Policies",
     "Monitoring",
     "Waiver requests",

@@ -34,8 +34,8 @@ export function Dialog({ onClose, children, ...modal }: DialogProps) {
   return (
     <Modal {...modal} onClose={askToClose} transitionProps={{ exitDuration: 0 }}>
       {question && (
-        <Alert color="yellow" mb="md">
-          <Group gap="xs">
+        <Alert color="yellow" mb="md" p="xs">
+          <Group gap="xs" p={6}>
             <Text size="sm" mr="auto">
               {question.warning}
             </Text>

@@ -14,7 +14,8 @@ function describe(value: unknown): string {
   if (typeof value !== "object") return typeof value === "string" ? value : JSON.stringify(value);
   if (Array.isArray(value)) return value.map(describe).join(", ");
   const given = Object.entries(value).filter(([, inner]) => describe(inner));
-  return given.map(([name, inner]) => `${fieldName(name)}: ${describe(inner)}`).join(" ");
+  const label = (name: string) => (name === "name" ? "" : `${fieldName(name)}: `);
+  return given.map(([name, inner]) => label(name) + describe(inner)).join(" ");
 }
 
 function summarise(field: string, value: unknown): string {

@@ -100,7 +100,7 @@ export async function saveRecord<P extends Path>(
       const saved = await api.PUT(address, {
         params,
         headers: etag ? { "If-Match": etag } : {},
-        body: merge(opened as Fields, current, body as Fields, decisive),
+        body: merge(opened as Fields, current, body, decisive),
       });
       return saved.data as Saved<P>;
     } catch (error) {

@@ -28,10 +28,24 @@ test("the ledger's filters live in the address, and hold for its export", async 
   await expect(dialog(page)).toContainText(
     /No critical vulnerabilities.*CVE-2021-44906.*pr_number: 482/,
   );
+  await expect(dialog(page)).toContainText("Address127.0.0.1ClientnodeProjectacme/storefront");
   await inspect(page, "drawer ledger entry");
   await page.keyboard.press("Escape");
   await button(page, "Clear filters").click();
   await expect(field(page, "Person or service account")).toBeEmpty();
+
+  const others = rows.filter({ hasNotText: "jenkins" });
+  await fill(page, { "Build, as run_id=4711": "build_number=1937" });
+  await expect(others).toHaveCount(0);
+  const count = await rows.count();
+  expect(await exportedLines(page)).toHaveLength(count + 1);
+  await row(page, "express").first().press("Enter");
+  await expect(dialog(page)).toContainText(/SHA-256[\da-f]{64}/);
+  await page.getByRole("link", { name: "All downloads with this token" }).click();
+  await expect(dialog(page)).toBeHidden();
+  await expect(rows).toHaveCount(count);
+  await fill(page, { Project: "acme/storefront" });
+  await expect(page.getByText("Nothing matches")).toBeVisible();
 });
 
 test("the Audit Log shows what an edit changed", async ({ page, api }) => {

@@ -156,7 +156,11 @@ test("a new token stays on screen through a second Enter and Escape", async ({ p
   }
 });
 
-test("a lockfile that is dropped after the session has ended is checked", async ({ page }) => {
+test("a lockfile that is dropped after the session has ended is checked", async ({
+  page,
+  refusals,
+}) => {
+  refusals.push(401);
   await page.goto("lockfile");
   await untilLoaded(page);
   await page.context().clearCookies();

@@ -127,6 +127,7 @@ impl Store {
 
     pub async fn audit_events(&self, filter: &EventFilter) -> Result<EventPage<AuditEvent>> {
         let filter = filter.tidied()?;
+        filter.refuse_ledger_filters()?;
         let limit = filter.page_size()?;
         let mut query =
             QueryBuilder::new("SELECT *, id::text AS id_text FROM audit_events WHERE true");

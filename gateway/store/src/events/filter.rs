@@ -114,15 +114,6 @@ impl EventFilter {
         Ok(filter)
     }
 
-    /// As [`Self::tidied`], and refuses what only the Audit Log takes.
-    pub(crate) fn tidied_for_ledger(&self) -> Result<Self> {
-        let filter = self.tidied()?;
-        if filter.search.is_some() {
-            return Err(StoreError::invalid("search", "is only for the Audit Log"));
-        }
-        Ok(filter)
-    }
-
     pub(crate) fn refuse_ledger_filters(&self) -> Result<()> {
         let filters = [
             ("tokenId", self.token_id.is_some()),

@@ -8,7 +8,6 @@ import { Dialog } from "@/components/Dialog";
 import { Page, Panel } from "@/components/Page";
 import { Empty, QueryState } from "@/components/QueryState";
 import { Time } from "@/components/Time";
-import { useUnsaved } from "@/components/unsaved";
 import { ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 
@@ -116,7 +115,6 @@ interface TokenStepProps {
 function TokenStep({ token, client, onCreated }: TokenStepProps) {
   const [creating, setCreating] = useState(false);
   const close = () => setCreating(false);
-  useUnsaved(!!token, "The token cannot be shown again. Have you saved the configuration?");
   if (token) {
     return (
       <Alert color="teal" icon={<KeyRound size={18} />} role="status">

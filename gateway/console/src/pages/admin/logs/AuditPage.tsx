@@ -1,4 +1,4 @@
-import { Anchor, Pill, Text } from "@mantine/core";
+import { Anchor, Text } from "@mantine/core";
 import { Link } from "react-router";
 
 import { $api, api, bodyOf, type Schemas } from "@/api/client";
@@ -14,6 +14,7 @@ import { listed, Name, Note } from "../shared/cells";
 import { flatten, inWords } from "../shared/Details";
 import { ChoiceFilter, SearchFilter } from "../shared/filters";
 import { LogPage } from "./LogPage";
+import { Narrowed } from "./Narrowed";
 
 type Event = Schemas["AuditEvent"];
 
@@ -102,22 +103,6 @@ export default function AuditPage() {
       entryTitle={(event) => event.title}
       details={(event) => <Change event={event} />}
     />
-  );
-}
-
-/** A filter that came with a link, and has no input. */
-function Narrowed({ name, text }: { name: string; text: string }) {
-  const [, setFilters] = useUrlFilters([name]);
-  return (
-    <Pill
-      size="lg"
-      maw="100%"
-      withRemoveButton
-      removeButtonProps={{ "aria-label": `Remove “${text}”`, "aria-hidden": false, tabIndex: 0 }}
-      onRemove={() => setFilters({ [name]: null })}
-    >
-      {text}
-    </Pill>
   );
 }
 

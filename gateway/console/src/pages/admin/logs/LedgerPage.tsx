@@ -1,4 +1,4 @@
-import { Anchor, Group, Stack } from "@mantine/core";
+import { Anchor, Code, Group, Stack } from "@mantine/core";
 import { createSearchParams, Link } from "react-router";
 
 import { api, bodyOf, type Schemas } from "@/api/client";
@@ -7,13 +7,21 @@ import { checkPath, PackageName } from "@/components/PackageName";
 import { Status } from "@/components/Status";
 import { Time } from "@/components/Time";
 import { ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
+import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useSeesAll } from "@/session/session";
 
 import { Lines, listed, Name, Note, Pairs } from "../shared/cells";
 import { ChoiceFilter, optionsOf, TextFilter } from "../shared/filters";
-import { TeamFilter, usePolicies, useRepositories, useTeamNames } from "../shared/references";
+import {
+  ExceptionName,
+  TeamFilter,
+  usePolicies,
+  useRepositories,
+  useTeamNames,
+} from "../shared/references";
 import { State, type States } from "../shared/states";
 import { LogPage } from "./LogPage";
+import { Narrowed } from "./Narrowed";
 
 type Entry = Schemas["LedgerEntry"];
 
@@ -46,8 +54,11 @@ export default function LedgerPage() {
   const seesAll = useSeesAll();
   const teamNames = useTeamNames();
   const keys = new Set(useRepositories().data?.items.map(({ key }) => key));
+  const [{ tokenId }] = useUrlFilters(["tokenId"]);
   return (
     <LogPage<Entry>
+      // Following the link in an entry's drawer closes the drawer.
+      key={tokenId}
       title="Decision Ledger"
       description={
         seesAll
@@ -58,9 +69,12 @@ export default function LedgerPage() {
       read={(query) => bodyOf(api.GET("/api/admin/decision-ledger", { params: { query } }))}
       filters={
         <>
+          {tokenId && <Narrowed name="tokenId" text="With one token" />}
           <TextFilter name="packageName" label="Package (exact name)" flex="1 1 11rem" />
           <TextFilter name="version" label="Version" />
           <TextFilter name="actor" label="Person or service account" flex="1 1 13rem" />
+          <TextFilter name="project" label="Project" />
+          <TextFilter name="metadata" label="Build, as run_id=4711" flex="1 1 12rem" />
           <TeamFilter />
           <ChoiceFilter name="decision" label="Decision" options={optionsOf(OUTCOMES)} />
           <ChoiceFilter name="ecosystem" label="Ecosystem" options={ECOSYSTEM_OPTIONS} />
@@ -121,6 +135,9 @@ export default function LedgerPage() {
 
 function Decision({ entry }: { entry: Entry }) {
   const { ecosystem, packageName, version, repository, remote, policyId, monitored } = entry;
+  const { exceptionId, tokenId } = entry;
+  // Entries of 0.1.0 have a reason that is only the exception's id.
+  const reasons = entry.reasons.filter((it) => !exceptionId || !it.includes(exceptionId));
   const seesAll = useSeesAll();
   const teamNames = useTeamNames();
   const policies = usePolicies().data?.items;
@@ -142,7 +159,8 @@ function Decision({ entry }: { entry: Entry }) {
             ) : (
               causeOf(entry)
             ),
-          Reasons: entry.reasons.length > 0 && <Lines items={entry.reasons} />,
+          Reasons: reasons.length > 0 && <Lines items={reasons} />,
+          "Lifted by": exceptionId && <ExceptionName id={exceptionId} />,
           "Monitored by": monitored.length > 0 && (
             <Stack gap="xs">
               {monitored.map((it) => (
@@ -159,10 +177,14 @@ function Decision({ entry }: { entry: Entry }) {
           ),
           Time: <Time at={entry.at} exact />,
           File: entry.file,
+          "SHA-256": entry.sha256 && <Code className="wrapped">{entry.sha256}</Code>,
           Repository: `${ecosystem}/${repository}${remote && remote !== repository ? `, from ${remote}` : ""}`,
           Who: entry.actor,
           "Teams at the time": teamNames(entry.teamIds).join(", "),
           Token: entry.tokenName,
+          Address: entry.clientAddress,
+          Client: entry.userAgent,
+          Project: entry.project,
           Build: entry.metadata && <Pairs of={entry.metadata} />,
         }}
       />
@@ -179,6 +201,16 @@ function Decision({ entry }: { entry: Entry }) {
           <Anchor component={Link} size="sm" to={`/admin/exposure?${exposure.toString()}`}>
             Who has it?
           </Anchor>
+          {tokenId && (
+            <>
+              <Anchor component={Link} size="sm" to={`/admin/ledger?tokenId=${tokenId}`}>
+                All downloads with this token
+              </Anchor>
+              <Anchor component={Link} size="sm" to={`/admin/inventory?tokenId=${tokenId}`}>
+                Their inventory
+              </Anchor>
+            </>
+          )}
         </Group>
       )}
     </>

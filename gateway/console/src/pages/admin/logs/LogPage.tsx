@@ -26,16 +26,19 @@ const FILTERS = [
   "repository",
   "actor",
   "teamId",
+  "tokenId",
+  "project",
   "feature",
   "type",
   "target",
+  "search",
   "packageName",
   "version",
 ] as const;
 
 type LogQuery = Partial<
   Record<Exclude<(typeof FILTERS)[number], "ecosystem"> | "cursor", string>
-> & { ecosystem?: Ecosystem };
+> & { ecosystem?: Ecosystem; metadata?: string[] };
 
 interface LogPageProps<Entry> {
   title: string;
@@ -51,11 +54,12 @@ interface LogPageProps<Entry> {
 /** What the Decision Ledger and the Audit Log share: filters in the address, a cursor, details, export. */
 export function LogPage<Entry extends { id: string; at: string }>(props: LogPageProps<Entry>) {
   const { title, description, exportPath, read, columns } = props;
-  const [, setSearch] = useSearchParams();
+  const [search, setSearch] = useSearchParams();
   const [filters] = useUrlFilters(FILTERS);
   const [open, setOpen] = useState<Entry>();
-  const query = { ...filters, ecosystem: asEcosystem(filters.ecosystem) };
-  const isFiltered = Object.keys(filters).length > 0;
+  const metadata = search.getAll("metadata");
+  const query = { ...filters, metadata, ecosystem: asEcosystem(filters.ecosystem) };
+  const isFiltered = Object.keys(filters).length + metadata.length > 0;
   const log = useInfiniteQuery({
     queryKey: [title, query],
     queryFn: ({ pageParam }) => read({ ...query, cursor: pageParam }),

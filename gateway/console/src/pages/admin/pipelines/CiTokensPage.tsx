@@ -47,7 +47,14 @@ export default function CiTokensPage() {
           </Empty>
         }
         columns={[
-          { header: "Token", cell: (row) => <Name note={row.serviceAccount}>{row.name}</Name> },
+          {
+            header: "Token",
+            cell: (row) => (
+              <Name to={`/admin/ledger?tokenId=${row.id}`} note={row.serviceAccount}>
+                {row.name}
+              </Name>
+            ),
+          },
           { header: "Build", cell: (row) => <Pairs of={row.metadata} /> },
           { header: "Minted", cell: (row) => <Time at={row.createdAt} /> },
           { header: "Expires", cell: (row) => <Time at={row.expiresAt} /> },
