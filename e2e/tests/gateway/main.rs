@@ -27,6 +27,7 @@ mod hindsight;
 mod inventory;
 mod keyless;
 mod leads;
+mod ledger_fields;
 mod lifecycle;
 mod lockfiles;
 mod lookalikes;

@@ -147,6 +147,49 @@ async fn a_waiver_is_followed_from_its_request_to_its_end() {
 }
 
 #[tokio::test]
+async fn a_rollout_has_one_notice_for_each_end_that_it_is_given() {
+    let gateway = Gateway::start().await;
+    let release = Npm.release("widget", "1.0.0");
+    gateway.upstream.publish(&Npm, [&release]);
+    let mut builds = Vec::new();
+    for project in ["shop", "billing"] {
+        builds.push(
+            gateway
+                .ci_token(project, json!({"repository": project}))
+                .await,
+        );
+    }
+    let build_all = async || {
+        for build in &builds {
+            let path = Npm.path_in("default", &Npm.file_path(&release));
+            build.get(&path).await.expect(200);
+        }
+        gateway.ledger("", builds.len()).await;
+    };
+    build_all().await;
+    let rule = json!({"mode": "monitor", "conditions": {"packages": [{"name": release.name}]}});
+    let policy = gateway.policy("No widgets", rule).await;
+    let in_hours = |hours| Utc::now() + TimeDelta::hours(hours);
+    let rollout = json!({"policyId": policy, "expiresAt": in_hours(200), "reason": "To upgrade"});
+    let rollout = gateway.create("rollouts", rollout).await;
+    build_all().await;
+
+    assert_eq!(announce(&gateway).await, 0, "over a week is left");
+    for hours in [100, 10] {
+        gateway
+            .update("rollouts", &rollout, json!({"expiresAt": in_hours(hours)}))
+            .await;
+        assert_eq!(announce(&gateway).await, 1, "{hours} hours are left");
+    }
+    let events = gateway
+        .admin
+        .get("/api/admin/audit-events?type=exception.expiring");
+    let notice = events.await.json()["items"][0]["after"].take();
+    assert_eq!(notice["rolloutId"], rollout);
+    assert_eq!(notice["exceptionIds"].as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
 async fn mail_outlasts_a_failed_attempt_and_a_restart() {
     let Some(smtp) = Smtp::start("starttls").await else {
         return;

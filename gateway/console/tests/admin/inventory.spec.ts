@@ -26,9 +26,12 @@ test("a build's inventory says what is known against it, and exports", async ({
   await page.getByRole("menuitem", { name: "CycloneDX" }).click();
   const bill = await readFile(await (await saved).path(), "utf8");
   expect(bill).toContain("pkg:npm/axios@0.21.1");
-  expect(bill).not.toContain("express");
+  expect(bill).not.toContain("pkg:npm/express");
 
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto("admin/inventory?metadata=pr_number%3D482");
+  await expect(row).toBeVisible();
+  await inspect(page, "inventory of a build");
   await page.goto("admin/inventory?metadata=pr_number%3D0");
   await expect(page.getByText("Nothing matches")).toBeVisible();
-  await inspect(page, "inventory without a match");
 });

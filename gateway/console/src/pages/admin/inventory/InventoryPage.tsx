@@ -15,6 +15,7 @@ import { asEcosystem, ECOSYSTEM_OPTIONS } from "@/lib/ecosystems";
 import { useUrlFilters } from "@/lib/useUrlFilters";
 import { useSeesAll } from "@/session/session";
 
+import { Narrowed } from "../logs/Narrowed";
 import { Note, Warnings } from "../shared/cells";
 import { Details } from "../shared/Details";
 import { Figures } from "../shared/Figures";
@@ -97,6 +98,7 @@ export default function InventoryPage() {
       actions={<ExportMenu query={query} />}
     >
       <Group gap="xs" role="search" aria-label="Filters">
+        {filters.tokenId && <Narrowed name="tokenId" text="With one token" />}
         <TextFilter name="project" label="Project" />
         <TextFilter name="metadata" label="Build, as run_id=4711" flex="1 1 12rem" />
         <TeamFilter />
