@@ -16,7 +16,7 @@ struct Scene {
 impl Scene {
     async fn start() -> Self {
         let gateway = Gateway::builder().cache().start().await;
-        let releases = ["1.0.0", "1.1.0", "1.2.0"].map(|it| Npm.release("widget", it));
+        let releases = ["1.0.0", "1.1.0", "1.2.0"].map(|it| Release::new("widget", it));
         gateway.upstream.publish(&Npm, releases.each_ref());
         let fields = json!({"mode": "monitor", "conditions": {"packages": [{"name": "widget"}]}});
         Self {

@@ -64,7 +64,7 @@ test("400 projects go on installing under an enforced policy, and a new one does
   await expect(row(page, "fleet/service-0")).toContainText(/fleet-ci.*Fleet.*1.*1/);
   await inspect(page, "rollout by project");
   await press(page, "By team");
-  await expect(row(page, "Fleet")).toContainText("400");
+  await expect(row(page.getByRole("table", { name: "Teams" }), "Fleet")).toContainText("400");
   await inspect(page, "rollout by team");
   await page.getByRole("link", { name: "Fleet" }).click();
 
@@ -73,7 +73,7 @@ test("400 projects go on installing under an enforced policy, and a new one does
   await finish(page, "Done");
   await act(page, "fleet/service-0", "Drop");
   await finish(page, "Drop");
-  await expect(page.getByRole("group", { name: "Projects" })).toContainText("399");
+  await expect(page.getByRole("group", { name: "Projects" }).first()).toContainText("399");
   expect(await inBatches(tokens.slice(0, 2), statusOf)).toEqual([403, 200]);
 
   await button(page, "Add lockfile").click();
@@ -115,7 +115,7 @@ test("enforcing enables a policy, and a deleted exception names its twin", async
 }) => {
   const { id, tokenFor } = await newAccount(api, "twin-ci");
   const token = await tokenFor("acme/twin");
-  const conditions = { packages: [{ name: "left-pad" }] };
+  const conditions = { packages: [{ name: "marmoset" }] };
   const policy = await bodyOf(
     api.POST("/api/admin/policies", {
       body: { name: "Dormant", decision: "BLOCK", mode: "monitor", enabled: false, conditions },
@@ -127,16 +127,16 @@ test("enforcing enables a policy, and a deleted exception names its twin", async
   await expect(dialog(page)).toContainText("It is disabled, so this enables it too.");
   await finish(page, "Enforce");
   await expectNotice(page, "The policy is enforced.");
-  expect(await statusOf(token)).toBe(403);
+  expect((await download(token, "marmoset@1.0.0")).status).toBe(403);
 
-  const release = { ecosystem: "npm", packageName: "left-pad", version: "1.3.0" } as const;
+  const release = { ecosystem: "npm", packageName: "marmoset", version: "1.0.0" } as const;
   const expiresAt = new Date(Date.now() + 86_400_000).toISOString();
   await api.POST("/api/admin/exceptions", {
     body: { ...release, expiresAt, reason: "The first.", serviceAccountIds: [id] },
   });
-  await page.goto("admin/exceptions?search=left-pad");
+  await page.goto("admin/exceptions?search=marmoset");
   await button(page, "New exception").click();
-  await fill(page, { Package: "left-pad", Version: "1.3.0", Reason: "The second." });
+  await fill(page, { Package: "marmoset", Version: "1.0.0", Reason: "The second." });
   await fill(page, { Projects: "acme/twin", "Service accounts": "twin" });
   await page.getByRole("option", { name: "twin-ci" }).click();
   await page.getByRole("textbox", { name: "Reason" }).focus();
@@ -148,11 +148,11 @@ test("enforcing enables a policy, and a deleted exception names its twin", async
     ["The first.", "1 other exception is in force for it", 200],
     ["The second.", "Policies apply to it again", 403],
   ] as const) {
-    await button(row(page, reason), "Actions for left-pad 1.3.0").click();
+    await button(row(page, reason), "Actions for marmoset 1.0.0").click();
     await page.getByRole("menuitem", { name: "Delete" }).click();
     await expect(dialog(page)).toContainText(message);
     await finish(page, "Delete");
-    expect(await statusOf(token)).toBe(status);
+    expect((await download(token, "marmoset@1.0.0")).status).toBe(status);
   }
   await api.DELETE("/api/admin/policies/{id}", { params: { path: { id: policy.id } } });
   await api.DELETE("/api/admin/service-accounts/{id}", { params: { path: { id } } });

@@ -39,6 +39,8 @@ async fn furnished() -> Scene {
         "hostCredentials": [{"origin": "files.example", "auth": {"token": "hush-2"}}],
     });
     let own = create::<Repository>(&mut change, remote.clone(), private).await;
+    let go = json!({"ecosystem": "go", "key": "modules"});
+    let go = create::<Repository>(&mut change, remote.clone(), go).await;
     let twin = create::<Repository>(&mut change, remote, json!({"key": "own.1"})).await;
     let all = json!(support::virtual_over("all", &["own_1", "default"]));
     create::<Repository>(&mut change, all, json!({})).await;
@@ -54,7 +56,7 @@ async fn furnished() -> Scene {
     for fields in [
         json!({"name": "No GPL!", "repositoryIds": [twin, own], "alsoTeamIds": teams}),
         json!({"name": "no gpl!", "teamIds": teams, "description": "two\nlines"}),
-        json!({"name": "包", "ecosystems": ["pypi", "npm", "pypi"], "repositoryIds": [own]}),
+        json!({"name": "包", "ecosystems": ["pypi", "go", "pypi"], "repositoryIds": [own, go]}),
         json!({"name": "web/x".repeat(60)}),
         json!({"name": "deleted"}),
     ] {

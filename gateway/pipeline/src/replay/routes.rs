@@ -136,6 +136,7 @@ fn caller_of(facet: &Facet, draft: &Draft) -> Caller {
     Caller {
         actor: facet.actor.as_str().into(),
         service_account_id: draft.service_account(&facet.actor),
+        token_id: None,
         token_name: None,
         metadata: facet.project.clone().map(metadata),
         teams: draft.teams_of(&facet.actor),

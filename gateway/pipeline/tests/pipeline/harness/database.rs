@@ -88,7 +88,12 @@ impl Ledger for Database {
         self.ledger.lock().push(entry);
     }
 
-    fn record_later(&self, _: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>) {
+    fn record_later(
+        &self,
+        _: LedgerEntry,
+        _: gateway_pipeline::ports::Lacks,
+        complete: BoxFuture<'static, LedgerEntry>,
+    ) {
         let ledger = Arc::clone(&self.ledger);
         tokio::spawn(async move {
             let entry = complete.await;

@@ -74,10 +74,12 @@ function EnforceForm({ policy, matched, enforces, close }: EnforceProps) {
   const enforce = enforces && keep !== "lockfiles";
 
   async function submit({ reason, expiresAt }: typeof form.values) {
-    if (keep === "nothing") return changePolicy(policy, { mode: "enforce", enabled: true });
+    if (keep === "nothing") {
+      await changePolicy(policy, { mode: "enforce", enabled: true });
+      return null;
+    }
     const body = { policyId: policy.id, reason, expiresAt, enforce, fromLedger: keep === "ledger" };
-    const { id, warnings } = await bodyOf(api.POST("/api/admin/rollouts", { body }));
-    return { id, warnings };
+    return bodyOf(api.POST("/api/admin/rollouts", { body }));
   }
 
   return (
