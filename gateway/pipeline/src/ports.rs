@@ -31,12 +31,25 @@ pub trait Rules: Send + Sync {
     fn threats(&self) -> Arc<ThreatData>;
 }
 
+/// What a ledger entry waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lacks {
+    Digest,
+    /// Those of monitor policies, and perhaps the digest too.
+    Facts,
+}
+
 /// Where decisions are recorded. Neither method waits.
 pub trait Ledger: Send + Sync {
     fn record(&self, entry: LedgerEntry);
 
     /// Runs `complete` in the background and records its result, or else `entry`.
-    fn record_later(&self, entry: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>);
+    fn record_later(
+        &self,
+        entry: LedgerEntry,
+        lacks: Lacks,
+        complete: BoxFuture<'static, LedgerEntry>,
+    );
 }
 
 /// What all replicas know about public releases.

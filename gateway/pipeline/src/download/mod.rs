@@ -28,6 +28,7 @@ use crate::{
     held_fix,
     judge::Judge,
     message::{Body, Request},
+    ports::Lacks,
     record,
     resolve::Suppliers,
     rulings::{Basis, Ruling},
@@ -253,7 +254,7 @@ impl Judged {
             entry
         };
         let monitoring = Box::pin(monitoring.instrument(step!("monitor").or_current()));
-        step!("record").in_scope(|| ledger.record_later(provisional, monitoring));
+        step!("record").in_scope(|| ledger.record_later(provisional, Lacks::Facts, monitoring));
     }
 
     fn remember(self) {

@@ -117,9 +117,14 @@ impl ports::Ledger for Ledger {
         self.spool.append(entry);
     }
 
-    fn record_later(&self, entry: LedgerEntry, complete: BoxFuture<'static, LedgerEntry>) {
+    fn record_later(
+        &self,
+        entry: LedgerEntry,
+        lacks: ports::Lacks,
+        complete: BoxFuture<'static, LedgerEntry>,
+    ) {
         self.metrics.count(&entry);
-        let Some(number) = self.deferred.add(entry) else {
+        let Some(number) = self.deferred.add(entry, lacks) else {
             tracing::warn!(
                 "recording a download without its digest or the facts of monitor policies"
             );

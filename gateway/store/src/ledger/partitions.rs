@@ -115,7 +115,7 @@ impl Store {
             .flat_map(|week| [RUNS, POSTINGS, WIDE].map(|table| week.partition_of(table)))
             .collect();
         let statements = format!(
-            "SET LOCAL lock_timeout = '1s'; DROP TABLE IF EXISTS {}",
+            "SET LOCAL lock_timeout = '1s'; LOCK {WIDE} IN SHARE MODE; DROP TABLE IF EXISTS {}",
             tables.join(", ")
         );
         sqlx::raw_sql(AssertSqlSafe(statements))

@@ -28,8 +28,8 @@ impl<'a> Search<'a> {
             return Err(StoreError::invalid("search", "is only for the Audit Log"));
         }
         let pair = |text: &String| match text.split_once('=') {
-            Some((key, value)) => Ok(json!({key.trim(): value.trim()})),
-            None => Err(StoreError::invalid(
+            Some((key, value)) if !key.trim().is_empty() => Ok(json!({key.trim(): value.trim()})),
+            _ => Err(StoreError::invalid(
                 "metadata",
                 "must be a key and its value, like run_id=4711",
             )),
@@ -66,6 +66,10 @@ impl<'a> Search<'a> {
 
     pub fn start(&self) -> Option<DateTime<Utc>> {
         self.period[0]
+    }
+
+    pub fn start_at(&mut self, start: Option<DateTime<Utc>>) {
+        self.period[0] = start;
     }
 
     /// No entry after this is wanted.

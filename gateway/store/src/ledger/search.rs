@@ -26,17 +26,22 @@ type Group = (DateTime<Utc>, i64, i32);
 impl Store {
     /// Download decisions, newest first.
     pub async fn ledger_entries(&self, filter: &EventFilter) -> Result<EventPage<LedgerEntry>> {
-        let filter = filter.tidied_for_ledger()?;
+        let filter = filter.tidied()?;
         let limit = filter.page_size()?;
-        let (search, wanted) = (Search::new(&filter)?, limit + 1);
+        let (mut search, wanted) = (Search::new(&filter)?, limit + 1);
 
         let mut transaction = self.read().await?;
         let matching = transaction.matching(&search).await?;
-        let mut entries = (transaction.wide_entries(&search, &matching, wanted)).await?;
         transaction.keep_to_indexes().await?;
         let places = transaction.places(&search, &matching, wanted).await?;
-        entries.extend((transaction.entries_in(places, &search, &matching, wanted)).await?);
+        let mut entries = (transaction.entries_in(places, &search, &matching, wanted)).await?;
+        if entries.len() == wanted {
+            search.start_at(entries.iter().map(|entry| entry.at).min());
+        }
+        entries.extend((transaction.wide_entries(&search, &matching, wanted)).await?);
         entries.sort_by_key(|entry| Reverse((entry.at, entry.id)));
+        // Release 0.1.0 may have stored an entry of a spool that was handed to both of us.
+        entries.dedup_by_key(|entry| entry.id);
         if let Some(scope) = &filter.scope {
             // Which other teams a member is in is not for a lead to see.
             for entry in &mut entries {

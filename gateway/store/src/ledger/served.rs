@@ -31,7 +31,7 @@ impl Store {
     /// The files in the entries that match, without graph descriptors. Those of one release are
     /// next to each other.
     pub async fn served_files(&self, filter: &EventFilter) -> Result<Vec<ServedFile>> {
-        let filter = filter.tidied_for_ledger()?;
+        let filter = filter.tidied()?;
         let search = Search::new(&filter)?;
         let mut transaction = self.read().await?;
         transaction.allow_large_groups().await?;

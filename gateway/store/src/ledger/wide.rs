@@ -47,13 +47,15 @@ impl Transaction {
 
         let mut query = start("true");
         if search.narrows_callers() {
+            // The index of metadata gives only bitmaps, and a week may still lack it.
+            let allowing = "SET LOCAL enable_bitmapscan = on; SET LOCAL enable_seqscan = on";
+            sqlx::raw_sql(allowing).execute(self.sql()).await?;
             search.push_metadata(&mut query);
             push_among(&mut query, "release_id", matching.releases.as_ref());
             push_among(&mut query, "facet_id", Some(&matching.facets));
             // Sorted afterwards, or the planner would walk the whole table in the order of time.
             query.push(" OFFSET 0");
         } else {
-            self.keep_to_indexes().await?;
             let mut times = self.times_from_index(search, matching, wanted).await?;
             // The page before may have ended among entries of one and the same time.
             times.extend(search.cursor_time());

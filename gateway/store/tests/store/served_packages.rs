@@ -78,6 +78,7 @@ async fn only_files_that_were_served_count_and_the_migration_finds_the_same() {
     let lately = scene.store.packages_served_since(time("01-20T12")).await;
     assert_eq!(lines(&lately.unwrap()), expected[..1]);
 
+    crate::ledger::store_as_release_0_1(&scene.database, "infinity").await;
     let undo = "DROP TABLE served_packages; DELETE FROM _sqlx_migrations WHERE version = 150";
     scene.database.sql(undo).await;
     scene.store.migrate().await.unwrap();
