@@ -30,6 +30,11 @@ async fn the_bills_are_valid_and_read_back_in_every_ecosystem() {
                 .download(fixture, "default", release)
                 .await
                 .expect(200);
+            // As a client does. None of these is a file of the inventory.
+            for path in fixture.other_document_paths(release) {
+                let path = fixture.path_in("default", &path);
+                gateway.downloader.get(&path).await.expect(200);
+            }
         }
     }
     let malware =
@@ -42,7 +47,8 @@ async fn the_bills_are_valid_and_read_back_in_every_ecosystem() {
     let cyclonedx = export("format=cyclonedx").await.json();
     assert_eq!(cyclonedx["vulnerabilities"].as_array().unwrap().len(), 2);
     for component in cyclonedx["components"].as_array().unwrap() {
-        assert_eq!(component["hashes"][0]["alg"], "SHA-256", "{component}");
+        let hashes = component["hashes"].as_array().unwrap();
+        assert_eq!(hashes.len(), 1, "{component}");
         assert!(component["licenses"].is_array(), "{component}");
     }
     let listed = inventory(admin, "").await;

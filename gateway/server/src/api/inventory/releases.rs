@@ -3,7 +3,9 @@
 use std::{ops::Range, sync::Arc};
 
 use chrono::Utc;
-use gateway_model::{Feed, MalwareEntry, RecordedRelease, Rulebook, ThreatData, Visibility};
+use gateway_model::{
+    Ecosystem, Feed, MalwareEntry, RecordedRelease, Rulebook, ThreatData, Visibility,
+};
 use gateway_pipeline::{License, ServedFrom};
 use gateway_store::{EventFilter, ServedFile, StoreError};
 use itertools::Itertools;
@@ -53,6 +55,7 @@ impl Inventory {
             rulebook: gateway.snapshots.configuration(),
         };
         let grouping = spawn_blocking(move || {
+            inventory.files.retain(|it| !is_sidecar(it));
             inventory.releases = inventory.group();
             inventory
         });
@@ -184,6 +187,19 @@ impl Inventory {
             advisories_current: self.threats.usable_until(feed, Utc::now()).is_ok(),
         }
     }
+}
+
+/// A file that only describes another. Resolvers read these for versions that they never install.
+fn is_sidecar(served: &ServedFile) -> bool {
+    let endings: &[&str] = match served.release.name.ecosystem() {
+        Ecosystem::Pypi => &[".metadata", ".provenance"],
+        Ecosystem::Go => &[".info"],
+        Ecosystem::Maven => &[".md5", ".sha1", ".sha256", ".sha512", ".asc"],
+        Ecosystem::Nuget => &[".nuspec"],
+        Ecosystem::Rubygems => &[".gemspec.rz"],
+        Ecosystem::Npm | Ecosystem::Cargo | Ecosystem::Composer => &[],
+    };
+    endings.iter().any(|ending| served.file.ends_with(ending))
 }
 
 /// A file that some entries have with a digest and others without is listed once.
