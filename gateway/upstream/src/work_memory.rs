@@ -6,7 +6,8 @@
 //! the whole capacity still runs, and the capacity is exceeded by about one job.
 //!
 //! A job waits only for its first hold. It may still wait for another job that needs memory, so a
-//! waiter also goes ahead when no job has started or ended for a while.
+//! waiter also goes ahead when no job has started or ended for a while. For a large waiter only large
+//! jobs count, since small ones may pass it for ever.
 
 use std::{
     future::poll_fn,
@@ -21,7 +22,7 @@ use parking_lot::Mutex;
 use tokio::{
     sync::watch,
     task::{block_in_place, yield_now},
-    time::timeout,
+    time::{Instant, timeout},
 };
 use tracing::Instrument;
 
@@ -41,6 +42,8 @@ pub struct WorkMemory {
     capacity: u64,
     used: watch::Sender<u64>,
     waiting: AtomicUsize,
+    /// How often a large reservation has been made or dropped.
+    large_changes: AtomicUsize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +73,7 @@ impl WorkMemory {
             capacity,
             used: watch::Sender::new(0),
             waiting: AtomicUsize::new(0),
+            large_changes: AtomicUsize::new(0),
         })
     }
 
@@ -122,9 +126,19 @@ impl WorkMemory {
     /// The last quarter is left to small jobs, so that they do not queue behind large ones.
     fn level(&self, bytes: u64, stage: Stage) -> u64 {
         match stage {
-            _ if bytes <= self.capacity / 16 => self.capacity,
+            _ if !self.is_large(bytes) => self.capacity,
             Stage::Starting => self.capacity / 2,
             Stage::Finishing => self.capacity / 4 * 3,
+        }
+    }
+
+    fn is_large(&self, bytes: u64) -> bool {
+        bytes > self.capacity / 16
+    }
+
+    fn note_change(&self, bytes: u64) {
+        if self.is_large(bytes) {
+            self.large_changes.fetch_add(1, Relaxed);
         }
     }
 
@@ -135,6 +149,7 @@ impl WorkMemory {
                 let has_room = *used < level || *used == 0;
                 if has_room {
                     *used += bytes;
+                    self.note_change(bytes);
                 }
                 has_room
             })
@@ -145,8 +160,14 @@ impl WorkMemory {
                 count.fetch_sub(1, Relaxed);
             });
             let wait = async {
+                let (mut seen, mut since) = (self.large_changes.load(Relaxed), Instant::now());
                 while !take_below(level) {
-                    if timeout(stall, changes.changed()).await.is_err() {
+                    let left = stall.saturating_sub(since.elapsed());
+                    let has_changed = timeout(left, changes.changed()).await.is_ok();
+                    let count = self.large_changes.load(Relaxed);
+                    if count != seen || (has_changed && !self.is_large(bytes)) {
+                        (seen, since) = (count, Instant::now());
+                    } else if since.elapsed() >= stall {
                         level = u64::MAX;
                     }
                 }
@@ -161,6 +182,7 @@ impl WorkMemory {
 impl Drop for Reservation {
     fn drop(&mut self) {
         if self.bytes > 0 {
+            self.memory.note_change(self.bytes);
             self.memory.used.send_modify(|used| *used -= self.bytes);
         }
     }
@@ -223,6 +245,18 @@ mod tests {
         drop(first);
         let _larger_than_the_capacity = second.await;
         assert_eq!((memory.used(), memory.waiting()), (100 * MB, 0));
+    }
+
+    #[tokio::test]
+    async fn small_work_that_keeps_passing_does_not_keep_large_work_waiting() {
+        let memory = WorkMemory::new(32 * MB);
+        let _stuck = memory.reserve(20 * MB).await;
+        let mut large = pin!(memory.admit(10 * MB, 16 * MB, Duration::from_millis(20)));
+        while large.as_mut().now_or_never().is_none() {
+            drop(memory.reserve(MB).await);
+            yield_now().await;
+        }
+        assert_eq!((memory.used(), memory.waiting()), (20 * MB, 0));
     }
 
     #[tokio::test]
