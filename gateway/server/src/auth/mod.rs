@@ -29,7 +29,7 @@ use std::{
 
 use chrono::Utc;
 use gateway_model::Secret;
-use gateway_store::{NewRegistryToken, RenewalRules, Revocations, Store, User};
+use gateway_store::{KeyHash, NewRegistryToken, RenewalRules, Revocations, Store, User};
 use http::{HeaderMap, HeaderValue, header};
 use quick_cache::{Weighter, sync::Cache};
 use tokio::{sync::Mutex, time::sleep};
@@ -324,6 +324,12 @@ impl Authenticator {
 fn api_token_in(headers: &HeaderMap) -> Option<String> {
     let token = authorization_in(headers).and_then(credentials::token_in);
     token.filter(|token| token.starts_with(KeyKind::ApiToken.prefix()))
+}
+
+/// The hash of the service account key that a request shows, which need not be a valid one.
+pub fn service_account_key_in(headers: &HeaderMap) -> Option<KeyHash> {
+    let token = authorization_in(headers).and_then(credentials::token_in)?;
+    keys::hash_of(KeyKind::ServiceAccount, &token)
 }
 
 fn authorization_in(headers: &HeaderMap) -> Option<&[u8]> {

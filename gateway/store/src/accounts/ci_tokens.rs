@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Actor, Change, Event, EventType, Page, PageRequest, Result, Store, StoreError,
+    Actor, Change, Event, EventType, KeyHash, Page, PageRequest, Result, Store, StoreError,
     connection::Connection, error::check_line, page::Listing,
 };
 
@@ -41,6 +41,8 @@ pub struct CiToken {
 #[derive(Debug, Clone)]
 pub struct NewCiToken {
     pub service_account_id: Uuid,
+    /// The account's key, if that is what the caller showed.
+    pub key: Option<KeyHash>,
     pub name: String,
     pub metadata: BTreeMap<String, String>,
     pub lifetime: TimeDelta,
@@ -75,7 +77,7 @@ impl NewCiToken {
 
 impl Store {
     /// Records a token with its audit entry. Every build mints one, so this waits neither for other
-    /// mints nor for administrative changes, except the deletion of its own account.
+    /// mints nor for administrative changes, except the deletion of its own account or key.
     pub async fn mint_ci_token(&self, actor: &Actor, new: NewCiToken) -> Result<CiToken> {
         new.validate()?;
         let mut change = self.concurrent_change(actor).await?;
@@ -86,6 +88,14 @@ impl Store {
                 .fetch_optional(change.sql())
                 .await?
                 .ok_or_else(|| StoreError::not_found("service account", new.service_account_id))?;
+        // A replica learns of a rotation a moment late. The rotation waits for this lock in turn.
+        if let Some(key) = new.key {
+            sqlx::query("SELECT 1 FROM service_account_keys WHERE sha256 = $1 FOR KEY SHARE")
+                .bind(key)
+                .fetch_optional(change.sql())
+                .await?
+                .ok_or_else(|| StoreError::Conflict("the key has just been revoked".to_owned()))?;
+        }
         // A signed token states its times in whole seconds.
         let created_at = Utc::now().trunc_subsecs(0);
         let token = CiToken {

@@ -59,6 +59,7 @@ async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
     change.commit().await.unwrap();
     let token = |hours| NewCiToken {
         service_account_id: account.id,
+        key: Some(key),
         name: "build".into(),
         metadata: BTreeMap::from([("run".into(), "7".into())]),
         lifetime: TimeDelta::hours(hours),
@@ -67,6 +68,12 @@ async fn deleting_a_service_account_ends_its_key_and_its_tokens() {
     // An open change holds the lock that all changes share, and minting does not wait for it.
     let mut change = scene.change().await;
     assert_refused(mint(25).await, "expiresIn");
+    let with_former_key = NewCiToken {
+        key: Some([8; 32]),
+        ..token(1)
+    };
+    let refused = store.mint_ci_token(&ada(), with_former_key).await;
+    assert!(refused.unwrap_err().to_string().contains("revoked"));
     let (kept, revoked) = tokio::try_join!(mint(24), mint(1)).unwrap();
     change.revoke_ci_token(revoked.id).await.unwrap();
     change.commit().await.unwrap();

@@ -81,6 +81,7 @@ async fn mint_ci_token(
     })?;
     let new = NewCiToken {
         service_account_id: owner.account_id,
+        key: owner.key,
         name: request.name,
         metadata: owner.metadata(request.metadata.unwrap_or_default())?,
         lifetime: request.expires_in.to_delta(),

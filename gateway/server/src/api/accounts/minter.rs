@@ -4,12 +4,16 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use axum::extract::FromRequestParts;
 use gateway_signin::workload::Claims;
-use gateway_store::{Actor, TrustRule};
+use gateway_store::{Actor, KeyHash, TrustRule};
 use http::request::Parts;
 use itertools::Itertools;
 use uuid::Uuid;
 
-use crate::{Problem, api::extract::Caller, auth::Workload};
+use crate::{
+    Problem,
+    api::extract::Caller,
+    auth::{Workload, service_account_key_in},
+};
 
 /// Only the gateway writes metadata keys that start with this.
 const VERIFIED: &str = "oidc.";
@@ -23,7 +27,7 @@ const MAX_KEY_BYTES: usize = 64;
 type Metadata = BTreeMap<String, String>;
 
 pub enum Minter {
-    Key(Caller),
+    Key(Caller, Option<KeyHash>),
     Workload(Arc<Workload>),
 }
 
@@ -31,6 +35,7 @@ pub enum Minter {
 pub struct TokenOwner {
     pub account_id: Uuid,
     pub actor: Actor,
+    pub key: Option<KeyHash>,
     verified: Metadata,
 }
 
@@ -40,9 +45,10 @@ impl<S: Sync> FromRequestParts<S> for Minter {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
         match parts.extensions.remove() {
             Some(workload) => Ok(Self::Workload(workload)),
-            None => Caller::from_request_parts(parts, state)
-                .await
-                .map(Self::Key),
+            None => {
+                let caller = Caller::from_request_parts(parts, state).await?;
+                Ok(Self::Key(caller, service_account_key_in(&parts.headers)))
+            }
         }
     }
 }
@@ -54,14 +60,17 @@ impl Minter {
         let refuse = |reason: String| Err(Problem::invalid("serviceAccount", reason));
         let workload = match self {
             Self::Workload(workload) => workload,
-            Self::Key(caller) if is_wanted(&caller.0.actor) => {
+            Self::Key(caller, key) if is_wanted(&caller.0.actor) => {
                 return Ok(TokenOwner {
                     account_id: caller.0.account_id,
                     actor: caller.actor(),
+                    key: *key,
                     verified: Metadata::new(),
                 });
             }
-            Self::Key(caller) => return refuse(format!("the key is that of {:?}", caller.0.actor)),
+            Self::Key(caller, _) => {
+                return refuse(format!("the key is that of {:?}", caller.0.actor));
+            }
         };
         let accounts = || {
             workload
@@ -81,6 +90,7 @@ impl Minter {
         Ok(TokenOwner {
             account_id: rule.spec.service_account_id,
             actor: Actor::service_account(&rule.service_account),
+            key: None,
             verified: verified_metadata(rule, &workload.claims),
         })
     }
