@@ -10,5 +10,5 @@ export function useAskedAs(): string | undefined {
 
 /** The gateway words a refusal for whoever meets it. With `as`, that is not the reader. */
 export function about(as: string | undefined, message: string): string {
-  return as ? message.replace(/^you are /i, () => `${as} is `) : message;
+  return as ? message.replace(/\byou are (?=in none)/i, () => `${as} is `) : message;
 }

@@ -6,7 +6,7 @@ import { expect, inspect, test, untilLoaded } from "../support/fixtures";
 import { button, dialog, field, row } from "./controls";
 
 const READING_BUTTONS =
-  /^(Actions( for .*)?|and \d+ more|Check the name|Close|Copy.*|Find|Replay|Show older|Go to the .* page|\d+)$/;
+  /^(Actions( for .*)?|and \d+ more|Check the name|Close|Copy.*|Export|Find|Replay|Show older|Go to the .* page|\d+)$/;
 const READING_ITEMS = [
   "Copy as manifest",
   "History",
@@ -28,7 +28,8 @@ async function expectNothingToChange(page: Page): Promise<void> {
     )
     .toEqual([]);
   for (const role of ["switch", "checkbox"] as const) {
-    await expect.soft(main.getByRole(role, { disabled: false }), page.url()).toHaveCount(0);
+    const filters = await main.getByRole("search").getByRole(role).count();
+    await expect.soft(main.getByRole(role, { disabled: false }), page.url()).toHaveCount(filters);
   }
   const menu = names.find((name) => name.startsWith("Actions for"));
   if (menu) {
@@ -126,7 +127,11 @@ test("what a manifest owns is marked and locked", async ({ page, signInAs }) => 
     await page.keyboard.press("Escape");
   }
   await button(page, "Actions for High vulnerabilities").click();
-  await expect(page.getByRole("menuitem")).toHaveText(["Copy as manifest", "History"]);
+  await expect(page.getByRole("menuitem")).toHaveText([
+    "Copy as manifest",
+    "Keep versions in use",
+    "History",
+  ]);
   await inspect(page, "policies of manifests");
 
   for (const title of ["High vulnerabilities", "Artifact cache", "Single sign-on"]) {

@@ -61,8 +61,6 @@ export default function AuditPage() {
   const [{ target, actor }] = useUrlFilters(["target", "actor"]);
   return (
     <LogPage<Event>
-      // Following a link in an entry's drawer closes the drawer.
-      key={target}
       title="Audit Log"
       description="Every administrative change, with who made it and what it was before."
       exportPath="/api/admin/audit-events/export"

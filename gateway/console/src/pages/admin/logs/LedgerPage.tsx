@@ -57,8 +57,6 @@ export default function LedgerPage() {
   const [{ tokenId }] = useUrlFilters(["tokenId"]);
   return (
     <LogPage<Entry>
-      // Following the link in an entry's drawer closes the drawer.
-      key={tokenId}
       title="Decision Ledger"
       description={
         seesAll

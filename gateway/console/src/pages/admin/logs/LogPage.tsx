@@ -2,7 +2,7 @@ import { Button, Group } from "@mantine/core";
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { ScrollText } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useSearchParams } from "react-router";
+import { NavigationType, useNavigationType, useSearchParams } from "react-router";
 
 import { apiUrl } from "@/api/client";
 import { keepRows } from "@/api/queries";
@@ -57,6 +57,13 @@ export function LogPage<Entry extends { id: string; at: string }>(props: LogPage
   const [search, setSearch] = useSearchParams();
   const [filters] = useUrlFilters(FILTERS);
   const [open, setOpen] = useState<Entry>();
+  // A link in the drawer leads to other rows of this same page.
+  const link = useNavigationType() === NavigationType.Push && search.toString();
+  const [followed, setFollowed] = useState(link);
+  if (link !== followed) {
+    setFollowed(link);
+    if (link) setOpen(undefined);
+  }
   const metadata = search.getAll("metadata");
   const query = { ...filters, metadata, ecosystem: asEcosystem(filters.ecosystem) };
   const isFiltered = Object.keys(filters).length + metadata.length > 0;
