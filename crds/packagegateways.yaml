@@ -71,6 +71,33 @@ spec:
                     - name
                     type: object
                 type: object
+              autoscaling:
+                description: Creates a horizontal pod autoscaler, in place of `replicas`.
+                nullable: true
+                properties:
+                  maxReplicas:
+                    description: The most pods.
+                    format: int32
+                    minimum: 1.0
+                    type: integer
+                  minReplicas:
+                    description: 'The fewest pods. Left out: 2.'
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  targetMillicores:
+                    description: 'Pods are added while they use more CPU than this on average, in thousandths of a core. Left out: 500.'
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - message: maxReplicas must be at least minReplicas, which is 2 if it is left out
+                  rule: 'self.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 2)'
               caBundleRef:
                 description: 'A ConfigMap with PEM certificates to trust besides the system''s: for outbound calls, and for the gateway''s and the operator''s connections to PostgreSQL and Redis.'
                 nullable: true
@@ -967,6 +994,8 @@ spec:
               rule: '!self.external || (has(self.secretKeyRef) && has(self.database.urlSecretRef))'
             - message: an external gateway has no pods for an ingress or httpRoute to lead to
               rule: '!self.external || !(has(self.ingress) || has(self.httpRoute))'
+            - message: autoscaling sets the number of pods, so it goes with neither replicas nor external
+              rule: '!has(self.autoscaling) || !(has(self.replicas) || self.external)'
             - message: publicUrl must be an address like https://packages.example.com
               rule: '!has(self.publicUrl) || self.publicUrl.matches(''^https?://[^/@?#]+(/[^?#]*)?$'')'
           status:

@@ -89,8 +89,17 @@ spec:
                 maxLength: 1000
                 minLength: 1
                 type: string
+              peopleOnly:
+                description: Not for service accounts, even those in `teams`.
+                type: boolean
               policies:
                 description: 'Lifts only these policies, by name; a team''s as `namespace/name`. Left out: all.'
+                items:
+                  type: string
+                maxItems: 1000
+                type: array
+              projects:
+                description: Only for CI tokens whose `repository` metadata is one of these. Any key can claim any project, so give `serviceAccounts` too.
                 items:
                   type: string
                 maxItems: 1000
@@ -104,6 +113,12 @@ spec:
                 description: 'Limits the exception to these repositories, by key. Left out: all.'
                 items:
                   pattern: ^([a-z]+/)?[a-z0-9][a-z0-9._-]{0,127}$
+                  type: string
+                maxItems: 1000
+                type: array
+              serviceAccounts:
+                description: Only for these service accounts, by name.
+                items:
                   type: string
                 maxItems: 1000
                 type: array

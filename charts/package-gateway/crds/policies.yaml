@@ -65,6 +65,13 @@ spec:
                     maxItems: 10000
                     minItems: 1
                     type: array
+                  advisoryOlderThan:
+                    description: Has an advisory that was published at least this long ago.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration like 30m, 2h or 3d
+                      rule: self.matches('^([0-9]+[dhms])+$')
                   allOf:
                     description: Matches all of these; advisory rules, on one and the same advisory.
                     items:
@@ -78,6 +85,13 @@ spec:
                           maxItems: 10000
                           minItems: 1
                           type: array
+                        advisoryOlderThan:
+                          description: Has an advisory that was published at least this long ago.
+                          maxLength: 40
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration like 30m, 2h or 3d
+                            rule: self.matches('^([0-9]+[dhms])+$')
                         cvssMin:
                           description: Has an advisory that scores at least this.
                           maximum: 10.0
@@ -94,6 +108,12 @@ spec:
                           maximum: 1.0
                           minimum: 0.0
                           type: number
+                        fixAvailable:
+                          description: Has an advisory that names a later version as its fix.
+                          type: boolean
+                          x-kubernetes-validations:
+                          - message: must be true; to switch the policy off, set enabled to false
+                            rule: self
                         installScripts:
                           description: 'Runs code when installed: `any`, or `added` since the version before.'
                           enum:
@@ -214,7 +234,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: must hold exactly one rule, such as cvssMin or packages; combine rules with allOf
-                        rule: '[has(self.packages), has(self.cvssMin), has(self.advisories), has(self.epssMin), has(self.knownExploited), has(self.youngerThan), has(self.packageYoungerThan), has(self.unmaintainedFor), has(self.deprecated), has(self.releaseTypes), has(self.licenses), has(self.installScripts), has(self.provenanceLost), has(self.publisherChanged), has(self.lookalike)].exists_one(present, present)'
+                        rule: '[has(self.packages), has(self.cvssMin), has(self.advisories), has(self.epssMin), has(self.knownExploited), has(self.fixAvailable), has(self.advisoryOlderThan), has(self.youngerThan), has(self.packageYoungerThan), has(self.unmaintainedFor), has(self.deprecated), has(self.releaseTypes), has(self.licenses), has(self.installScripts), has(self.provenanceLost), has(self.publisherChanged), has(self.lookalike)].exists_one(present, present)'
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -234,6 +254,12 @@ spec:
                     maximum: 1.0
                     minimum: 0.0
                     type: number
+                  fixAvailable:
+                    description: Has an advisory that names a later version as its fix.
+                    type: boolean
+                    x-kubernetes-validations:
+                    - message: must be true; to switch the policy off, set enabled to false
+                      rule: self
                   installScripts:
                     description: 'Runs code when installed: `any`, or `added` since the version before.'
                     enum:
@@ -354,7 +380,7 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: must hold exactly one rule, such as cvssMin or packages; combine rules with allOf
-                  rule: '[has(self.packages), has(self.cvssMin), has(self.advisories), has(self.epssMin), has(self.knownExploited), has(self.youngerThan), has(self.packageYoungerThan), has(self.unmaintainedFor), has(self.deprecated), has(self.releaseTypes), has(self.licenses), has(self.installScripts), has(self.provenanceLost), has(self.publisherChanged), has(self.lookalike), has(self.allOf)].exists_one(present, present)'
+                  rule: '[has(self.packages), has(self.cvssMin), has(self.advisories), has(self.epssMin), has(self.knownExploited), has(self.fixAvailable), has(self.advisoryOlderThan), has(self.youngerThan), has(self.packageYoungerThan), has(self.unmaintainedFor), has(self.deprecated), has(self.releaseTypes), has(self.licenses), has(self.installScripts), has(self.provenanceLost), has(self.publisherChanged), has(self.lookalike), has(self.allOf)].exists_one(present, present)'
               decision:
                 description: BLOCK refuses the download, ALLOW serves it without trying later policies, and WARN serves and records it.
                 enum:

@@ -53,7 +53,7 @@ fn a_spec_has_every_rest_field_but_for_ids_and_secrets() {
         (missing::<model::PolicySpec>(&of(Kind::Policy)), "alsoTeamIds repositoryIds teamIds"),
         (missing::<model::RepositorySpec>(&of(Kind::Repository)), "auth teamIds"),
         (missing::<model::NamespaceSpec>(&of(Kind::ReservedNamespace)), ""),
-        (missing::<model::ExceptionSpec>(&of(Kind::Exception)), "policyIds repositoryIds teamIds"),
+        (missing::<model::ExceptionSpec>(&of(Kind::Exception)), "policyIds repositoryIds rolloutId serviceAccountIds teamIds"),
         (missing::<model::CacheSettings>(&of(Kind::CacheSettings)), ""),
         (missing::<model::TeamSpec>(&of(Kind::Team)), "leadIds memberIds pendingLeads pendingMembers"),
         (missing::<store::TrustRuleSpec>(rule), "serviceAccountId"),
