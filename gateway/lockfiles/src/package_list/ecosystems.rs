@@ -7,10 +7,12 @@ use super::markup::words;
 /// Words that say nothing in a heading such as "Compromised npm packages".
 #[rustfmt::skip]
 const FILLERS: &[&str] = &[
-    "affected", "and", "artifact", "artifacts", "central", "compromised", "ecosystem", "full",
-    "impacted", "infected", "io", "known", "list", "malicious", "module", "modules", "of",
-    "package", "packages", "registry", "the", "version", "versions",
+    "affected", "and", "artifact", "artifacts", "central", "compromised", "ecosystem", "from",
+    "full", "impacted", "in", "infected", "io", "known", "list", "malicious", "module", "modules",
+    "of", "on", "package", "packages", "registry", "the", "version", "versions",
 ];
+/// Things that are listed beside packages, under names that look like theirs.
+const OTHER_ARTIFACTS: [&str; 4] = ["actions", "docker", "extensions", "images"];
 
 pub(super) fn named(word: &str) -> Option<Ecosystem> {
     match word.to_ascii_lowercase().as_str() {
@@ -33,6 +35,17 @@ pub(super) fn sole_subject(text: &str) -> Option<Ecosystem> {
     let mut ecosystems = words.iter().map(|word| named(word));
     let first = ecosystems.next()??;
     ecosystems.all(|it| it == Some(first)).then_some(first)
+}
+
+pub(super) fn is_mentioned(ecosystem: Ecosystem, text: &str) -> bool {
+    words(text).iter().any(|it| named(it) == Some(ecosystem))
+}
+
+/// Whether a heading speaks of another ecosystem, or of things that are no packages.
+pub(super) fn turns_from(ecosystem: Ecosystem, heading: &str) -> bool {
+    let is_other =
+        |word: &String| named(word).is_some() || OTHER_ARTIFACTS.contains(&word.as_str());
+    !is_mentioned(ecosystem, heading) && words(heading).iter().any(is_other)
 }
 
 pub(super) fn unknown(text: &str) -> String {

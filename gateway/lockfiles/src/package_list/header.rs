@@ -7,6 +7,7 @@ use super::{
     line::{self, Defaults},
     list::Reading,
     markup::{has_dotted_number, words},
+    versions::looks_like_version,
 };
 
 const BAD: &[&str] = &[
@@ -99,12 +100,11 @@ impl Header {
                 "several columns hold versions; head the right one \"Affected versions\"",
             );
         }
-        if let Some(&at) = self.versions.first() {
-            // Versions with commas between them, and no quotes around them.
-            while cells.len() > self.width && has_dotted_number(&cells[at + 1]) {
-                let next = cells.remove(at + 1);
-                cells[at].extend([", ", &next]);
-            }
+        // Versions with commas between them, and no quotes around them.
+        let at = self.versions.first().copied().unwrap_or(self.name);
+        while cells.len() > self.width && has_dotted_number(&cells[at + 1]) {
+            let next = cells.remove(at + 1);
+            cells[at].extend([", ", &next]);
         }
         if cells
             .iter()
@@ -118,7 +118,14 @@ impl Header {
             Ok(ecosystem) => ecosystem.or(self.stated_ecosystem),
             Err(problem) => return Reading::rejected(problem),
         };
-        let defaults = defaults.within(ecosystem);
+        let mut defaults = defaults.within(ecosystem);
+        // A column under an unknown title may hold the versions, and then not all are bad.
+        let mut others = cells.iter().enumerate().filter(|(at, _)| *at != self.name);
+        if !self.has_versions()
+            && others.any(|(_, it)| looks_like_version(it) && has_dotted_number(it))
+        {
+            defaults.all_versions = false;
+        }
         let (name, versions) = (cell(Some(self.name)), cell(self.versions.first().copied()));
         if name.is_empty() {
             return Reading::rejected("its package's cell is empty");

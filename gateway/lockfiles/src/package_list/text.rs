@@ -17,6 +17,9 @@ const MAX_ROW_LINES: usize = 200;
 
 struct Reader {
     defaults: Defaults,
+    /// The ecosystem that was chosen for the list, and that of the last heading.
+    chosen: Option<Ecosystem>,
+    section: Option<Ecosystem>,
     splitter: Splitter,
     table: Option<(Layout, Header)>,
 }
@@ -24,6 +27,8 @@ struct Reader {
 pub(super) fn read(text: &Text, defaults: Defaults, list: &mut Builder) -> Result {
     let mut reader = Reader {
         defaults,
+        chosen: defaults.ecosystem,
+        section: None,
         splitter: Splitter::new(),
         table: None,
     };
@@ -112,6 +117,9 @@ impl Reader {
         {
             return Some(self.start_section(ecosystem));
         }
+        if is_heading && (self.section).is_some_and(|it| ecosystems::turns_from(it, line)) {
+            return Some(self.end_section(line));
+        }
         if is_heading || line.starts_with("//") {
             return Some(Reading::ignored("a heading or a comment"));
         }
@@ -120,9 +128,18 @@ impl Reader {
     }
 
     fn start_section(&mut self, ecosystem: Ecosystem) -> Reading {
-        self.defaults = self.defaults.within(Some(ecosystem));
+        self.section = Some(ecosystem);
+        self.defaults = self.defaults.within(self.section);
         let label = ecosystem.capabilities().label;
         Reading::ignored(format!("a heading; the lines below it are read as {label}"))
+    }
+
+    fn end_section(&mut self, heading: &str) -> Reading {
+        if let Some(chosen) = (self.chosen).filter(|&it| ecosystems::is_mentioned(it, heading)) {
+            return self.start_section(chosen);
+        }
+        (self.section, self.defaults.ecosystem) = (None, None);
+        Reading::ignored("a heading with no clear ecosystem; the lines below it must name theirs")
     }
 
     /// Within a table, a row such as `module,latest` is not taken for a new header.

@@ -30,6 +30,7 @@ const SHAPES: &[&str] = &[
      npm,acme,widget,1.0.2,2030-01-02\nNPM,,left_over,2.0.0-rc.1,2030-01-02",
     "type,indicator,context\nnpm package,@acme/widget@1.0.1,seen\nnpm package,@acme/widget@1.0.2,seen\n\
      npm package,left_over@2.0.0-rc.1,seen",
+    "Package,Downloads\n@acme/widget@1.0.1, 1.0.2,300\nleft_over@2.0.0-rc.1,12",
     "#\tPackage\tVersion(s)\n1\t@acme/widget\t1.0.1 1.0.2\n2\tleft_over\t2.0.0-rc.1",
     "Package        Versions       Safe version\n@acme/widget   1.0.1, 1.0.2   1.0.3\nleft_over      2.0.0-rc.1     2.0.0",
     "## Affected\n\n| Row | Package | Malicious versions | Latest |\n|--:|---|:-:|---|\n\
@@ -199,6 +200,32 @@ fn names_alone_block_every_version_only_on_request() {
     };
     let list = package_list::read(b"Packages\nnpm-registry\nb@1.0.0\nSome words", options).unwrap();
     assert_eq!(entries(&list), ["npm npm-registry *", "npm b 1.0.0"]);
+}
+
+#[test]
+fn a_column_of_versions_under_an_unknown_title_does_not_block_every_version() {
+    let options = Options {
+        ecosystem: Some(Npm),
+        all_versions: true,
+    };
+    let list = package_list::read(b"Package;Release\nwidget;1.0.1", options).unwrap();
+    assert_eq!((list.entries.len(), list.rejected.len()), (0, 1));
+}
+
+#[test]
+fn a_section_ends_at_a_heading_about_something_else() {
+    for (heading, expected) in [
+        ("## Packages on npm", Some(Npm)),
+        ("## npm (second wave)", Some(Npm)),
+        ("## Second wave", Some(Pypi)),
+        ("## Editor extensions", None),
+        ("## The worm reaches RubyGems", None),
+    ] {
+        let list = read(Npm, format!("## PyPI\ngizmo==0.4\n{heading}\nwidget@1.0.1"));
+        let widget = list.entries.get(1).map(|it| it.name.ecosystem());
+        assert_eq!(widget, expected, "{heading}");
+        assert_eq!(list.entries.len() + list.rejected.len(), 2, "{heading}");
+    }
 }
 
 #[test]

@@ -147,7 +147,8 @@ impl Change {
              FROM unnest($2::bigint[], $3::timestamptz[]) AS wanted (id, at),
              LATERAL ledger_consumer(wanted.id, wanted.at) found
              ON CONFLICT (incident_id, consumer_id) DO UPDATE
-             SET cleaned_at = NULL, cleaned_by = NULL WHERE known.cleaned_at IS NOT NULL
+             SET cleaned_at = NULL, cleaned_by = NULL, tokens_revoked_at = NULL
+             WHERE known.cleaned_at IS NOT NULL
              RETURNING consumer_id",
         )
         .bind(id)
