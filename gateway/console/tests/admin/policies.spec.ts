@@ -245,9 +245,9 @@ test("a policy's visibility and its names in use are set and cleared", async ({
   await choose(field(page, "Kind of rule"), "Lookalike name");
   await choose(field(page, "Packages from"), "Internal remotes only");
   const names = field(page, "More names in use");
-  await enter(names, "not/a/name");
+  await enter(names, "no<name>");
   await button(page, "Create policy").click();
-  await expectRefused(names, /not\/a\/name/);
+  await expectRefused(names, /no<name>/);
   await names.press("Backspace");
   await enter(names, "marmoset");
   await button(page, "Create policy").click();
