@@ -198,6 +198,10 @@ async fn lockfiles_are_kept_before_the_policy_is_enforced() {
         let kept = upload(query, version).await.expect(200).json();
         assert_eq!(kept["added"], added, "{query}");
     }
+    let impostor = scene.build(&second, of("acme/web")).await;
+    assert_eq!(scene.status(&impostor, 0).await, 200);
+    let kept = upload("project=acme/web", "1.0.0").await.expect(200).json();
+    assert_eq!(kept["serviceAccounts"], json!(["ci"]));
     let released = "UPDATE policies SET managed_by = NULL";
     gateway.database().sql(released).await;
     let enforce = json!({"mode": "enforce"});

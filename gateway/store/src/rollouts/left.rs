@@ -132,6 +132,15 @@ impl Store {
         Ok(query.bind(projects).fetch_all(transaction.sql()).await?)
     }
 
+    /// `None` if the project is not in the rollout.
+    pub async fn kept_accounts(&self, id: Uuid, project: &str) -> Result<Option<Vec<Uuid>>> {
+        let query = sqlx::query_scalar(
+            "SELECT service_account_ids FROM rollout_projects WHERE rollout_id = $1 AND project = $2",
+        );
+        let query = query.bind(id).bind(project);
+        Ok(query.fetch_optional(self.read().await?.sql()).await?)
+    }
+
     /// By name, as the ledger has them.
     pub async fn service_account_ids(&self) -> Result<HashMap<String, Uuid>> {
         let query = sqlx::query_as("SELECT name, id FROM service_accounts");

@@ -1,10 +1,13 @@
 //! Keeping what a project's lockfile pins.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use axum::{body::Body, extract::State};
 use gateway_lockfiles::{Format, Lockfile, MAX_BYTES};
-use gateway_model::{self as model, DEFAULT_REPOSITORY, ExceptionSpec, Policy, TeamSet};
+use gateway_model::{self as model, DEFAULT_REPOSITORY, ExceptionSpec, Policy};
 use gateway_store::ProjectVersions;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -38,7 +41,8 @@ struct KeepQuery {
     /// The file's name or path, which tells its format.
     #[param(example = "package-lock.json")]
     filename: String,
-    /// The name or id of the account that builds it. Default: those that the ledger has for it.
+    /// The name or id of the account that builds it. Default: those that the rollout has for it,
+    /// or else the ledger.
     service_account: Option<String>,
     /// The key of the repository that the project installs from.
     #[param(default = "default")]
@@ -85,41 +89,41 @@ async fn keep_lockfile(
     let policy_id = gateway.store.rollout(id).await?.policy_id;
     let policy: Policy = gateway.store.get(policy_id).await?;
     let lockfile = read(&gateway, &query.filename, KeptLockfileBytes(body)).await?;
-    let mut replay = Replay::begin(&gateway, None, None, None).await?;
-    let (names, ids): (Vec<_>, Vec<_>) = builders(&gateway, &replay, &query)
-        .await?
-        .into_iter()
-        .unzip();
+    let replay = Replay::begin(&gateway, None, None, None).await?;
+    let accounts = builders(&gateway, &replay, id, &query).await?;
 
     let rulebook = gateway.snapshots.configuration();
-    let teams: TeamSet = ids
-        .iter()
-        .flat_map(|&it| rulebook.teams_of(it).to_vec())
-        .collect();
-    // It stands for all the accounts, so no exception that only one of them has may count.
-    let project = (model::Caller::PROJECT_KEY.to_owned(), query.project.clone());
-    let build = model::Caller {
-        metadata: Some(Arc::new(BTreeMap::from([project]))),
-        teams: teams.clone(),
-        ..model::Caller::default()
-    };
-    (replay.teams_by_actor).insert(build.actor.to_string(), teams.clone());
-    (replay.service_accounts).insert(build.actor.to_string(), Uuid::nil());
     let repository = query.repository.as_deref().unwrap_or(DEFAULT_REPOSITORY);
-    let planned = Box::pin(
-        gateway
-            .pipeline
-            .plan_downloads(&build, repository, lockfile.pins),
-    );
-    let draft = plan::draft(&replay, &rulebook, &policy);
-    let Ok(tally) = replay.tally(planned.await?, draft).await;
+    let metadata = (model::Caller::PROJECT_KEY.to_owned(), query.project.clone());
+    let metadata = Arc::new(BTreeMap::from([metadata]));
+    let (mut stopped, mut teams) = (BTreeMap::new(), BTreeSet::<Uuid>::new());
+    // Each by itself, since their teams may have other policies and exceptions.
+    for (name, &account) in &accounts {
+        let build = model::Caller {
+            actor: name.as_str().into(),
+            service_account_id: Some(account),
+            metadata: Some(Arc::clone(&metadata)),
+            teams: rulebook.teams_of(account),
+            ..model::Caller::default()
+        };
+        let pins = lockfile.pins.clone();
+        let planned = Box::pin(gateway.pipeline.plan_downloads(&build, repository, pins)).await?;
+        let tally = Box::pin(replay.tally(planned, plan::draft(&replay, &rulebook, &policy)));
+        let Ok(tally) = tally.await;
+        for version in tally.stopped() {
+            let release = (
+                version.release.name.clone(),
+                version.release.version.clone(),
+            );
+            stopped.insert(release, version.is_unjudged);
+        }
+        teams.extend(build.teams.iter());
+    }
     let project = ProjectVersions {
         project: query.project,
-        service_account_ids: ids.into_iter().sorted().collect(),
-        team_ids: teams.to_vec(),
-        releases: (tally.stopped())
-            .map(|it| (it.release.name.clone(), it.release.version.clone()))
-            .collect(),
+        service_account_ids: accounts.values().copied().sorted().collect(),
+        team_ids: teams.into_iter().collect(),
+        releases: stopped.keys().cloned().collect(),
     };
 
     let mut change = gateway.store.change(&caller.actor()).await?;
@@ -128,9 +132,9 @@ async fn keep_lockfile(
     gateway.commit(change).await?;
     Ok(Json(KeptLockfile {
         added,
-        unjudged: tally.stopped().filter(|it| it.is_unjudged).count(),
+        unjudged: stopped.values().filter(|&&it| it).count(),
         unpinned: lockfile.unjudged.len(),
-        service_accounts: names,
+        service_accounts: accounts.into_keys().collect(),
     }))
 }
 
@@ -151,6 +155,7 @@ async fn read(
 async fn builders(
     gateway: &Gateway,
     replay: &Replay<'_>,
+    rollout_id: Uuid,
     query: &KeepQuery,
 ) -> Result<BTreeMap<String, Uuid>, Problem> {
     let accounts = (replay.service_accounts.iter()).map(|(name, &id)| (name.clone(), id));
@@ -158,6 +163,13 @@ async fn builders(
         let is_given = |(name, id): &(String, Uuid)| name == given || given.parse() == Ok(*id);
         let reason = format!("there is no service account {given:?}");
         (accounts.filter(is_given).collect(), reason)
+    } else if let Some(known) = (gateway.store.kept_accounts(rollout_id, &query.project)).await? {
+        // The ledger may by now have others, who have only claimed the project's name.
+        let reason = "is needed, as the accounts that built this project are deleted".to_owned();
+        (
+            accounts.filter(|it| known.contains(&it.1)).collect(),
+            reason,
+        )
     } else {
         let facets = gateway.store.ledger_facets(None).await?.into_values();
         let builds = facets.filter(|it| it.served && it.project.as_ref() == Some(&query.project));
