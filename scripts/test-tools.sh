@@ -28,7 +28,8 @@ install_servers() {
     need_python
     into_tools pypi aiosmtpd==1.4.6 aiosmtpd=bin/aiosmtpd
     into_tools pypi standardwebhooks==1.1.0 python-standardwebhooks=bin/python3
-    into_tools pypi 'cyclonedx-python-lib[json-validation]==11.12.0 spdx-tools==0.8.5' python-sbom=bin/python3
+    into_tools pypi 'cyclonedx-python-lib[json-validation]==11.12.0 spdx-tools==0.8.5 lib4sbom==0.10.4' \
+        python-sbom=bin/python3
     from_debian xmlsec1 xmlsec1
     into_tools pypi pysaml2==7.5.5 python-pysaml2=bin/python3
     into_tools pypi 'scim2-tester[httpx2]==0.6.5 scim2-client==0.14.1 scim2-models==0.12.4' python-scim2-tester=bin/python3

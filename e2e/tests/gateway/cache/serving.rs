@@ -181,7 +181,12 @@ async fn downloads_beyond_a_remotes_concurrency_wait_their_turn() {
     let downloads = join_all(files.iter().map(|file| fetch(&gateway, file)));
     let (results, ()) = tokio::join!(downloads, async {
         eventually("two transfers", async || asked() >= 2).await;
-        gateway.ledger("packageName=crowd", 2).await;
+        // One for the warm file, and two for the answers that have begun.
+        let allowed = r#"gateway_decisions_total{decision="ALLOW",ecosystem="npm"}"#;
+        eventually("two answers", async || {
+            gateway.metric(allowed).await >= Some(3.0)
+        })
+        .await;
         assert_eq!(fetch(&gateway, &warm).await, "HIT");
         assert_eq!(asked(), 2);
         upstream.resume();

@@ -67,7 +67,7 @@ impl Header {
         let has = |at: usize, any: &[&str]| any.iter().any(|word| titles[at].contains(word));
         let is_versions = |&at: &usize| {
             (has(at, &["version", "releases"]) || BAD.contains(&titles[at].as_str()))
-                && !has(at, NOT_BAD)
+                && !is_about_good_versions(&titles[at])
         };
         let mut versions: Vec<_> = (0..cells.len()).filter(is_versions).collect();
         if versions
@@ -147,6 +147,13 @@ impl Header {
         }
         Ok(ecosystems::sole_subject(kind))
     }
+}
+
+fn is_about_good_versions(title: &str) -> bool {
+    let words = title.trim_end_matches(" updated").split(' ');
+    let words: Vec<_> =
+        (words.filter(|it| !matches!(*it, "unpatched" | "unfixed" | "unsafe"))).collect();
+    NOT_BAD.iter().any(|word| words.join(" ").contains(word))
 }
 
 /// Lower is a surer sign of a column of names.

@@ -30,6 +30,8 @@ const SHAPES: &[&str] = &[
      npm,acme,widget,1.0.2,2030-01-02\nNPM,,left_over,2.0.0-rc.1,2030-01-02",
     "type,indicator,context\nnpm package,@acme/widget@1.0.1,seen\nnpm package,@acme/widget@1.0.2,seen\n\
      npm package,left_over@2.0.0-rc.1,seen",
+    "Package;Affected versions (updated)\n@acme/widget;1.0.1, 1.0.2\nleft_over;2.0.0-rc.1",
+    "Package;Unpatched versions;Patched versions\n@acme/widget;1.0.1, 1.0.2;1.0.3\nleft_over;2.0.0-rc.1;2.0.0",
     "Package,Downloads\n@acme/widget@1.0.1, 1.0.2,300\nleft_over@2.0.0-rc.1,12",
     "#\tPackage\tVersion(s)\n1\t@acme/widget\t1.0.1 1.0.2\n2\tleft_over\t2.0.0-rc.1",
     "Package        Versions       Safe version\n@acme/widget   1.0.1, 1.0.2   1.0.3\nleft_over      2.0.0-rc.1     2.0.0",

@@ -21,8 +21,11 @@ pub use login_requests::{LoginDecision, LoginOutcome, LoginRequest, NewLoginRequ
 pub use password_links::{LinkHash, LinkPurpose, NewLink, PasswordLink};
 pub use registry_tokens::{NewRegistryToken, RegistryToken};
 pub use revocations::{Revocations, UserState};
-pub use service_accounts::{KeyHash, ServiceAccount, ServiceAccountKey};
+pub use service_accounts::{ServiceAccount, ServiceAccountKey};
 pub use sign_in_sources::{SignInHistory, SignInSource};
 pub use token_renewal::{RenewalRules, RenewingToken};
 pub use trust_rules::{TrustRule, TrustRuleSpec};
 pub use users::{Credentials, NewUser, Role, User, UserUpdate};
+
+/// The SHA-256 of a service-account key. The key is random, so a slow hash would add nothing.
+pub type KeyHash = [u8; 32];

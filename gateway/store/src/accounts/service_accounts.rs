@@ -9,15 +9,12 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, EventType, NewCiToken, Page, PageRequest, Result, Store, StoreError, Topic,
-    Transaction, ownership::Owned, page::Listing,
+    Change, Event, EventType, KeyHash, NewCiToken, Page, PageRequest, Result, Store, StoreError,
+    Topic, Transaction, ownership::Owned, page::Listing,
 };
 
 const MAX_NAME_CHARS: usize = 128;
 const MAX_OVERLAP: Duration = Duration::from_hours(30 * 24);
-
-/// The SHA-256 of a service-account key. The key is random, so a slow hash would add nothing.
-pub type KeyHash = [u8; 32];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema, FromRow)]
 #[serde(rename_all = "camelCase")]

@@ -43,13 +43,11 @@ impl<S: Sync> FromRequestParts<S> for Minter {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
-        match parts.extensions.remove() {
-            Some(workload) => Ok(Self::Workload(workload)),
-            None => {
-                let caller = Caller::from_request_parts(parts, state).await?;
-                Ok(Self::Key(caller, service_account_key_in(&parts.headers)))
-            }
+        if let Some(workload) = parts.extensions.remove() {
+            return Ok(Self::Workload(workload));
         }
+        let caller = Caller::from_request_parts(parts, state).await?;
+        Ok(Self::Key(caller, service_account_key_in(&parts.headers)))
     }
 }
 
