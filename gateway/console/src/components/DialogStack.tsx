@@ -74,7 +74,9 @@ function Layer({ isOnTop, children }: { isOnTop: boolean; children: ReactNode })
     const timer = setTimeout(() => {
       const layer = element.current;
       if (layer?.contains(document.activeElement)) return;
-      (layer?.querySelector<HTMLElement>("[data-autofocus]") ?? layer)?.focus();
+      (layer?.querySelector<HTMLElement>("[data-autofocus]") ?? layer)?.focus({
+        preventScroll: true,
+      });
     });
     return () => clearTimeout(timer);
   }, [isOnTop]);
