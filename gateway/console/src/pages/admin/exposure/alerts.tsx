@@ -44,7 +44,7 @@ export function OpenAlert({ alert }: { alert: ExposureAlert }) {
       title={
         otherPackages
           ? `${subjectOf(alert)} were served, and are ${CAUSES[cause]}`
-          : `${subjectOf(alert)} (${ECOSYSTEMS[ecosystem].label}) was served, and is ${CAUSES[cause]}`
+          : `${subjectOf(alert)} (${ECOSYSTEMS[ecosystem].label}) was served, and was listed as ${CAUSES[cause]}`
       }
     >
       <Group justify="space-between" align="flex-end" gap="xs">
