@@ -14,6 +14,29 @@ fn inputs(deployment: &Value) -> Value {
     deployment["spec"]["template"]["metadata"]["annotations"]["packagegateway.dev/inputs"].clone()
 }
 
+async fn an_autoscaler_takes_over_and_goes_again(namespace: &Namespace) {
+    let autoscaling = json!({"autoscaling": {"minReplicas": 3, "maxReplicas": 5}});
+    namespace.patch_spec(GATEWAY, autoscaling).await;
+    let autoscaler = namespace.until(AUTOSCALER, |it| !it.is_null()).await;
+    assert_eq!(autoscaler["spec"]["maxReplicas"], 5);
+    assert_eq!(namespace.get(DEPLOYMENT).await["spec"]["replicas"], 3);
+    let both = [
+        "patch",
+        GATEWAY,
+        "--type=merge",
+        r#"-p={"spec":{"replicas":1}}"#,
+    ];
+    let refusal = namespace.try_run("kubectl", &both, "").await.unwrap_err();
+    assert!(
+        refusal.contains("neither replicas nor external"),
+        "{refusal}"
+    );
+    namespace
+        .patch_spec(GATEWAY, json!({"autoscaling": null}))
+        .await;
+    namespace.until(AUTOSCALER, Value::is_null).await;
+}
+
 #[tokio::test]
 async fn drift_is_put_back_and_secrets_roll_the_pods() {
     let Some(namespace) = Namespace::create().await else {
@@ -88,26 +111,7 @@ async fn drift_is_put_back_and_secrets_roll_the_pods() {
         .await;
     assert_eq!(resized["spec"]["replicas"], 3);
 
-    let autoscaling = json!({"autoscaling": {"minReplicas": 3, "maxReplicas": 5}});
-    namespace.patch_spec(GATEWAY, autoscaling).await;
-    let autoscaler = namespace.until(AUTOSCALER, |it| !it.is_null()).await;
-    assert_eq!(autoscaler["spec"]["maxReplicas"], 5);
-    assert_eq!(namespace.get(DEPLOYMENT).await["spec"]["replicas"], 3);
-    let both = [
-        "patch",
-        GATEWAY,
-        "--type=merge",
-        r#"-p={"spec":{"replicas":1}}"#,
-    ];
-    let refusal = namespace.try_run("kubectl", &both, "").await.unwrap_err();
-    assert!(
-        refusal.contains("neither replicas nor external"),
-        "{refusal}"
-    );
-    namespace
-        .patch_spec(GATEWAY, json!({"autoscaling": null}))
-        .await;
-    namespace.until(AUTOSCALER, Value::is_null).await;
+    an_autoscaler_takes_over_and_goes_again(&namespace).await;
 
     let writes = async || operator.metric(r#"writes_total{target="workload"}"#).await;
     let passes = async || {

@@ -135,13 +135,14 @@ async fn a_list_is_previewed_blocked_cleaned_up_and_closed() {
     clean_up_and_close(&incident).await;
 
     // A further package that nobody had changes nothing. One that somebody had reopens it.
-    let again = import(&gateway, " worm ", "a@1.0.0\nc@2.0.0").await;
+    let again = import(&gateway, " worm ", "a@1.0.0\nc@9.0.0").await;
     assert_eq!(
         lines(&json!([again["incident"]]), &["status", "listed"]),
         ["closed 501"]
     );
     eventually("the replica to block it", async || {
-        let release = Release::new("c", "2.0.0");
+        // The registry lacks it, so asking too early exposes nobody.
+        let release = Release::new("c", "9.0.0");
         replica.download(&Npm, "default", &release).await.status == 403
     })
     .await;
