@@ -60,6 +60,7 @@ test("an allowed version names its file that is blocked", async ({ page, signInA
     await expect(place.getByText("Allowed", { exact: true })).toBeVisible();
     await expect(place.getByText(reason)).toBeVisible();
   }
+  await expect(verdict).toContainText(/old enough at \d+ \w+ \d{4}, [\d:]+ UTC/);
   await expect(verdict.getByRole("button", { name: "Request a waiver" })).toBeVisible();
   await inspect(page, "check with a blocked file");
 });

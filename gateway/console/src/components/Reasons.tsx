@@ -1,5 +1,6 @@
 import { Text } from "@mantine/core";
 
+import { withReadableTimes } from "@/lib/format";
 import { about, useAskedAs } from "@/session/useAskedAs";
 
 interface ReasonsProps {
@@ -19,7 +20,7 @@ export function Reasons({ policyName, reasons }: ReasonsProps) {
       )}
       {reasons.map((reason, index) => (
         <Text key={index} size="sm" c="dimmed">
-          {about(as, reason)}
+          {withReadableTimes(about(as, reason))}
         </Text>
       ))}
     </>

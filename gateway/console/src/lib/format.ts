@@ -28,6 +28,13 @@ export function formatMoment(at: string): string {
   return `${moments.format(new Date(at))} UTC`;
 }
 
+/** The gateway's reasons give times as RFC 3339, for terminals and logs. */
+export function withReadableTimes(text: string): string {
+  return text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (at) =>
+    Number.isNaN(Date.parse(at)) ? at : formatMoment(at),
+  );
+}
+
 export function formatLocalMoment(at: string): string {
   return `${localMoments.format(new Date(at))} your time`;
 }
