@@ -219,7 +219,8 @@ async fn retention_removes_only_what_is_older_than_its_setting() {
         CREATE TABLE ledger_runs_20200106 PARTITION OF ledger_runs
             FOR VALUES FROM ('2020-01-06Z') TO ('2020-01-13Z');
         INSERT INTO ledger_runs
-        SELECT '2020-01-07Z', facet_id, caller_id, count, '{2020-01-07Z}', ids, outcome_ids
+        SELECT '2020-01-07Z', facet_id, caller_id, count, '{2020-01-07Z}',
+            ARRAY[gen_random_uuid()], outcome_ids
         FROM ledger_runs";
     gateway.database().sql(age).await;
     assert_eq!(list(&gateway, "decision-ledger").await.len(), 2);
